@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only OR LGPL-2.1-or-later
+/*
+ * The built-in allowlist. The first match counts, and no entry may claim more than was done. A
+ * model is evidence only for a provider that goes through the owning driver, never for one that
+ * touches registers.
+ */
+#include "policy.h"
+
+static const struct {
+	const char *pattern;
+	enum xpmu_evidence evidence;
+} allowlist[] = {
+	{ "cpu", XPMU_EVIDENCE_STABLE_ABI },
+	{ "sim/sim/listed", XPMU_EVIDENCE_EMULATION },
+};
+
+enum xpmu_evidence xpmu_allowlist_find(const struct xpmu_identity *id)
+{
+	for (size_t i = 0; i < XPMU_COUNT(allowlist); i++) {
+		if (xpmu_pattern_matches(allowlist[i].pattern, id))
+			return allowlist[i].evidence;
+	}
+	return XPMU_EVIDENCE_NONE;
+}
