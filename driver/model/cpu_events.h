@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR LGPL-2.1-or-later */
+/* The counters of the "cpu" device: perf's generic hardware, cache and software events. */
+#ifndef XPMU_MODEL_CPU_EVENTS_H
+#define XPMU_MODEL_CPU_EVENTS_H
+
+#include "source.h"
+
+#define XPMU_CPU_PROVIDER "cpu"
+#define XPMU_CPU_IDENTITY { .provider = XPMU_CPU_PROVIDER, .driver = "perf", .gpu = "cpu" }
+
+/* The most types of core that a hybrid machine may have. */
+#define XPMU_MAX_CORE_TYPES 4
+
+#define XPMU_NR_CPU_ROWS 43
+
+/**
+ * struct xpmu_cpu_row - one generic event
+ * @name: the counter's name.
+ * @description: one line.
+ * @config: perf_event_attr.config, without a type of core.
+ * @type: perf_event_attr.type.
+ */
+struct xpmu_cpu_row {
+	const char *name;
+	const char *description;
+	__u64 config;
+	__u32 type;
+};
+
+extern const struct xpmu_cpu_row xpmu_cpu_rows[];
+
+struct xpmu_counter_desc xpmu_cpu_row_desc(const struct xpmu_cpu_row *row);
+
+#endif
