@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Every user provider: a declaration and a row. A GPU's devices are listed in this order. */
+#include "userspace/lib/provider.h"
+
+const struct xpmu_provider *const xpmu_providers[] = {
+	NULL,
+};
