@@ -8,25 +8,28 @@
 
 #include <linux/perf_event.h>
 
-#include "uapi/xpmu.h"
+#include "model/cpu_events.h"
 
 struct xpmu_account;
 struct xpmu_task_counter;
-
-/* The most types of core that a hybrid machine may have. */
-#define XPMU_MAX_CORE_TYPES 4
 
 /**
  * struct xpmu_task_event - what to ask of perf
  * @type: perf_event_attr.type.
  * @configs: perf_event_attr.config, one for each type of core. Their counts are summed.
  * @nr_configs: how many; 0 if this machine cannot count it.
+ * @partial: some type of core lacks it, so a task's time without it is not scaled in.
  */
 struct xpmu_task_event {
 	u32 type;
 	u64 configs[XPMU_MAX_CORE_TYPES];
 	unsigned int nr_configs;
+	bool partial;
 };
+
+/* The CPU provider calls these, so it comes before any session and leaves after the last. */
+int xpmu_task_counters_init(void);
+void xpmu_task_counters_exit(void);
 
 /**
  * xpmu_task_counter_open() - start counting, after checking the caller's right to the target
@@ -41,7 +44,7 @@ struct xpmu_task_counter *xpmu_task_counter_open(const struct xpmu_task_event *e
 						 u32 flags, struct xpmu_account *account);
 void xpmu_task_counter_close(struct xpmu_task_counter *counter);
 
-/* Gives the scaled count, which never falls, and returns its &enum xpmu_status. */
+/* Gives the scaled count, which never falls, and returns its status. @detail may be NULL. */
 u8 xpmu_task_counter_read(struct xpmu_task_counter *counter, u64 *value,
 			  struct xpmu_detail *detail);
 

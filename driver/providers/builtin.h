@@ -5,8 +5,6 @@
 
 #include "driver/task_counter.h"
 
-#define XPMU_CPU_PROVIDER "cpu"
-
 int xpmu_cpu_init(void);
 void xpmu_cpu_exit(void);
 
