@@ -3,33 +3,28 @@
 
 #include "cpu_events.h"
 
-#define HARDWARE(name, id, text)                                   \
-	{                                                          \
-		name, text, PERF_COUNT_HW_##id, PERF_TYPE_HARDWARE \
+#define ROW(type, name, config, text)                \
+	{                                            \
+		name, text, config, PERF_TYPE_##type \
 	}
-#define SOFTWARE(name, id, text)                                   \
-	{                                                          \
-		name, text, PERF_COUNT_SW_##id, PERF_TYPE_SOFTWARE \
-	}
-
-#define CACHE_CONFIG(cache, op, result)                                   \
-	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##op << 8 | \
-	 PERF_COUNT_HW_CACHE_RESULT_##result << 16)
-#define CACHE(name, cache, op, result, text)                                    \
-	{                                                                       \
-		name, text, CACHE_CONFIG(cache, op, result), PERF_TYPE_HW_CACHE \
-	}
+#define HARDWARE(name, id, text) ROW(HARDWARE, name, PERF_COUNT_HW_##id, text)
+#define SOFTWARE(name, id, text) ROW(SOFTWARE, name, PERF_COUNT_SW_##id, text)
+#define CACHE(name, cache, op, result, text)                              \
+	ROW(HW_CACHE, name,                                               \
+	    PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_##op << 8 | \
+		    PERF_COUNT_HW_CACHE_RESULT_##result << 16,            \
+	    text)
 
 /* Each of these makes two rows: the accesses, and those that missed. */
-#define LOADS(prefix, cache, what)                                       \
-	CACHE(prefix "_loads", cache, READ, ACCESS, "Loads from " what), \
-		CACHE(prefix "_load_misses", cache, READ, MISS, "Loads that missed " what)
-#define STORES(prefix, cache, what)                                       \
-	CACHE(prefix "_stores", cache, WRITE, ACCESS, "Stores to " what), \
-		CACHE(prefix "_store_misses", cache, WRITE, MISS, "Stores that missed " what)
-#define PREFETCHES(prefix, cache, what)                                                \
-	CACHE(prefix "_prefetches", cache, PREFETCH, ACCESS, "Prefetches into " what), \
-		CACHE(prefix "_prefetch_misses", cache, PREFETCH, MISS,                \
+#define LOADS(prefix, cache, what)                                          \
+	CACHE(prefix "_loads", cache, OP_READ, ACCESS, "Loads from " what), \
+		CACHE(prefix "_load_misses", cache, OP_READ, MISS, "Loads that missed " what)
+#define STORES(prefix, cache, what)                                          \
+	CACHE(prefix "_stores", cache, OP_WRITE, ACCESS, "Stores to " what), \
+		CACHE(prefix "_store_misses", cache, OP_WRITE, MISS, "Stores that missed " what)
+#define PREFETCHES(prefix, cache, what)                                                   \
+	CACHE(prefix "_prefetches", cache, OP_PREFETCH, ACCESS, "Prefetches into " what), \
+		CACHE(prefix "_prefetch_misses", cache, OP_PREFETCH, MISS,                \
 		      "Prefetches that missed " what)
 
 /* A row's index is the counter's number, so new rows go at the end. */
