@@ -29,6 +29,7 @@ struct xpmu_perf_part {
  * @parts: one for each type of core. Their counts are summed.
  * @nr_parts: how many.
  * @exclude: XPMU_EXCLUDE_* bits.
+ * @partial: some type of core has no part, so a task's time without one is not scaled in.
  * @device_wide: count on @cpu whatever the target, as the PMU of a device needs.
  * @cpu: see @device_wide.
  */
@@ -36,6 +37,7 @@ struct xpmu_perf_event {
 	struct xpmu_perf_part parts[XPMU_MAX_CORE_TYPES];
 	unsigned int nr_parts;
 	unsigned int exclude;
+	bool partial;
 	bool device_wide;
 	int cpu;
 };
@@ -75,6 +77,7 @@ enum xpmu_status xpmu_perf_probe(const struct xpmu_perf_event *event, char *reas
  * struct xpmu_perf_request - one counter of a set
  * @event: what to count.
  * @group: counters with the same number other than 0 are on the hardware at the same times.
+ *	Software events count all the time.
  */
 struct xpmu_perf_request {
 	struct xpmu_perf_event event;
@@ -85,7 +88,7 @@ struct xpmu_perf_set;
 
 /**
  * xpmu_perf_open() - start counting
- * @set: output.
+ * @opened: output.
  * @requests: the counters, which are copied.
  * @count: how many.
  * @pid: as in &struct xpmu_open.
@@ -96,9 +99,9 @@ struct xpmu_perf_set;
  * this user as blocked, so that the others still count: see xpmu_perf_reason().
  *
  * Return: 0; -ESRCH for an unknown task; -ENOSPC for a group that the hardware cannot count at
- * once; -EMFILE, -ENFILE, -ENOMEM or -EINVAL.
+ * once; -EMFILE, -ENFILE, -ENOMEM, -E2BIG or -EINVAL.
  */
-int xpmu_perf_open(struct xpmu_perf_set **set, const struct xpmu_perf_request *requests,
+int xpmu_perf_open(struct xpmu_perf_set **opened, const struct xpmu_perf_request *requests,
 		   unsigned int count, pid_t pid, unsigned int flags, char *reason);
 void xpmu_perf_close(struct xpmu_perf_set *set);
 
