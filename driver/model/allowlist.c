@@ -11,6 +11,17 @@ static const struct {
 	enum xpmu_evidence evidence;
 } allowlist[] = {
 	{ "cpu", XPMU_EVIDENCE_STABLE_ABI },
+	{ "drm/virtio_gpu", XPMU_EVIDENCE_EMULATION },
+	/* The real scheduler ran, under a test driver that uses it in the ways that these do. */
+	{ "drm/amdgpu", XPMU_EVIDENCE_MODEL },
+	{ "drm/etnaviv", XPMU_EVIDENCE_MODEL },
+	{ "drm/lima", XPMU_EVIDENCE_MODEL },
+	{ "drm/msm", XPMU_EVIDENCE_MODEL },
+	{ "drm/panfrost", XPMU_EVIDENCE_MODEL },
+	{ "drm/panthor", XPMU_EVIDENCE_MODEL },
+	{ "drm/powervr", XPMU_EVIDENCE_MODEL },
+	{ "drm/v3d", XPMU_EVIDENCE_MODEL },
+	{ "drm/xe", XPMU_EVIDENCE_MODEL },
 	{ "sim/sim/listed", XPMU_EVIDENCE_EMULATION },
 };
 

@@ -11,7 +11,18 @@ void xpmu_cpu_exit(void);
 /* Says which perf events count row @counter of the CPU provider's table. May sleep. */
 void xpmu_cpu_event(unsigned int counter, struct xpmu_task_event *event);
 
+#if IS_ENABLED(CONFIG_DRM) && IS_ENABLED(CONFIG_TRACEPOINTS)
 int xpmu_drm_init(void);
 void xpmu_drm_exit(void);
+#else
+static inline int xpmu_drm_init(void)
+{
+	return 0;
+}
+
+static inline void xpmu_drm_exit(void)
+{
+}
+#endif
 
 #endif
