@@ -11,7 +11,7 @@ setup() {
 
 # The debug kernel boots fastest.
 guest() {
-	run "$XPMU_SOURCE/tests/vm/run" --no-build --no-module --kernel debug "$@"
+	run "$XPMU_SOURCE/tests/vm/run" --no-build --no-module --kernel debug --timeout 120 "$@"
 }
 
 test_arguments_streams_and_status_are_passed_on() {
