@@ -51,9 +51,10 @@ $(OUT)/tests/include/%.bpf.o: %.bpf.c $(COMPILE_RECORD)
 		$(MULTIARCH_INCLUDE) -MMD -MP -MF $(OUT)/obj/$*.bpf.d -c -o $@ $<
 
 $(OUT)/tests/include/%.skel.h: $(OUT)/tests/include/%.bpf.o
-	$(call quiet,SKEL) $(BPFTOOL) gen skeleton $< name $*_bpf >$@
+	$(call quiet,SKEL) { echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $*_bpf && \
+		echo '// NOLINTEND'; } >$@
 
-# Skeletons count as system headers, to keep the linters out of them, and -MMD leaves those out.
+# Skeletons count as system headers, to keep warnings out of them, and -MMD leaves those out.
 $(call objects_of,$(CHECK_SOURCES) $(TOOL_SOURCES)): $(SKELETONS)
 
 .PHONY: programs programs-arm64 guest-6.1 guest-6.12 guest-debug
