@@ -53,7 +53,7 @@ struct xpmu_task_counter {
 	struct xpmu_account *account;
 	struct hlist_node hotplug;
 	struct work_struct online_work;
-	struct mutex lock;
+	struct mutex lock; /* see above */
 	struct list_head sites;
 	bool supported;
 	bool paused;

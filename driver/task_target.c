@@ -6,37 +6,8 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "task_target.h"
-
-/* Dumpability has moved from the mm to a structure of its own. */
-#if __has_include(<linux/sched/exec_state.h>)
-#include <linux/sched/exec_state.h>
-
-static inline bool xpmu_task_is_dumpable(struct task_struct *task)
-{
-	struct task_exec_state *state;
-	bool dumpable;
-
-	rcu_read_lock();
-	state = rcu_dereference(task->exec_state);
-	dumpable = state && READ_ONCE(state->dumpable) == TASK_DUMPABLE_OWNER;
-	rcu_read_unlock();
-	return dumpable;
-}
-#else
-#include <linux/sched/coredump.h>
-#include <linux/sched/task.h>
-
-static inline bool xpmu_task_is_dumpable(struct task_struct *task)
-{
-	bool dumpable;
-
-	task_lock(task);
-	dumpable = task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
-	task_unlock(task);
-	return dumpable;
-}
-#endif
 
 static struct task_struct *get_task(pid_t nr)
 {

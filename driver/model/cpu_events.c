@@ -15,20 +15,8 @@
 		    PERF_COUNT_HW_CACHE_RESULT_##result << 16,            \
 	    text)
 
-/* Each of these makes two rows: the accesses, and those that missed. */
-#define LOADS(prefix, cache, what)                                          \
-	CACHE(prefix "_loads", cache, OP_READ, ACCESS, "Loads from " what), \
-		CACHE(prefix "_load_misses", cache, OP_READ, MISS, "Loads that missed " what)
-#define STORES(prefix, cache, what)                                          \
-	CACHE(prefix "_stores", cache, OP_WRITE, ACCESS, "Stores to " what), \
-		CACHE(prefix "_store_misses", cache, OP_WRITE, MISS, "Stores that missed " what)
-#define PREFETCHES(prefix, cache, what)                                                   \
-	CACHE(prefix "_prefetches", cache, OP_PREFETCH, ACCESS, "Prefetches into " what), \
-		CACHE(prefix "_prefetch_misses", cache, OP_PREFETCH, MISS,                \
-		      "Prefetches that missed " what)
-
 /* A row's index is the counter's number, so new rows go at the end. */
-const struct xpmu_cpu_row xpmu_cpu_rows[] = {
+const struct xpmu_cpu_row xpmu_cpu_rows[XPMU_NR_CPU_ROWS] = {
 	HARDWARE("cycles", CPU_CYCLES, "Core clock cycles"),
 	HARDWARE("instructions", INSTRUCTIONS, "Instructions retired"),
 	HARDWARE("branches", BRANCH_INSTRUCTIONS, "Branches retired"),
@@ -53,25 +41,44 @@ const struct xpmu_cpu_row xpmu_cpu_rows[] = {
 	SOFTWARE("emulation_faults", EMULATION_FAULTS, "Instructions emulated by the kernel"),
 	SOFTWARE("cgroup_switches", CGROUP_SWITCHES, "Switches to a task of another cgroup"),
 
-	LOADS("l1d", L1D, "the level 1 data cache"),
-	STORES("l1d", L1D, "the level 1 data cache"),
-	PREFETCHES("l1d", L1D, "the level 1 data cache"),
-	LOADS("l1i", L1I, "the level 1 instruction cache"),
-	PREFETCHES("l1i", L1I, "the level 1 instruction cache"),
-	LOADS("llc", LL, "the last-level cache"),
-	STORES("llc", LL, "the last-level cache"),
-	PREFETCHES("llc", LL, "the last-level cache"),
-	LOADS("dtlb", DTLB, "the data TLB"),
-	STORES("dtlb", DTLB, "the data TLB"),
-	PREFETCHES("dtlb", DTLB, "the data TLB"),
-	LOADS("itlb", ITLB, "the instruction TLB"),
-	LOADS("branch", BPU, "the branch predictor"),
-	LOADS("node", NODE, "the local NUMA node"),
-	STORES("node", NODE, "the local NUMA node"),
-	PREFETCHES("node", NODE, "the local NUMA node"),
+	CACHE("l1d_loads", L1D, OP_READ, ACCESS, "Loads from the L1 data cache"),
+	CACHE("l1d_load_misses", L1D, OP_READ, MISS, "Loads that missed the L1 data cache"),
+	CACHE("l1d_stores", L1D, OP_WRITE, ACCESS, "Stores to the L1 data cache"),
+	CACHE("l1d_store_misses", L1D, OP_WRITE, MISS, "Stores that missed the L1 data cache"),
+	CACHE("l1d_prefetches", L1D, OP_PREFETCH, ACCESS, "Prefetches into the L1 data cache"),
+	CACHE("l1d_prefetch_misses", L1D, OP_PREFETCH, MISS,
+	      "Prefetches that missed the L1 data cache"),
+	CACHE("l1i_loads", L1I, OP_READ, ACCESS, "Loads from the L1 code cache"),
+	CACHE("l1i_load_misses", L1I, OP_READ, MISS, "Loads that missed the L1 code cache"),
+	CACHE("l1i_prefetches", L1I, OP_PREFETCH, ACCESS, "Prefetches into the L1 code cache"),
+	CACHE("l1i_prefetch_misses", L1I, OP_PREFETCH, MISS,
+	      "Prefetches that missed the L1 code cache"),
+	CACHE("llc_loads", LL, OP_READ, ACCESS, "Loads from the last-level cache"),
+	CACHE("llc_load_misses", LL, OP_READ, MISS, "Loads that missed the last-level cache"),
+	CACHE("llc_stores", LL, OP_WRITE, ACCESS, "Stores to the last-level cache"),
+	CACHE("llc_store_misses", LL, OP_WRITE, MISS, "Stores that missed the last-level cache"),
+	CACHE("llc_prefetches", LL, OP_PREFETCH, ACCESS, "Prefetches into the last-level cache"),
+	CACHE("llc_prefetch_misses", LL, OP_PREFETCH, MISS,
+	      "Prefetches that missed the last-level cache"),
+	CACHE("dtlb_loads", DTLB, OP_READ, ACCESS, "Loads from the data TLB"),
+	CACHE("dtlb_load_misses", DTLB, OP_READ, MISS, "Loads that missed the data TLB"),
+	CACHE("dtlb_stores", DTLB, OP_WRITE, ACCESS, "Stores to the data TLB"),
+	CACHE("dtlb_store_misses", DTLB, OP_WRITE, MISS, "Stores that missed the data TLB"),
+	CACHE("dtlb_prefetches", DTLB, OP_PREFETCH, ACCESS, "Prefetches into the data TLB"),
+	CACHE("dtlb_prefetch_misses", DTLB, OP_PREFETCH, MISS,
+	      "Prefetches that missed the data TLB"),
+	CACHE("itlb_loads", ITLB, OP_READ, ACCESS, "Loads from the instruction TLB"),
+	CACHE("itlb_load_misses", ITLB, OP_READ, MISS, "Loads that missed the instruction TLB"),
+	CACHE("branch_loads", BPU, OP_READ, ACCESS, "Loads from the branch predictor"),
+	CACHE("branch_load_misses", BPU, OP_READ, MISS, "Loads that missed the branch predictor"),
+	CACHE("node_loads", NODE, OP_READ, ACCESS, "Loads from the local node"),
+	CACHE("node_load_misses", NODE, OP_READ, MISS, "Loads that missed the local node"),
+	CACHE("node_stores", NODE, OP_WRITE, ACCESS, "Stores to the local node"),
+	CACHE("node_store_misses", NODE, OP_WRITE, MISS, "Stores that missed the local node"),
+	CACHE("node_prefetches", NODE, OP_PREFETCH, ACCESS, "Prefetches into the local node"),
+	CACHE("node_prefetch_misses", NODE, OP_PREFETCH, MISS,
+	      "Prefetches that missed the local node"),
 };
-
-_Static_assert(XPMU_COUNT(xpmu_cpu_rows) == XPMU_NR_CPU_ROWS, "XPMU_NR_CPU_ROWS is out of date");
 
 bool xpmu_cpu_event_is_clock(__u32 type, __u64 config)
 {

@@ -30,7 +30,7 @@ struct xpmu_cpu_row {
 	__u32 type;
 };
 
-extern const struct xpmu_cpu_row xpmu_cpu_rows[];
+extern const struct xpmu_cpu_row xpmu_cpu_rows[XPMU_NR_CPU_ROWS];
 
 struct xpmu_counter_desc xpmu_cpu_row_desc(const struct xpmu_cpu_row *row);
 

@@ -110,7 +110,7 @@ static int resolve_plain(char *name, struct xpmu_cpu_counter *counter, char *rea
 	}
 
 	*counter = (struct xpmu_cpu_counter){ .spec.scope = XPMU_SCOPE_TASK, .row = -1 };
-	memcpy(counter->spec.name, name, strlen(name));
+	memcpy(counter->spec.name, name, strlen(name) + 1);
 	if (parse_raw(name, &raw.config)) {
 		snprintf(counter->spec.description, XPMU_TEXT_SIZE, "Raw event %#llx", raw.config);
 		xpmu_cores_spread(xpmu_cores_get(), &raw, &counter->event);
@@ -144,7 +144,7 @@ static unsigned int cut_modifier(char *name)
 int xpmu_cpu_resolve(const char *name, struct xpmu_cpu_counter *counter, char *reason)
 {
 	const struct xpmu_perf_part *part = &counter->event.parts[0];
-	char plain[XPMU_NAME_SIZE] = "";
+	char plain[XPMU_NAME_SIZE];
 	unsigned int exclude;
 	int err;
 
@@ -154,7 +154,7 @@ int xpmu_cpu_resolve(const char *name, struct xpmu_cpu_counter *counter, char *r
 			 sizeof(plain) - 1);
 		return -ENOENT;
 	}
-	memcpy(plain, name, strlen(name));
+	memcpy(plain, name, strlen(name) + 1);
 	exclude = cut_modifier(plain);
 	err = resolve_plain(plain, counter, reason);
 	if (err)

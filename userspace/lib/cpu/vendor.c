@@ -6,16 +6,15 @@
 
 #include "vendor.h"
 
-#define DECLARE(function) __typeof__(pfm_##function) *function
 #define LOAD(library, function) (pfm.function = dlsym(library, "pfm_" #function))
 
 /* libpfm4 is not thread-safe. The lock also guards these pointers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-	DECLARE(initialize);
-	DECLARE(get_os_event_encoding);
-	DECLARE(get_event_info);
-	DECLARE(strerror);
+	__typeof__(&pfm_initialize) initialize;
+	__typeof__(&pfm_get_os_event_encoding) get_os_event_encoding;
+	__typeof__(&pfm_get_event_info) get_event_info;
+	__typeof__(&pfm_strerror) strerror;
 	bool ready;
 } pfm;
 
