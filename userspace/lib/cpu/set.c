@@ -39,6 +39,15 @@ static int compare_ids(const void *a, const void *b)
 	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
+/* After `unshare --pid`, /proc goes on showing the outer namespace, with other numbers. */
+static bool proc_has_our_pids(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
 /* Gives a sorted list, which is empty if /proc does not show the process. */
 static int list_threads(pid_t pid, struct threads *threads)
 {
@@ -49,6 +58,8 @@ static int list_threads(pid_t pid, struct threads *threads)
 	if (pid)
 		snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	*threads = (struct threads){};
+	if (!proc_has_our_pids())
+		return 0;
 	count = scandir(path, &entries, is_thread_entry, NULL);
 	if (count < 0)
 		return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : 0;
