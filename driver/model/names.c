@@ -42,12 +42,9 @@ const char *const xpmu_state_names[] = {
 };
 
 const char *const xpmu_evidence_names[] = {
-	[XPMU_EVIDENCE_NONE] = "none",
-	[XPMU_EVIDENCE_ADMINISTRATOR] = "administrator",
-	[XPMU_EVIDENCE_MODEL] = "model",
-	[XPMU_EVIDENCE_STABLE_ABI] = "stable ABI",
-	[XPMU_EVIDENCE_EMULATION] = "emulation",
-	[XPMU_EVIDENCE_HARDWARE] = "hardware",
+	[XPMU_EVIDENCE_NONE] = "none",		 [XPMU_EVIDENCE_ADMINISTRATOR] = "administrator",
+	[XPMU_EVIDENCE_MODEL] = "model",	 [XPMU_EVIDENCE_STABLE_ABI] = "stable ABI",
+	[XPMU_EVIDENCE_EMULATION] = "emulation", [XPMU_EVIDENCE_HARDWARE] = "hardware",
 };
 
 const char *const xpmu_fault_phrases[] = {

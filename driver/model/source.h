@@ -107,7 +107,7 @@ struct xpmu_source {
 int xpmu_identity_check(const struct xpmu_identity *id);
 int xpmu_spec_from_desc(struct xpmu_counter_spec *spec, const struct xpmu_counter_desc *desc);
 
-/* The description borrows the strings of @spec, which must end in NULs. */
+/* The description borrows the strings of @spec, and xpmu_spec_from_desc() checks them. */
 struct xpmu_counter_desc xpmu_desc_from_spec(const struct xpmu_counter_spec *spec);
 
 /* Whether @text ends within @size bytes and has no control characters. */

@@ -126,6 +126,9 @@ void xpmu_total_wait(struct xpmu_total *total, __u64 now_ns)
 {
 	if (total->waiting)
 		return;
+	/* The turn's tail, after its last reading, was not measured either. */
+	if (total->running && total->has_rate)
+		total->value += xpmu_ratio_apply(now_ns - total->updated_ns, total->rate);
 	settle(total, now_ns);
 	total->running = false;
 	total->waiting = true;

@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * For one event on its command line, perf opens an event on each CPU or thread, the kernel copies
+ * those into each child, and perf adds them all up. Such a family shares one cursor into the
+ * device's total: whichever member is read takes what is new, so the sum is the total, once.
+ *
+ * Nothing tells the kernel which events perf will add up. They are taken to be those that one
+ * thread opened for one counter on different targets. The "unshared" bit opts out.
+ */
+#include <linux/kref.h>
+#include <linux/perf_event.h>
+#include <linux/pid.h>
+#include <linux/slab.h>
+#include <linux/xarray.h>
+
+#include "device.h"
+#include "model/ratio.h"
+#include "pmu_family.h"
+
+/* How far the count may lag while all of a family's tasks sleep. */
+#define SLEEP_PERIOD_MS 10
+
+/**
+ * struct family - the events that share a cursor
+ * @cursor: the total up to which members have been credited.
+ * @counting: @cursor is valid: some member has been enabled since it was set.
+ * @lock: covers @members, @nr_active and @restarts. Reads do without it, for the sake of NMIs.
+ * @members: all of them, inherited ones too.
+ * @nr_active: how many are on a CPU.
+ * @restarts: how often @cursor has been set.
+ * @sleep_work: counts on behalf of tasks that are off their CPUs.
+ * @claim: keeps the counter counting.
+ * @refs: one for each member.
+ * @node: in the list of families that can be joined.
+ * @opener: the thread that opened them.
+ * @on_tasks: they follow tasks, not CPUs.
+ * @targets: the tasks and CPUs that have a member, by target_key().
+ */
+struct family {
+	atomic64_t cursor;
+	bool counting;
+	raw_spinlock_t lock; /* see above */
+	struct list_head members;
+	unsigned int nr_active;
+	unsigned int restarts;
+	struct delayed_work sleep_work;
+	struct xpmu_claim claim;
+	struct kref refs;
+	struct list_head node;
+	struct pid *opener;
+	bool on_tasks;
+	struct xarray targets;
+};
+
+/**
+ * struct member - one event's place in its family
+ * @family: which.
+ * @event: the event.
+ * @node: in the family's list.
+ * @target: its key in the family's targets, unless it is inherited.
+ * @has_run: it has been on a CPU, so the next two are valid.
+ * @restarts: the family's when it last left a CPU.
+ * @disabled_ns: how long it had been disabled by then.
+ */
+struct member {
+	struct family *family;
+	struct perf_event *event;
+	struct list_head node;
+	unsigned long target;
+	bool has_run;
+	unsigned int restarts;
+	u64 disabled_ns;
+};
+
+/* Covers the list, and is held when a family's last reference goes. */
+static DEFINE_MUTEX(families_lock);
+static LIST_HEAD(families);
+
+static struct member *member_of(const struct perf_event *event)
+{
+	return event->pmu_private;
+}
+
+static bool is_task_scope(const struct family *family)
+{
+	return family->claim.counter->spec.scope == XPMU_SCOPE_TASK;
+}
+
+static void restart(struct family *family)
+{
+	u64 total;
+
+	if (!xpmu_counter_try_total(family->claim.counter, &total))
+		return;
+	atomic64_set(&family->cursor, total);
+	family->restarts++;
+	/* Pairs with the acquire in take_new(). */
+	smp_store_release(&family->counting, true);
+}
+
+static u64 take_new(struct family *family)
+{
+	s64 cursor;
+	u64 total;
+
+	/* Pairs with the release in restart(). */
+	if (!smp_load_acquire(&family->counting) ||
+	    !xpmu_counter_try_total(family->claim.counter, &total))
+		return 0;
+	cursor = atomic64_read(&family->cursor);
+	do {
+		if ((s64)(total - cursor) <= 0)
+			return 0;
+	} while (!atomic64_try_cmpxchg(&family->cursor, &cursor, total));
+	return total - cursor;
+}
+
+/*
+ * In a group with CPU events that are multiplexed, perf scales this event up too, although it
+ * has missed nothing. An event bound to both a task and a CPU is for sampling, and is not scaled.
+ */
+static u64 undo_scaling(const struct perf_event *event, u64 count)
+{
+	u64 enabled_ns = event->total_time_enabled, running_ns = event->total_time_running;
+
+	if (running_ns >= enabled_ns || (event->hw.target && event->cpu >= 0))
+		return count;
+	return xpmu_ratio_apply(count, xpmu_ratio(running_ns, enabled_ns));
+}
+
+/* Like a hardware counter's, this count is per CPU, and the task owns it while it runs there. */
+static void read_task_count(struct perf_event *event, const struct xpmu_counter *counter)
+{
+	s64 previous, now;
+
+	do {
+		previous = local64_read(&event->hw.prev_count);
+		now = this_cpu_read(*counter->task_count);
+	} while (local64_cmpxchg(&event->hw.prev_count, previous, now) != previous);
+	local64_add(now - previous, &event->count);
+}
+
+void xpmu_family_read(struct perf_event *event)
+{
+	struct family *family = member_of(event)->family;
+
+	if (!is_task_scope(family))
+		local64_add(undo_scaling(event, take_new(family)), &event->count);
+	else if (READ_ONCE(event->oncpu) == smp_processor_id())
+		read_task_count(event, family->claim.counter);
+}
+
+/*
+ * Perf calls the same operations for a task that sleeps, whose device counts on, as for an event
+ * that is disabled. Only in the second case does the context's clock outrun the event's.
+ */
+static u64 time_disabled(const struct perf_event *event)
+{
+	/* With inherit_stat, events trade their times. */
+	return event->attr.inherit_stat ? 0 : event->tstamp - event->total_time_enabled;
+}
+
+int xpmu_family_add(struct perf_event *event, int flags)
+{
+	struct member *member = member_of(event);
+	struct family *family = member->family;
+	bool reenabled;
+
+	if (is_task_scope(family)) {
+		local64_set(&event->hw.prev_count,
+			    this_cpu_read(*family->claim.counter->task_count));
+		return 0;
+	}
+
+	raw_spin_lock(&family->lock);
+	reenabled = member->has_run && member->restarts == family->restarts &&
+		    member->disabled_ns != time_disabled(event);
+	if (!family->counting || (reenabled && !family->nr_active))
+		restart(family);
+	family->nr_active++;
+	raw_spin_unlock(&family->lock);
+	return 0;
+}
+
+void xpmu_family_del(struct perf_event *event, int flags)
+{
+	struct member *member = member_of(event);
+	struct family *family = member->family;
+
+	xpmu_family_read(event);
+	if (is_task_scope(family))
+		return;
+
+	raw_spin_lock(&family->lock);
+	member->has_run = true;
+	member->restarts = family->restarts;
+	member->disabled_ns = time_disabled(event);
+	family->nr_active--;
+	raw_spin_unlock(&family->lock);
+}
+
+static struct perf_event *find_enabled(struct family *family)
+{
+	struct member *member;
+
+	list_for_each_entry(member, &family->members, node) {
+		struct perf_event *event = member->event;
+
+		if (READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE &&
+		    READ_ONCE(READ_ONCE(event->group_leader)->state) >= PERF_EVENT_STATE_INACTIVE)
+			return event;
+	}
+	return NULL;
+}
+
+static void count_for_sleeper(struct family *family, struct perf_event *event)
+{
+	/* A child may be handing in its count right now. Its parent's is read for good. */
+	struct perf_event *root = event->parent ?: event;
+	struct perf_event *leader = READ_ONCE(root->group_leader);
+
+	local64_add(undo_scaling(event, take_new(family)), &root->count);
+
+	/* Perf drops the count of an interval in which no time passed. */
+	atomic64_inc(&leader->child_total_time_enabled);
+	atomic64_inc(&leader->child_total_time_running);
+}
+
+/* Perf reads a task's event only while the task runs, but the device works on while it sleeps. */
+static void sleep_work(struct work_struct *work)
+{
+	struct family *family = container_of(work, struct family, sleep_work.work);
+	struct perf_event *event;
+
+	/* RCU keeps a group's leader, which need not be a member, from being freed. */
+	rcu_read_lock();
+	raw_spin_lock_irq(&family->lock);
+	if (!family->nr_active) {
+		event = find_enabled(family);
+		if (!event)
+			WRITE_ONCE(family->counting, false);
+		else if (!family->counting)
+			restart(family);
+		else
+			count_for_sleeper(family, event);
+	}
+	raw_spin_unlock_irq(&family->lock);
+	rcu_read_unlock();
+
+	queue_delayed_work(xpmu_workqueue, &family->sleep_work, msecs_to_jiffies(SLEEP_PERIOD_MS));
+}
+
+static void release_family(struct kref *refs) __releases(&families_lock)
+{
+	struct family *family = container_of(refs, struct family, refs);
+
+	list_del(&family->node);
+	mutex_unlock(&families_lock);
+
+	cancel_delayed_work_sync(&family->sleep_work);
+	xpmu_claim_remove(&family->claim);
+	xa_destroy(&family->targets);
+	put_pid(family->opener);
+	kfree(family);
+}
+
+static void put_family(struct family *family)
+{
+	kref_put_mutex(&family->refs, release_family, &families_lock);
+}
+
+static void destroy_member(struct perf_event *event)
+{
+	struct member *member = member_of(event);
+	struct family *family = member->family;
+
+	raw_spin_lock_irq(&family->lock);
+	list_del(&member->node);
+	raw_spin_unlock_irq(&family->lock);
+	if (!event->parent)
+		xa_release(&family->targets, member->target);
+	put_family(family);
+	kfree(member);
+}
+
+/* Takes over a reference to the member's family. */
+static void install_member(struct member *member, struct perf_event *event)
+{
+	member->event = event;
+	event->pmu_private = member;
+	event->destroy = destroy_member;
+
+	raw_spin_lock_irq(&member->family->lock);
+	list_add_tail(&member->node, &member->family->members);
+	raw_spin_unlock_irq(&member->family->lock);
+}
+
+int xpmu_family_inherit(struct perf_event *event)
+{
+	struct member *member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
+
+	if (!member)
+		return -ENOMEM;
+	member->family = member_of(event->parent)->family;
+	kref_get(&member->family->refs);
+	install_member(member, event);
+	return 0;
+}
+
+static unsigned long target_key(const struct perf_event *event)
+{
+	unsigned long pid = event->hw.target ? task_pid_nr(event->hw.target) : 0;
+
+	return pid * (nr_cpu_ids + 1) + event->cpu + 1;
+}
+
+/* Returns NULL if there is none to join. */
+static struct family *join_family(const struct perf_event *event, struct xpmu_counter *counter)
+{
+	struct family *family;
+
+	list_for_each_entry(family, &families, node) {
+		int error;
+
+		if (family->opener != task_pid(current) || family->claim.counter != counter ||
+		    family->on_tasks != !!event->hw.target)
+			continue;
+		error = xa_insert(&family->targets, target_key(event), NULL, GFP_KERNEL_ACCOUNT);
+		if (error == -EBUSY)
+			continue;
+		if (error)
+			return ERR_PTR(error);
+		kref_get(&family->refs);
+		return family;
+	}
+	return NULL;
+}
+
+static struct family *found_family(const struct perf_event *event, struct xpmu_counter *counter)
+{
+	struct family *family = kzalloc(sizeof(*family), GFP_KERNEL_ACCOUNT);
+	int error;
+
+	if (!family)
+		return ERR_PTR(-ENOMEM);
+	raw_spin_lock_init(&family->lock);
+	INIT_LIST_HEAD(&family->members);
+	INIT_LIST_HEAD(&family->node);
+	INIT_DELAYED_WORK(&family->sleep_work, sleep_work);
+	kref_init(&family->refs);
+	xa_init(&family->targets);
+	family->on_tasks = event->hw.target;
+
+	error = xa_insert(&family->targets, target_key(event), NULL, GFP_KERNEL_ACCOUNT);
+	if (!error)
+		error = xpmu_claim_add(&family->claim, counter, event->group_leader->id);
+	if (error) {
+		xa_destroy(&family->targets);
+		kfree(family);
+		/* On EINVAL, perf breaks up a weak group that is too large. */
+		return ERR_PTR(error == -ENOSPC ? -EINVAL : error);
+	}
+
+	family->opener = get_pid(task_pid(current));
+	if (!(event->attr.config & XPMU_PERF_UNSHARED))
+		list_add_tail(&family->node, &families);
+	if (family->on_tasks && !is_task_scope(family))
+		queue_delayed_work(xpmu_workqueue, &family->sleep_work,
+				   msecs_to_jiffies(SLEEP_PERIOD_MS));
+	return family;
+}
+
+/* Perf has no way to carry a status, so a counter that cannot count does not open. */
+static int check_counting(struct xpmu_counter *counter)
+{
+	enum xpmu_status status;
+
+	if (READ_ONCE(counter->total.status) == XPMU_STATUS_NOT_COUNTED)
+		xpmu_engine_sync(counter->device);
+	status = xpmu_counter_condition(counter) ?: READ_ONCE(counter->total.status);
+	if (status == XPMU_STATUS_GONE)
+		return -ENODEV;
+	return status >= XPMU_STATUS_UNSUPPORTED ? -EOPNOTSUPP : 0;
+}
+
+int xpmu_family_open(struct perf_event *event, struct xpmu_counter *counter)
+{
+	struct member *member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
+	struct family *family = NULL;
+	int error;
+
+	if (!member)
+		return -ENOMEM;
+	mutex_lock(&families_lock);
+	if (!(event->attr.config & XPMU_PERF_UNSHARED))
+		family = join_family(event, counter);
+	if (!family)
+		family = found_family(event, counter);
+	mutex_unlock(&families_lock);
+	if (IS_ERR(family)) {
+		kfree(member);
+		return PTR_ERR(family);
+	}
+
+	member->family = family;
+	member->target = target_key(event);
+	install_member(member, event);
+
+	error = check_counting(counter);
+	if (error) {
+		event->destroy = NULL;
+		destroy_member(event);
+	}
+	return error;
+}

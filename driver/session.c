@@ -1,0 +1,399 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+#include <linux/overflow.h>
+#include <linux/slab.h>
+
+#include "access.h"
+#include "device.h"
+#include "pmu.h"
+#include "providers/builtin.h"
+#include "session.h"
+#include "task_counter.h"
+#include "usercopy.h"
+
+/* Keeps sessions' groups apart from perf's, which go by event id. */
+#define SESSION_GROUP BIT_ULL(63)
+
+/**
+ * struct entry - one counter of a session
+ * @counter: which.
+ * @index: its place in a sample.
+ * @mark: of device scope, the total when the session began.
+ * @task: of task scope, the perf events that count it; NULL if it was not usable at the start.
+ * @claim: keeps it counting.
+ */
+struct entry {
+	struct xpmu_counter *counter;
+	unsigned int index;
+	struct xpmu_mark mark;
+	struct xpmu_task_counter *task;
+	struct xpmu_claim claim;
+};
+
+/**
+ * struct part - a session's counters on one device
+ * @device: which.
+ * @entries: those of device scope, then those of task scope.
+ * @counters: the counters of @entries, in the form that a read takes.
+ * @nr_shared: how many are of device scope.
+ * @nr_entries: how many there are.
+ * @ticket: scratch, for waiting on the device's worker.
+ * @watcher: pauses the task counters when they may not count.
+ */
+struct part {
+	struct xpmu_device *device;
+	struct entry *entries;
+	struct xpmu_counter **counters;
+	unsigned int nr_shared;
+	unsigned int nr_entries;
+	int ticket;
+	struct notifier_block watcher;
+};
+
+struct xpmu_session {
+	struct part *parts;
+	unsigned int nr_parts;
+	struct xpmu_layout layout;
+	bool has_tasks;
+	bool forces;
+	struct entry *entries;
+	struct xpmu_counter **counters;
+};
+
+#define for_each_part(part, session) \
+	for (part = (session)->parts; part < (session)->parts + (session)->nr_parts; part++)
+
+void xpmu_session_layout(unsigned int nr_counters, u32 flags, struct xpmu_layout *layout)
+{
+	u32 size = sizeof(struct xpmu_sample) + nr_counters * sizeof(u64);
+
+	*layout = (struct xpmu_layout){ .status_offset = size };
+	size += ALIGN(nr_counters, sizeof(u64));
+	if (flags & XPMU_OPEN_DETAILS) {
+		layout->detail_offset = size;
+		layout->detail_stride = sizeof(struct xpmu_detail);
+		size += nr_counters * sizeof(struct xpmu_detail);
+	}
+	layout->sample_size = size;
+}
+
+static void sample_device(const struct part *part, struct xpmu_sample *sample, u8 *statuses,
+			  struct xpmu_detail *details, u64 stale_ns)
+{
+	const struct entry *entry, *end = part->entries + part->nr_shared;
+	struct xpmu_device *device = part->device;
+	unsigned long flags = xpmu_device_lock(device, sample->time_ns);
+	u64 now_ns = device->now_ns;
+
+	xpmu_device_read(device, part->counters, part->nr_shared);
+	stale_ns = max(stale_ns, xpmu_device_stale_ns(device));
+	for (entry = part->entries; entry < end; entry++)
+		statuses[entry->index] = xpmu_total_view(&entry->counter->total, &entry->mark,
+							 now_ns, stale_ns,
+							 &sample->values[entry->index]);
+	for (entry = part->entries; details && entry < end; entry++)
+		xpmu_total_detail(&entry->counter->total, &entry->mark, now_ns,
+				  &details[entry->index]);
+	xpmu_device_unlock(device, flags);
+}
+
+static noinline void sample_tasks(const struct part *part, struct xpmu_sample *sample, u8 *statuses,
+				  struct xpmu_detail *details)
+{
+	for (unsigned int i = part->nr_shared; i < part->nr_entries; i++) {
+		const struct entry *entry = &part->entries[i];
+		u8 status = XPMU_STATUS_NOT_COUNTED;
+		struct xpmu_detail detail = {};
+		u64 value = 0;
+
+		if (entry->task)
+			status = xpmu_task_counter_read(entry->task, &value, &detail);
+		sample->values[entry->index] = value;
+		statuses[entry->index] = xpmu_counter_condition(entry->counter) ?: status;
+		if (details)
+			details[entry->index] = detail;
+	}
+}
+
+void xpmu_session_sample(struct xpmu_session *session, struct xpmu_sample *sample, u64 stale_ns)
+{
+	const struct xpmu_layout *layout = &session->layout;
+	u8 *statuses = (u8 *)sample + layout->status_offset;
+	struct xpmu_detail *details = NULL;
+	const struct part *part;
+
+	if (layout->detail_offset)
+		details = (void *)sample + layout->detail_offset;
+	sample->time_ns = xpmu_clock_ns();
+	for_each_part(part, session) {
+		if (part->nr_shared)
+			sample_device(part, sample, statuses, details, stale_ns);
+	}
+	if (!session->has_tasks)
+		return;
+	for_each_part(part, session)
+		sample_tasks(part, sample, statuses, details);
+}
+
+bool xpmu_session_sleeps(const struct xpmu_session *session)
+{
+	return session->has_tasks;
+}
+
+/* All devices work at once, so one deadline does for them all. */
+static void sync_devices(struct xpmu_session *session, bool sleeping_only)
+{
+	unsigned long deadline = xpmu_engine_deadline();
+	struct part *part;
+
+	for_each_part(part, session) {
+		if (!sleeping_only || READ_ONCE(part->device->refresh_ns))
+			WRITE_ONCE(part->ticket, xpmu_engine_request(part->device));
+	}
+	for_each_part(part, session) {
+		if (!sleeping_only || READ_ONCE(part->device->refresh_ns))
+			xpmu_engine_wait(part->device, READ_ONCE(part->ticket), deadline);
+	}
+}
+
+u64 xpmu_session_refresh(struct xpmu_session *session)
+{
+	u64 now_ns = xpmu_clock_ns();
+
+	sync_devices(session, true);
+	return now_ns;
+}
+
+static int pause_tasks(struct notifier_block *watcher, unsigned long action, void *data)
+{
+	struct part *part = container_of(watcher, struct part, watcher);
+
+	for (unsigned int i = part->nr_shared; i < part->nr_entries; i++) {
+		struct entry *entry = &part->entries[i];
+
+		if (entry->task)
+			xpmu_task_counter_pause(entry->task,
+						xpmu_counter_condition(entry->counter));
+	}
+	return NOTIFY_OK;
+}
+
+static int open_task(struct entry *entry, const struct xpmu_open *args,
+		     struct xpmu_account *account)
+{
+	struct xpmu_counter *counter = entry->counter;
+	struct xpmu_task_counter *task;
+	struct xpmu_task_event event = {};
+
+	if (xpmu_counter_condition(counter))
+		return 0;
+	if (counter->device->is_cpu) {
+		xpmu_cpu_event(counter->row, &event);
+	} else {
+		event.type = xpmu_pmu_type(counter->device);
+		event.configs[event.nr_configs++] = counter->number;
+	}
+	task = xpmu_task_counter_open(&event, args->pid, args->flags, account);
+	if (IS_ERR(task))
+		return PTR_ERR(task);
+	entry->task = task;
+	return 0;
+}
+
+static int start_tasks(struct part *part, const struct xpmu_open *args,
+		       struct xpmu_account *account)
+{
+	if (part->nr_entries == part->nr_shared)
+		return 0;
+	for (unsigned int i = part->nr_shared; i < part->nr_entries; i++) {
+		int error = open_task(&part->entries[i], args, account);
+
+		if (error)
+			return error;
+	}
+	part->watcher.notifier_call = pause_tasks;
+	blocking_notifier_chain_register(&part->device->watchers, &part->watcher);
+	/* In case of a change just before that. */
+	pause_tasks(&part->watcher, 0, NULL);
+	return 0;
+}
+
+static void mark_start(struct part *part, const struct xpmu_request *requests)
+{
+	struct xpmu_device *device = part->device;
+	unsigned long flags = xpmu_device_lock(device, xpmu_clock_ns());
+
+	xpmu_device_read(device, part->counters, part->nr_shared);
+	for (unsigned int i = 0; i < part->nr_shared; i++) {
+		struct entry *entry = &part->entries[i];
+
+		xpmu_total_mark(&entry->counter->total, &entry->mark,
+				requests[entry->index].flags & XPMU_REQUEST_INTEGRAL,
+				device->now_ns);
+	}
+	xpmu_device_unlock(device, flags);
+}
+
+static int check_request(const struct xpmu_request *request)
+{
+	struct xpmu_counter *counter =
+		xpmu_counter_find(xpmu_device_find(request->device), request->counter);
+
+	if (request->flags & ~XPMU_REQUEST_INTEGRAL)
+		return -EINVAL;
+	if (!counter)
+		return -ENOENT;
+	if (request->flags && counter->spec.kind != XPMU_KIND_GAUGE)
+		return -EINVAL;
+	if (counter->device->is_cpu && !xpmu_may_count_cpu())
+		return -EACCES;
+	return counter->device->is_cpu && request->group ? -EOPNOTSUPP : 0;
+}
+
+static int fetch_requests(const struct xpmu_open *args, struct xpmu_request *requests,
+			  unsigned long *devices)
+{
+	for (unsigned int i = 0; i < args->nr_requests; i++) {
+		int error = xpmu_copy_element(&requests[i], sizeof(*requests), args->requests, i,
+					      args->request_stride);
+
+		error = error ?: check_request(&requests[i]);
+		if (error)
+			return error;
+		__set_bit(requests[i].device, devices);
+	}
+	return 0;
+}
+
+/* Moves the requests for the part's device into it, with those of device scope in front. */
+static void fill_part(struct part *part, const struct xpmu_request *requests, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		struct entry *entry = &part->entries[part->nr_entries];
+
+		if (requests[i].device != part->device->number)
+			continue;
+		entry->counter = xpmu_counter_find(part->device, requests[i].counter);
+		entry->index = i;
+		if (entry->counter->spec.scope == XPMU_SCOPE_DEVICE) {
+			swap(*entry, part->entries[part->nr_shared]);
+			part->nr_shared++;
+		}
+		part->nr_entries++;
+	}
+}
+
+static int claim_counters(struct part *part, const struct xpmu_request *requests, u64 group_base)
+{
+	for (unsigned int i = 0; i < part->nr_entries; i++) {
+		struct entry *entry = &part->entries[i];
+		u32 group = requests[entry->index].group;
+		int error = xpmu_claim_add(&entry->claim, entry->counter,
+					   group ? group_base | group : 0);
+
+		if (error)
+			return error;
+		part->counters[i] = entry->counter;
+	}
+	return 0;
+}
+
+static struct xpmu_session *allocate_session(const struct xpmu_open *args,
+					     const struct xpmu_request *requests,
+					     const unsigned long *devices)
+{
+	struct xpmu_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	unsigned int number, count = args->nr_requests, used = 0;
+
+	if (!session)
+		return NULL;
+	session->layout = args->layout;
+	session->entries = kvcalloc(count, sizeof(*session->entries), GFP_KERNEL_ACCOUNT);
+	session->counters = kvcalloc(count, sizeof(*session->counters), GFP_KERNEL_ACCOUNT);
+	session->parts = kvcalloc(bitmap_weight(devices, XPMU_MAX_DEVICES), sizeof(*session->parts),
+				  GFP_KERNEL_ACCOUNT);
+	if (!session->entries || !session->counters || !session->parts) {
+		xpmu_session_destroy(session);
+		return NULL;
+	}
+
+	session->forces = args->flags & XPMU_OPEN_FORCE;
+	for_each_set_bit(number, devices, XPMU_MAX_DEVICES) {
+		struct part *part = &session->parts[session->nr_parts++];
+
+		part->device = xpmu_device_find(number);
+		part->entries = &session->entries[used];
+		part->counters = &session->counters[used];
+		fill_part(part, requests, count);
+		used += part->nr_entries;
+		session->has_tasks |= part->nr_entries > part->nr_shared;
+		if (session->forces)
+			xpmu_device_force(part->device, true);
+	}
+	return session;
+}
+
+static int start_session(struct xpmu_session *session, const struct xpmu_open *args,
+			 const struct xpmu_request *requests, struct xpmu_account *account)
+{
+	static atomic_t serial;
+	u64 group_base = SESSION_GROUP | (u64)atomic_inc_return(&serial) << 32;
+	struct part *part;
+	int error = 0;
+
+	for_each_part(part, session)
+		error = error ?: claim_counters(part, requests, group_base);
+	if (error)
+		return error;
+	sync_devices(session, false);
+	for_each_part(part, session)
+		error = error ?: start_tasks(part, args, account);
+	for_each_part(part, session)
+		mark_start(part, requests);
+	return error;
+}
+
+struct xpmu_session *xpmu_session_create(const struct xpmu_open *args, struct xpmu_account *account)
+{
+	DECLARE_BITMAP(devices, XPMU_MAX_DEVICES) = {};
+	struct xpmu_session *session = NULL;
+	struct xpmu_request *requests;
+	int error;
+
+	requests = kvcalloc(args->nr_requests, sizeof(*requests), GFP_KERNEL);
+	error = requests ? fetch_requests(args, requests, devices) : -ENOMEM;
+	if (!error) {
+		session = allocate_session(args, requests, devices);
+		error = session ? start_session(session, args, requests, account) : -ENOMEM;
+	}
+	kvfree(requests);
+	if (!error)
+		return session;
+	if (session)
+		xpmu_session_destroy(session);
+	return ERR_PTR(error);
+}
+
+void xpmu_session_destroy(struct xpmu_session *session)
+{
+	struct part *part;
+
+	for_each_part(part, session) {
+		if (part->watcher.notifier_call)
+			blocking_notifier_chain_unregister(&part->device->watchers, &part->watcher);
+		for (unsigned int i = 0; i < part->nr_entries; i++) {
+			struct entry *entry = &part->entries[i];
+
+			if (entry->task)
+				xpmu_task_counter_close(entry->task);
+			if (entry->claim.counter)
+				xpmu_claim_remove(&entry->claim);
+		}
+		if (session->forces)
+			xpmu_device_force(part->device, false);
+	}
+	kvfree(session->parts);
+	kvfree(session->counters);
+	kvfree(session->entries);
+	kfree(session);
+}
