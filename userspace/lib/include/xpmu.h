@@ -94,13 +94,16 @@ struct xpmu_counter *xpmu_device_counter(const struct xpmu_device *device, size_
 /* The device as it is now, in the default mode. The next call on the device overwrites it. */
 const struct xpmu_device_info *xpmu_device_describe(struct xpmu_device *device);
 
-/* 1 if the module serves the device, 0 if this process does. */
+/* 1 if the device is the module's, even one that it refuses this user; 0 if it runs in process. */
 int xpmu_device_in_module(const struct xpmu_device *device);
 
 /* The full name, such as "drm_0.jobs" or "cpu.cycles". */
 const char *xpmu_counter_name(const struct xpmu_counter *counter);
 const struct xpmu_counter_spec *xpmu_counter_describe(const struct xpmu_counter *counter);
 struct xpmu_device *xpmu_counter_device(const struct xpmu_counter *counter);
+
+/* 1 if its values are made up, for tests. */
+int xpmu_counter_is_simulated(const struct xpmu_counter *counter);
 
 /* XPMU_STATUS_EXACT if the counter can be counted in the default mode, or else why not. */
 enum xpmu_status xpmu_counter_status(const struct xpmu_counter *counter);
@@ -188,6 +191,9 @@ struct xpmu_counter *xpmu_session_counter(const struct xpmu_session *session, si
  */
 const char *xpmu_session_reason(struct xpmu_session *session, size_t index,
 				char reason[XPMU_TEXT_SIZE]);
+
+/* 1 if a CPU counter leaves out the kernel only because the system allows this user no more. */
+int xpmu_session_is_user_only(const struct xpmu_session *session, size_t index);
 
 /* The room that one &struct xpmu_sample of this session needs; a multiple of 8. */
 size_t xpmu_session_sample_size(const struct xpmu_session *session);
