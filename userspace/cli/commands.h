@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The commands, in the order of `xpmu --help`. COMMAND(name, ...) is carried out by
+ * `int cmd_name(int argc, char **argv)` in name.c, whose argv[0] is the name.
+ */
+COMMAND(list, "Show devices and their counters")
+COMMAND(stat, "Count over a command, a process or a span of time")
+COMMAND(doctor, "Explain what is missing, and how to fix it")

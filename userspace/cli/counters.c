@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "counters.h"
+#include "userspace/stat/stat.h"
+
+#define MAX_NAMES 3
+
+struct xpmu_selection *cli_select(struct xpmu_context *context, const struct cli_list *events,
+				  enum xpmu_mode mode)
+{
+	struct xpmu_selection *selection;
+
+	cli_check(xpmu_selection_new(context, &selection));
+	for (size_t i = 0; i < events->count; i++) {
+		if (xpmu_selection_parse(selection, events->items[i]))
+			errx(EXIT_USAGE, "%s", xpmu_error());
+	}
+	if (!events->count)
+		cli_check(stat_select_defaults(context, selection, mode));
+	return selection;
+}
+
+static bool is_new(struct cli_reasons *printed, const char *reason)
+{
+	for (size_t i = 0; i < printed->count; i++) {
+		if (!strcmp(printed->said[i], reason))
+			return false;
+	}
+	printed->said =
+		cli_need(reallocarray(printed->said, printed->count + 1, sizeof(*printed->said)));
+	snprintf(printed->said[printed->count++], XPMU_TEXT_SIZE, "%s", reason);
+	return true;
+}
+
+void cli_explain(struct cli_reasons *printed, const struct xpmu_selection *selection,
+		 char (*reasons)[XPMU_TEXT_SIZE])
+{
+	size_t count = xpmu_selection_count(selection);
+
+	for (size_t first = 0; first < count; first++) {
+		size_t names = 0;
+
+		if (!reasons[first][0] || !is_new(printed, reasons[first]))
+			continue;
+		for (size_t i = first; i < count; i++) {
+			if (!strcmp(reasons[i], reasons[first]) && names++ < MAX_NAMES)
+				fprintf(stderr, "%s%s", i == first ? "xpmu: " : ", ",
+					xpmu_counter_name(xpmu_selection_counter(selection, i)));
+		}
+		if (names > MAX_NAMES)
+			fprintf(stderr, " and %zu more", names - MAX_NAMES);
+		fprintf(stderr, ": %s\n", reasons[first]);
+	}
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the commands that collect counters share. */
+#ifndef XPMU_CLI_COUNTERS_H
+#define XPMU_CLI_COUNTERS_H
+
+#include "options.h"
+
+/* The counters of -e, or the default ones if there are none. */
+struct xpmu_selection *cli_select(struct xpmu_context *context, const struct cli_list *events,
+				  enum xpmu_mode mode);
+
+/* The reasons that have been printed. Zero it, and free @said. */
+struct cli_reasons {
+	char (*said)[XPMU_TEXT_SIZE];
+	size_t count;
+};
+
+/*
+ * Prints each new reason once, after the names of the counters that it holds for. @reasons has one
+ * for each of the selection's counters, which is empty if there is none.
+ */
+void cli_explain(struct cli_reasons *printed, const struct xpmu_selection *selection,
+		 char (*reasons)[XPMU_TEXT_SIZE]);
+
+#endif

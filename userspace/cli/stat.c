@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* xpmu stat */
+#include <math.h>
+
+#include "counters.h"
+#include "driver/model/env.h"
+#include "table.h"
+#include "userspace/stat/stat.h"
+#include "workload.h"
+
+static const struct cli_usage usage = {
+	.synopsis = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.description =
+		"Counts while COMMAND runs, or until Ctrl-C. Counters of device scope count everybody's\n"
+		"work; those of task scope count COMMAND and its children, or all tasks if there is none.\n"
+		"With a COMMAND the results go to standard error, and its exit status is passed on.",
+	.runs_command = true,
+};
+
+struct job {
+	struct cli_list events;
+	struct cli_workload workload;
+	__u64 interval_ns;
+	int repeat;
+	const char *output;
+	enum xpmu_mode mode;
+	enum cli_format format;
+
+	struct xpmu_selection *selection;
+	struct stat_tally tally;
+	struct cli_reasons explained;
+	FILE *out;
+	struct cli_table *table;
+};
+
+static void parse(struct job *job, int argc, char **argv)
+{
+	const struct cli_option options[] = {
+		CLI_EVENT_OPTION(&job->events),
+		CLI_WORKLOAD_OPTIONS(&job->workload),
+		{ "interval", 'I', "MS", "print the counts of every MS milliseconds",
+		  cli_set_milliseconds, &job->interval_ns },
+		{ "repeat", 'r', "N", "run COMMAND N times; print mean and standard deviation",
+		  cli_set_count, &job->repeat },
+		{ "output", 'o', "FILE", "write the results to FILE; - is standard output",
+		  cli_set_text, &job->output },
+		CLI_MODE_OPTION(&job->mode),
+		CLI_FORMAT_OPTIONS(&job->format),
+		{},
+	};
+
+	job->workload.argv = cli_parse(argc, argv, &usage, options);
+	if (job->repeat > 1 && job->interval_ns)
+		cli_usage_error("give only one of --repeat and --interval");
+	if (job->repeat > 1 && !cli_workload_has_command(&job->workload) &&
+	    !job->workload.duration_ns)
+		cli_usage_error("--repeat needs a command or a --duration");
+	if (job->interval_ns && job->interval_ns < XPMU_NS_PER_MS)
+		cli_usage_error("--interval must be at least 1 ms");
+}
+
+static void print_heading(const struct job *job)
+{
+	const struct cli_workload *workload = &job->workload;
+
+	fputs("\nCounters for ", job->out);
+	if (workload->pid)
+		fprintf(job->out, "process %d", workload->pid);
+	else if (workload->all_tasks || !cli_workload_has_command(workload))
+		fputs("all tasks", job->out);
+	else
+		for (char **word = workload->argv; *word; word++)
+			fprintf(job->out, "%s%s%s", word == workload->argv ? "'" : " ", *word,
+				word[1] ? "" : "'");
+	if (job->tally.elapsed_s.count > 1)
+		fprintf(job->out, ", mean of %u runs", job->tally.elapsed_s.count);
+	fputs(":\n\n", job->out);
+}
+
+static void start_table(struct job *job)
+{
+	const struct cli_column columns[] = {
+		{ "time_s", job->interval_ns ? CLI_RIGHT : CLI_DATA_ONLY, 8 },
+		{ "counter", 0, 0 },
+		{ "value", CLI_RIGHT, job->interval_ns ? 15 : 0 },
+		{ "unit", CLI_OPTIONAL, 0 },
+		{ "stddev", CLI_RIGHT | CLI_OPTIONAL, 0 },
+		{ "per_second", CLI_DATA_ONLY, 0 },
+		{ "rate", CLI_RIGHT | CLI_TEXT_ONLY, 10 },
+		{ "scope", 0, 0 },
+		{ "status", 0, job->interval_ns ? 11 : 0 },
+		{ "counted", CLI_RIGHT, 0 },
+		{ "runs", CLI_DATA_ONLY, 0 },
+		{ "user_only", CLI_OPTIONAL, 0 },
+		{ "simulated", CLI_OPTIONAL, 0 },
+		{ "reason", CLI_DATA_ONLY, 0 },
+		{},
+	};
+
+	if (job->format == CLI_TEXT && !job->interval_ns)
+		print_heading(job);
+	job->table = cli_table_new(job->out, job->format, columns);
+}
+
+/* Time per time reads best as a share. */
+static void print_rate(struct cli_table *table, double rate, const char *unit)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
+	char text[32] = "";
+	size_t step = 0;
+
+	if (isfinite(rate) && !strcmp(unit, "ns")) {
+		snprintf(text, sizeof(text), "%.1f%%", 100 * rate / XPMU_NS_PER_S);
+	} else if (isfinite(rate)) {
+		for (; rate >= 1000 && step + 1 < XPMU_COUNT(prefixes); step++)
+			rate /= 1000;
+		snprintf(text, sizeof(text), "%.2f %s/s", rate, prefixes[step]);
+	}
+	cli_table_text(table, text);
+}
+
+static void print_counted(const struct job *job, const struct stat_row *row)
+{
+	double counted = stat_moments_mean(&row->counted);
+	char text[16];
+
+	if (job->format != CLI_TEXT) {
+		cli_table_number(job->table, counted, 0);
+		return;
+	}
+	/* Rounded down, so that 100% means all. */
+	snprintf(text, sizeof(text), "%.4g%%", floor(1000 * counted) / 10);
+	cli_table_text(job->table, row->value.count ? text : NULL);
+}
+
+static void print_row(const struct job *job, size_t index)
+{
+	struct xpmu_counter *counter = xpmu_selection_counter(job->selection, index);
+	const struct xpmu_counter_spec *spec = xpmu_counter_describe(counter);
+	const struct stat_row *row = &job->tally.rows[index];
+	bool is_count = spec->kind != XPMU_KIND_GAUGE && !spec->scale;
+	double value = stat_moments_mean(&row->value);
+	int decimals = !is_count ? 3 : row->value.count > 1 && value < 1e6;
+	struct cli_table *table = job->table;
+
+	cli_table_number(table, stat_moments_mean(&job->tally.elapsed_s), 3);
+	cli_table_text(table, xpmu_counter_name(counter));
+	if (is_count && job->tally.elapsed_s.count == 1 && row->value.count)
+		cli_table_integer(table, row->last.count);
+	else
+		cli_table_number(table, value, decimals);
+	cli_table_text(table, spec->unit);
+	cli_table_number(table, stat_moments_stddev(&row->value), decimals);
+	cli_table_number(table, stat_moments_mean(&row->per_second), 0);
+	print_rate(table, stat_moments_mean(&row->per_second), spec->unit);
+	cli_table_text(table, xpmu_scope_name(spec->scope));
+	cli_table_text(table, xpmu_status_name(row->status));
+	print_counted(job, row);
+	cli_table_integer(table, row->value.count);
+	cli_table_bool(table, row->user_only);
+	cli_table_bool(table, row->simulated);
+	cli_table_text(table, job->tally.reasons[index]);
+}
+
+/* CSV and JSON have a column for reasons instead, because they may be on standard error too. */
+static void explain(struct job *job)
+{
+	if (job->format == CLI_TEXT)
+		cli_explain(&job->explained, job->selection, job->tally.reasons);
+}
+
+static void print_rows(struct job *job)
+{
+	if (!job->table)
+		start_table(job);
+	for (size_t i = 0; i < job->tally.count; i++)
+		print_row(job, i);
+	cli_table_flush(job->table);
+}
+
+static void print_elapsed(const struct job *job)
+{
+	const struct stat_moments *elapsed = &job->tally.elapsed_s;
+
+	fprintf(job->out, "\n%.6f s elapsed", stat_moments_mean(elapsed));
+	if (elapsed->count > 1)
+		fprintf(job->out, ", standard deviation %.6f s", stat_moments_stddev(elapsed));
+	fputs("\n\n", job->out);
+	fflush(job->out);
+}
+
+/* The end of the interval that is under way. One that was missed is not made up for. */
+static __u64 next_interval_ns(const struct job *job)
+{
+	__u64 now_ns = xpmu_clock_ns();
+
+	if (!job->interval_ns)
+		return 0;
+	return now_ns + job->interval_ns - (now_ns - job->workload.start_ns) % job->interval_ns;
+}
+
+static int run_once(struct job *job)
+{
+	struct xpmu_session_options options = { .size = sizeof(options), .mode = job->mode };
+	struct cli_workload *workload = &job->workload;
+	bool has_command = cli_workload_has_command(workload);
+
+	cli_workload_prepare(workload);
+	cli_workload_target(workload, &options);
+	cli_check(stat_begin_run(&job->tally, job->selection, &options));
+	if (!job->out)
+		job->out = cli_open_output(job->output, has_command ? stderr : stdout);
+	if (!has_command)
+		explain(job);
+
+	cli_workload_start(workload);
+	while (cli_workload_wait(workload, -1, next_interval_ns(job)) == CLI_DEADLINE) {
+		cli_check(stat_take_span(&job->tally));
+		print_rows(job);
+		explain(job);
+		stat_reset(&job->tally);
+	}
+	cli_check(stat_take_span(&job->tally));
+	stat_end_run(&job->tally);
+	return cli_workload_finish(workload);
+}
+
+int cmd_stat(int argc, char **argv)
+{
+	struct job job = { .repeat = 1 };
+	struct xpmu_context *context;
+	int status = EXIT_SUCCESS;
+
+	parse(&job, argc, argv);
+	/* Whole lines, which neither cost a call for each cell nor mingle with the command's. */
+	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+	cli_check(xpmu_context_open(NULL, &context));
+	job.selection = cli_select(context, &job.events, job.mode);
+	cli_check(stat_tally_init(&job.tally, job.selection));
+
+	do {
+		int result = run_once(&job);
+
+		status = status ?: result;
+	} while (--job.repeat && !job.workload.interrupted);
+
+	print_rows(&job);
+	cli_table_end(job.table);
+	if (job.format == CLI_TEXT && !job.interval_ns)
+		print_elapsed(&job);
+	explain(&job);
+	cli_close_output(job.out, job.output);
+	if (!cli_workload_has_command(&job.workload) && !job.tally.has_measured &&
+	    job.mode != XPMU_MODE_OFF)
+		status = EXIT_FAILURE;
+
+	stat_tally_free(&job.tally);
+	xpmu_selection_free(job.selection);
+	xpmu_context_close(context);
+	free(job.explained.said);
+	free(job.events.items);
+	return status;
+}

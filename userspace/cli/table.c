@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <csv.h>
+#include <ctype.h>
+#include <float.h>
+#include <json.h>
+#include <libsmartcols.h>
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "table.h"
+
+#define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
+
+/**
+ * struct cli_table
+ * @out: where it goes.
+ * @format: how.
+ * @text: the rows of text that wait for a flush. CSV and JSON are written cell by cell.
+ * @line: the last of them.
+ * @has_printed: a row has been written.
+ * @in_row: a cell of this row has been written.
+ * @next: the column of the next cell.
+ * @nr_columns: how many.
+ * @columns: whose widths grow with the cells.
+ */
+struct cli_table {
+	FILE *out;
+	enum cli_format format;
+	struct libscols_table *text;
+	struct libscols_line *line;
+	bool has_printed;
+	bool in_row;
+	size_t next;
+	size_t nr_columns;
+	struct cli_column columns[];
+};
+
+static void start_text(struct cli_table *table)
+{
+	table->text = cli_need(scols_new_table());
+	scols_table_set_column_separator(table->text, "  ");
+	scols_table_enable_minout(table->text, true);
+	/* A terminal's width must not cut a value short. */
+	scols_table_set_termforce(table->text, SCOLS_TERMFORCE_NEVER);
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		struct cli_column *column = &table->columns[i];
+		char *heading = cli_need(strdup(column->name));
+
+		for (char *c = heading; *c; c++)
+			*c = toupper((unsigned char)*c);
+		cli_need(scols_table_new_column(table->text, heading, 0, 0));
+		column->width = MAX(column->width, strlen(heading));
+		free(heading);
+	}
+}
+
+static void write_csv(struct cli_table *table, const char *cell, bool is_literal)
+{
+	/* A spreadsheet would take these for a formula. */
+	bool guard = !is_literal && cell[0] && strchr("=+-@\t\r", cell[0]);
+	char *guarded = NULL;
+
+	if (guard && asprintf(&guarded, "'%s", cell) < 0)
+		cli_need(NULL);
+	cell = guarded ?: cell;
+	if (table->in_row)
+		fputc(',', table->out);
+	if (guard || strpbrk(cell, ",;\"\t\r\n"))
+		csv_fwrite(table->out, cell, strlen(cell));
+	else
+		fputs(cell, table->out);
+	table->in_row = true;
+	free(guarded);
+}
+
+static void write_json_string(FILE *out, const char *text)
+{
+	struct json_object *string = cli_need(json_object_new_string(text));
+
+	fputs(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+	json_object_put(string);
+}
+
+static void write_json(struct cli_table *table, const char *name, const char *cell, bool is_literal)
+{
+	if (table->in_row)
+		fputs(", ", table->out);
+	else
+		fputs(table->has_printed ? ",\n{" : "\n{", table->out);
+	write_json_string(table->out, name);
+	fputs(": ", table->out);
+	if (is_literal || !cell[0])
+		fputs(cell[0] ? cell : "null", table->out);
+	else
+		write_json_string(table->out, cell);
+	table->in_row = true;
+}
+
+static void keep_text(struct cli_table *table, struct cli_column *column, const char *cell)
+{
+	if (!table->next)
+		table->line = cli_need(scols_table_new_line(table->text, NULL));
+	if (!cell[0])
+		return;
+	if (scols_line_set_data(table->line, table->next, cell))
+		cli_need(NULL);
+	if (!table->has_printed)
+		column->flags &= ~CLI_OPTIONAL;
+	if (column->flags & CLI_RIGHT)
+		column->width = MAX(column->width, strlen(cell));
+}
+
+static void end_data_row(struct cli_table *table)
+{
+	fputc(table->format == CLI_JSON ? '}' : '\n', table->out);
+	table->in_row = false;
+	table->has_printed = true;
+}
+
+static void add_cell(struct cli_table *table, const char *cell, bool is_literal)
+{
+	struct cli_column *column = &table->columns[table->next];
+	bool is_data = !(column->flags & CLI_TEXT_ONLY);
+
+	if (table->format == CLI_TEXT)
+		keep_text(table, column, cell);
+	else if (table->format == CLI_CSV && is_data)
+		write_csv(table, cell, is_literal);
+	else if (is_data)
+		write_json(table, column->name, cell, is_literal);
+	table->next = (table->next + 1) % table->nr_columns;
+	if (!table->next && table->format != CLI_TEXT)
+		end_data_row(table);
+}
+
+struct cli_table *cli_table_new(FILE *out, enum cli_format format, const struct cli_column *columns)
+{
+	struct cli_table *table;
+	size_t count = 1;
+
+	while (columns[count].name)
+		count++;
+	table = cli_need(malloc(sizeof(*table) + count * sizeof(*columns)));
+	*table = (struct cli_table){ .out = out, .format = format, .nr_columns = count };
+	memcpy(table->columns, columns, count * sizeof(*columns));
+
+	if (format == CLI_TEXT)
+		start_text(table);
+	else if (format == CLI_JSON)
+		fputc('[', out);
+	for (size_t i = 0; i < count && format == CLI_CSV; i++)
+		add_cell(table, columns[i].name, false);
+	return table;
+}
+
+void cli_table_text(struct cli_table *table, const char *text)
+{
+	add_cell(table, text ?: "", false);
+}
+
+void cli_table_bool(struct cli_table *table, bool value)
+{
+	if (table->format == CLI_TEXT)
+		add_cell(table, value ? "yes" : "", true);
+	else
+		add_cell(table, value ? "true" : "false", true);
+}
+
+static void add_number(struct cli_table *table, const char *number)
+{
+	char grouped[2 * NUMBER_SIZE], *end = grouped;
+	size_t whole = strcspn(number, ".");
+
+	for (size_t i = 0; number[i]; i++) {
+		*end++ = number[i];
+		if (table->format == CLI_TEXT && number[i] != '-' && i + 1 < whole &&
+		    (whole - i) % 3 == 1)
+			*end++ = ',';
+	}
+	*end = '\0';
+	add_cell(table, grouped, true);
+}
+
+void cli_table_integer(struct cli_table *table, __u64 number)
+{
+	char text[NUMBER_SIZE];
+
+	snprintf(text, sizeof(text), "%llu", number);
+	add_number(table, text);
+}
+
+void cli_table_number(struct cli_table *table, double number, int decimals)
+{
+	char text[NUMBER_SIZE] = "";
+
+	if (isfinite(number) && table->format == CLI_TEXT)
+		snprintf(text, sizeof(text), "%.*f", decimals, number);
+	else if (isfinite(number))
+		snprintf(text, sizeof(text), "%.*g", DBL_DIG, number);
+	add_number(table, text);
+}
+
+static void print_text(struct cli_table *table)
+{
+	char *text;
+
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		struct libscols_column *shown = scols_table_get_column(table->text, i);
+		const struct cli_column *column = &table->columns[i];
+		bool hidden = column->flags & (CLI_DATA_ONLY | CLI_OPTIONAL);
+
+		scols_column_set_whint(shown, column->width);
+		scols_column_set_flags(shown, (column->flags & CLI_RIGHT ? SCOLS_FL_RIGHT : 0) |
+						      (hidden ? SCOLS_FL_HIDDEN : 0));
+	}
+	scols_table_enable_noheadings(table->text, table->has_printed);
+	if (scols_print_table_to_string(table->text, &text))
+		cli_need(NULL);
+	fprintf(table->out, "%s\n", text);
+	free(text);
+	scols_table_remove_lines(table->text);
+	table->has_printed = true;
+}
+
+void cli_table_flush(struct cli_table *table)
+{
+	if (table->text && !scols_table_is_empty(table->text))
+		print_text(table);
+	fflush(table->out);
+}
+
+void cli_table_end(struct cli_table *table)
+{
+	if (table->format == CLI_JSON)
+		fputs("\n]\n", table->out);
+	cli_table_flush(table);
+	scols_unref_table(table->text);
+	free(table);
+}

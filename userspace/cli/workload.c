@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <poll.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "driver/model/env.h"
+#include "options.h"
+#include "workload.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_SIGNALLED 128
+
+/* What this program was started with, and a command is to be started with too. */
+static struct {
+	sigset_t mask;
+	struct sigaction on_child;
+	struct rlimit files;
+} original;
+
+static int signal_fd = -1;
+static bool command_died_of_interrupt;
+
+static void take_over_process(void)
+{
+	const struct sigaction by_default = { .sa_handler = SIG_DFL };
+	struct sigaction on_hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGQUIT);
+	sigaddset(&signals, SIGTERM);
+	/* Under nohup it stays ignored. */
+	sigaction(SIGHUP, NULL, &on_hangup);
+	if (on_hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	/* Ignoring SIGCHLD would throw the command's status away. */
+	sigaction(SIGCHLD, &by_default, &original.on_child);
+	sigprocmask(SIG_BLOCK, &signals, &original.mask);
+	signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (signal_fd < 0)
+		err(EXIT_FAILURE, "cannot watch for signals");
+
+	/* A CPU counter takes a descriptor for each thread or CPU. */
+	getrlimit(RLIMIT_NOFILE, &original.files);
+	setrlimit(RLIMIT_NOFILE,
+		  &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
+}
+
+static void run_child(char **argv, int fd)
+{
+	char word;
+	int error;
+
+	if (read(fd, &word, 1) != 1)
+		_exit(EXIT_FAILURE);
+	setrlimit(RLIMIT_NOFILE, &original.files);
+	sigaction(SIGCHLD, &original.on_child, NULL);
+	sigprocmask(SIG_SETMASK, &original.mask, NULL);
+	execvp(argv[0], argv);
+	error = errno;
+	send(fd, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(EXIT_NOT_FOUND);
+}
+
+void cli_workload_prepare(struct cli_workload *workload)
+{
+	int fds[2];
+
+	if (workload->pid && workload->all_tasks)
+		cli_usage_error("give only one of --all and --pid");
+	if (signal_fd < 0)
+		take_over_process();
+	workload->pid_fd = -1;
+	workload->wait_status = 0;
+	workload->timed_out = false;
+	if (!cli_workload_has_command(workload)) {
+		if (workload->pid)
+			workload->pid_fd = syscall(SYS_pidfd_open, workload->pid, 0);
+		return;
+	}
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds))
+		err(EXIT_FAILURE, "cannot prepare to run %s", workload->argv[0]);
+	workload->child = fork();
+	if (workload->child < 0)
+		err(EXIT_FAILURE, "cannot fork to run %s", workload->argv[0]);
+	if (!workload->child) {
+		close(fds[0]);
+		run_child(workload->argv, fds[1]);
+	}
+	close(fds[1]);
+	workload->child_fd = fds[0];
+}
+
+void cli_workload_target(const struct cli_workload *workload, struct xpmu_session_options *options)
+{
+	options->pid = workload->all_tasks ? 0 : workload->pid ?: workload->child;
+	options->flags |= options->pid ? XPMU_SESSION_INHERIT : XPMU_SESSION_ALL_TASKS;
+	if (options->pid && !workload->pid)
+		options->flags |= XPMU_SESSION_ON_EXEC;
+}
+
+void cli_workload_start(struct cli_workload *workload)
+{
+	int error;
+
+	workload->start_ns = xpmu_clock_ns();
+	if (!workload->child)
+		return;
+	send(workload->child_fd, "", 1, MSG_NOSIGNAL);
+	if (read(workload->child_fd, &error, sizeof(error)) == sizeof(error)) {
+		waitpid(workload->child, NULL, 0);
+		errx(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
+		     workload->argv[0], strerror(error));
+	}
+	close(workload->child_fd);
+}
+
+/* Returns whether the run has ended. */
+static bool take_signals(struct cli_workload *workload)
+{
+	struct signalfd_siginfo info;
+
+	while (read(signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		/* A key on the terminal has signalled the command as well. */
+		bool from_key = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		workload->interrupted = true;
+		if (workload->child && (!from_key || getpgid(workload->child) != getpgrp()))
+			kill(workload->child, info.ssi_signo);
+	}
+	if (!workload->child)
+		return workload->interrupted;
+	return waitpid(workload->child, &workload->wait_status, WNOHANG) > 0;
+}
+
+/* Returns when the duration will be over, or XPMU_U64_MAX if that is not ahead. */
+static __u64 enforce_duration(struct cli_workload *workload, __u64 now_ns)
+{
+	__u64 end_ns = workload->start_ns + workload->duration_ns;
+
+	if (!workload->duration_ns || workload->timed_out)
+		return XPMU_U64_MAX;
+	if (now_ns < end_ns)
+		return end_ns;
+	workload->timed_out = true;
+	if (workload->child)
+		kill(workload->child, SIGTERM);
+	return XPMU_U64_MAX;
+}
+
+enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 deadline_ns)
+{
+	struct pollfd fds[] = {
+		{ signal_fd, POLLIN, 0 },
+		{ workload->pid_fd, POLLIN, 0 },
+		{ fd, POLLIN, 0 },
+	};
+
+	for (;;) {
+		__u64 now_ns = xpmu_clock_ns();
+		__u64 wake_ns =
+			MIN(enforce_duration(workload, now_ns), deadline_ns ?: XPMU_U64_MAX);
+		__u64 left_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
+		struct timespec left = { left_ns / XPMU_NS_PER_S, left_ns % XPMU_NS_PER_S };
+
+		if (workload->timed_out && !workload->child)
+			return CLI_ENDED;
+		if (ppoll(fds, XPMU_COUNT(fds), wake_ns == XPMU_U64_MAX ? NULL : &left, NULL) < 0) {
+			if (errno == EINTR)
+				continue;
+			err(EXIT_FAILURE, "cannot wait");
+		}
+		if ((fds[0].revents && take_signals(workload)) || fds[1].revents)
+			return CLI_ENDED;
+		if (fds[2].revents)
+			return CLI_READABLE;
+		if (!left_ns)
+			return CLI_DEADLINE;
+	}
+}
+
+int cli_workload_finish(struct cli_workload *workload)
+{
+	int status = workload->wait_status;
+
+	if (workload->pid_fd >= 0)
+		close(workload->pid_fd);
+	workload->child = 0;
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	if (workload->timed_out && WTERMSIG(status) == SIGTERM)
+		return EXIT_SUCCESS;
+	command_died_of_interrupt = workload->interrupted && WTERMSIG(status) == SIGINT;
+	if (!workload->interrupted && WTERMSIG(status) != SIGPIPE)
+		warnx("%s: %s", workload->argv[0], strsignal(WTERMSIG(status)));
+	return EXIT_SIGNALLED + WTERMSIG(status);
+}
+
+void cli_workload_pass_on_interrupt(void)
+{
+	sigset_t signals;
+
+	if (!command_died_of_interrupt)
+		return;
+	signal(SIGINT, SIG_DFL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+	raise(SIGINT);
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether the kernel module is usable, and if not, the first thing in the way. */
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "doctor.h"
+#include "userspace/lib/module.h"
+
+#define OLDEST_KERNEL "6.1"
+#define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define SIGNATURE_MARK "~Module signature appended~\n"
+
+bool doctor_in_container(void)
+{
+	return !access("/.dockerenv", F_OK) || !access("/run/.containerenv", F_OK) ||
+	       !access("/run/systemd/container", F_OK);
+}
+
+static bool file_has(const char *path, long offset, const void *bytes, size_t size)
+{
+	FILE *file = fopen(path, "re");
+	char found[64];
+	bool has;
+
+	if (!file)
+		return false;
+	has = !fseek(file, offset, offset < 0 ? SEEK_END : SEEK_SET) &&
+	      fread(found, size, 1, file) == 1 && !memcmp(found, bytes, size);
+	fclose(file);
+	return has;
+}
+
+/* Why the kernel loads only signed modules, or NULL. */
+static const char *signature_rule(void)
+{
+	char line[128];
+	bool enforced = file_has("/sys/module/module/parameters/sig_enforce", 0, "Y", 1);
+	bool locked = xpmu_first_line(line, sizeof(line), "/sys/kernel/security/lockdown")[0] &&
+		      !strstr(line, "[none]");
+
+	if (!enforced && !locked)
+		return NULL;
+	/* An EFI variable's file starts with four bytes of attributes. */
+	if (file_has(SECURE_BOOT, 4, "\1", 1))
+		return "Secure Boot";
+	return enforced ? "module.sig_enforce" : "kernel lockdown";
+}
+
+/* Finds the module among those of @release, which may be a glob. */
+static bool find_installed(const char *release, char *path)
+{
+	glob_t found;
+	bool exists;
+
+	snprintf(path, PATH_MAX, "/lib/modules/%s/{updates/dkms,updates,extra}/xpmu.ko*", release);
+	exists = !glob(path, GLOB_BRACE, NULL, &found);
+	snprintf(path, PATH_MAX, "%s", exists ? found.gl_pathv[0] : "");
+	globfree(&found);
+	return exists;
+}
+
+static void check_installed(struct doctor *doctor, const char *release, char *path)
+{
+	char other[PATH_MAX];
+	bool has_headers;
+
+	if (find_installed(release, path)) {
+		doctor_find(doctor, DOCTOR_PROBLEM, "module",
+			    "installed but not loaded; run `sudo modprobe xpmu`");
+		return;
+	}
+	snprintf(other, sizeof(other), "/lib/modules/%s/build/Makefile", release);
+	has_headers = !access(other, F_OK);
+	doctor_find(doctor, DOCTOR_PROBLEM, "module",
+		    "not loaded, and %s kernel %s; %s%s%s`make` builds it in xpmu's source, or "
+		    "`sudo dkms autoinstall` from a package",
+		    find_installed("*", other) ? "built only for others than" : "not installed for",
+		    release, has_headers ? "" : "install linux-headers-",
+		    has_headers ? "" : release, has_headers ? "" : ", and then ");
+}
+
+static void check_signature(struct doctor *doctor, const char *path)
+{
+	const long mark_size = sizeof(SIGNATURE_MARK) - 1;
+	const char *rule = signature_rule();
+
+	if (!rule)
+		return;
+	if (file_has(path, -mark_size, SIGNATURE_MARK, mark_size))
+		doctor_find(doctor, DOCTOR_PROBLEM, "signature",
+			    "%s admits only modules with a trusted key; if this one's is rejected, "
+			    "run `sudo mokutil --import /var/lib/dkms/mok.pub` and reboot",
+			    rule);
+	else
+		doctor_find(
+			doctor, DOCTOR_PROBLEM, "signature",
+			"%s admits only signed modules; install it through DKMS, which signs it, "
+			"then run `sudo mokutil --import /var/lib/dkms/mok.pub` and reboot",
+			rule);
+}
+
+static void check_absent(struct doctor *doctor)
+{
+	struct utsname kernel;
+	char path[PATH_MAX];
+
+	uname(&kernel);
+	if (strverscmp(kernel.release, OLDEST_KERNEL) < 0) {
+		doctor_find(doctor, DOCTOR_PROBLEM, "module",
+			    "it needs Linux " OLDEST_KERNEL " or later, and this is %s",
+			    kernel.release);
+	} else if (access("/proc/modules", F_OK)) {
+		doctor_find(doctor, DOCTOR_PROBLEM, "module",
+			    "this kernel cannot load modules; use one built with CONFIG_MODULES");
+	} else if (file_has("/proc/sys/kernel/modules_disabled", 0, "1", 1)) {
+		doctor_find(doctor, DOCTOR_PROBLEM, "module",
+			    "kernel.modules_disabled is 1 until the next boot; name xpmu in "
+			    "/etc/modules-load.d/ and reboot");
+	} else if (doctor_in_container()) {
+		doctor_find(doctor, DOCTOR_PROBLEM, "module",
+			    "not loaded; run `sudo modprobe xpmu` on the host, and start the "
+			    "container with --device " XPMU_DEVICE_NODE " --cap-add PERFMON");
+	} else {
+		check_installed(doctor, kernel.release, path);
+		check_signature(doctor, path);
+	}
+	doctor_find(doctor, DOCTOR_NOTE, "module",
+		    "without it, CPU counters and user providers run in process; the drm counters "
+		    "and the events for perf need it");
+}
+
+static void check_loaded(struct doctor *doctor)
+{
+	char reason[XPMU_TEXT_SIZE];
+	struct xpmu_info info;
+	int fd = xpmu_module_open(&info, reason);
+
+	doctor_find(doctor, DOCTOR_OK, "module", "loaded");
+	if (fd < 0) {
+		doctor_find(doctor, DOCTOR_PROBLEM, "access", "%s", reason);
+	} else {
+		close(fd);
+		doctor_find(doctor, DOCTOR_OK, "access", "you can read the module's %s",
+			    info.flags & XPMU_INFO_MAY_COUNT_CPU ?
+				    "GPU and CPU counters" :
+				    "GPU counters, through its group");
+		if (info.abi_version < XPMU_ABI_VERSION)
+			doctor_find(
+				doctor, DOCTOR_PROBLEM, "version",
+				"the module has ABI %u and this program %u; load the new module",
+				info.abi_version, XPMU_ABI_VERSION);
+	}
+	if (file_has(XPMU_MODULE_DIR "/parameters/mode", 0, "off", 3))
+		doctor_find(doctor, DOCTOR_PROBLEM, "mode",
+			    "the module is switched off; write `default` to " XPMU_MODULE_DIR
+			    "/parameters/mode");
+}
+
+void doctor_check_module(struct doctor *doctor)
+{
+	if (access(XPMU_MODULE_DIR, F_OK))
+		check_absent(doctor);
+	else
+		check_loaded(doctor);
+}
