@@ -29,7 +29,8 @@ INFO_ATTR(state, "%s", xpmu_state_names[info.state]);
 INFO_ATTR(reason, "%s", info.reason);
 INFO_ATTR(evidence, "%s", xpmu_evidence_names[info.evidence]);
 INFO_ATTR(provider, "%s", info.id.provider);
-INFO_ATTR(driver, "%s", info.id.driver);
+/* To udev, "driver" is a link. */
+INFO_ATTR(driver_name, "%s", info.id.driver);
 INFO_ATTR(model, "%s", info.id.model);
 INFO_ATTR(version, "%s", info.id.version);
 INFO_ATTR(gpu, "%s", info.id.gpu);
@@ -61,7 +62,7 @@ static struct attribute *device_attrs[] = {
 	&dev_attr_mode.attr,
 	&dev_attr_evidence.attr,
 	&dev_attr_provider.attr,
-	&dev_attr_driver.attr,
+	&dev_attr_driver_name.attr,
 	&dev_attr_model.attr,
 	&dev_attr_version.attr,
 	&dev_attr_gpu.attr,
