@@ -24,7 +24,7 @@ sim_reload() {
 sim_set() {
 	local setting
 
-	[[ -d $SIM/$1 ]] || mkdir "$SIM/$1"
+	[[ -d $SIM/$1 ]] || mkdir -p "$SIM/$1"
 	for setting in "${@:2}"; do
 		echo "${setting#*=}" >"$SIM/$1/${setting%%=*}"
 	done

@@ -54,6 +54,14 @@ void await_line(const char *path, const char *text)
 	ck_assert_str_eq(read_line(path), text);
 }
 
+static void make_folder(const char *path, size_t length)
+{
+	char folder[PATH_MAX];
+
+	snprintf(folder, sizeof(folder), SIM_ROOT "%.*s", (int)length, path);
+	ck_assert_msg(!mkdir(folder, 0755) || errno == EEXIST, "%s: %s", folder, strerror(errno));
+}
+
 void sim_set(const char *path, const char *settings, ...)
 {
 	char file[PATH_MAX], text[512], *rest = text;
@@ -63,8 +71,8 @@ void sim_set(const char *path, const char *settings, ...)
 	vsnprintf(text, sizeof(text), settings, arguments);
 	va_end(arguments);
 
-	snprintf(file, sizeof(file), SIM_ROOT "%s", path);
-	ck_assert_msg(!mkdir(file, 0755) || errno == EEXIST, "%s: %s", file, strerror(errno));
+	make_folder(path, strcspn(path, "/"));
+	make_folder(path, strlen(path));
 	for (char *value; (value = strsep(&rest, " ")) && *value;) {
 		snprintf(file, sizeof(file), SIM_ROOT "%s/%s", path, strsep(&value, "="));
 		write_text(file, value);
