@@ -9,9 +9,8 @@ setup() {
 	cd "$TEST_TMP"
 }
 
-# The debug kernel boots fastest.
 guest() {
-	run "$XPMU_SOURCE/tests/vm/run" --no-build --no-module --kernel debug --timeout 120 "$@"
+	run "$XPMU_SOURCE/tests/vm/run" --no-build --no-module --timeout 120 "$@"
 }
 
 test_arguments_streams_and_status_are_passed_on() {
@@ -30,7 +29,7 @@ test_only_the_output_folder_is_writable() {
 	mkdir private/cwd
 	cd private/cwd
 	echo original >file
-	guest --kernel 6.12 --out 'out,put' -- bash -c '
+	guest --out 'out,put' -- bash -c '
 		mount -o remount,rw /.host
 		mount -o remount,bind,rw "$PWD"
 		echo changed >file
@@ -48,14 +47,15 @@ test_only_the_output_folder_is_writable() {
 test_a_kernel_warning_fails_the_run() {
 	local headers
 
-	headers=$("$XPMU_SOURCE/tests/vm/cache" debug)/build
+	headers=$("$XPMU_SOURCE/tests/vm/cache" 6.12)/build
 	echo 'obj-m := warn.o' >Kbuild
 	cat >warn.c <<-'END'
 		#include <linux/module.h>
-		int init_module(void) { return !WARN(1, "on purpose"); }
+		static int __init warn_init(void) { return !WARN(1, "on purpose"); }
+		module_init(warn_init);
 		MODULE_LICENSE("GPL");
 	END
-	make -s -C "$headers" "M=$PWD" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- modules
+	make -s -C "$headers" "M=$PWD" CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	# Lockdep does not panic either, so the log alone must be enough.
 	guest --append panic_on_warn=0 -- insmod warn.ko
 	assert_equal "$status" 125
@@ -63,7 +63,7 @@ test_a_kernel_warning_fails_the_run() {
 }
 
 test_a_hang_fails_the_run() {
-	guest --timeout 3 -- sleep 999
+	guest --timeout 8 -- sleep 999
 	assert_equal "$status" 124
 	assert_match "$stderr" 'the guest hung'
 }
@@ -76,7 +76,7 @@ test_a_guest_that_stops_early_fails_the_run() {
 
 test_an_overlay_reaches_the_device_tree() {
 	echo '/dts-v1/; /plugin/; &{/} { probe { label = "added"; }; };' >probe.dtso
-	guest --overlay probe.dtso -- grep -c added /proc/device-tree/probe/label
+	guest --kernel debug --overlay probe.dtso -- grep -c added /proc/device-tree/probe/label
 	assert_equal "$status $stdout" '0 1'
 }
 
