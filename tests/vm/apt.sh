@@ -3,11 +3,17 @@
 # Downloads Debian packages through a private apt state, so that other architectures and suites
 # need no root and leave the machine's own apt and dpkg untouched.
 
-# Prints "URI SUITE" for each Debian archive that the machine uses.
-apt_machine_sources() {
+apt_list_sources() {
 	# shellcheck disable=SC2016 # apt expands these
-	apt-get indextargets --format '$(REPO_URI) $(RELEASE)' \
-		'Created-By: Packages' 'Origin: Debian' 'Component: main' | sort -u
+	apt-get indextargets --format '$(REPO_URI) $(RELEASE)' "$@" \
+		'Created-By: Packages' 'Component: main' | sort -u
+}
+
+# Prints "URI SUITE" for each Debian archive that the machine uses. Where apt's lists have been
+# deleted, as in container images, origins are unknown and the suite's name has to do.
+apt_machine_sources() {
+	apt_list_sources 'Origin: Debian' | grep . ||
+		apt_list_sources --no-release-info | grep -E ' bookworm(-updates|-security)?$'
 }
 
 # Prints the URI of the machine's mirror of the main Debian archive.
@@ -25,7 +31,7 @@ apt_open() {
 		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $uri $suite main"
 	done >"$dir/sources.list"
 	if [[ ! -s $dir/sources.list ]]; then
-		echo "apt knows no Debian archive: this needs Debian 12, after 'apt-get update'" >&2
+		echo "apt knows no Debian archive: the guests need Debian 12" >&2
 		return 1
 	fi
 	apt_dir=$dir
