@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sysfs.h"
+
+#define DRM_CLASS "/sys/class/drm"
+
+/* Sysfs names the bus's driver. These go by another name in DRM, which only an open node tells. */
+static const struct {
+	const char *on_bus;
+	const char *in_drm;
+} driver_aliases[] = {
+	{ "adreno", "msm" },
+	{ "drm", "tegra" },
+	{ "exynos-drm", "exynos" },
+	{ "mdp4", "msm" },
+	{ "msm_dpu", "msm" },
+	{ "msm_mdp", "msm" },
+	{ "nvidia", "nvidia-drm" },
+	{ "vc4-drm", "vc4" },
+	{ "virtio-mmio", "virtio_gpu" },
+	{ "virtio-pci", "virtio_gpu" },
+};
+
+static int join(char path[PATH_MAX], const char *dir, const char *name)
+{
+	return snprintf(path, PATH_MAX, "%s/%s", dir, name) < PATH_MAX ? 0 : -ENAMETOOLONG;
+}
+
+ssize_t xpmu_sysfs_read(const char *dir, const char *name, void *data, size_t size)
+{
+	char path[PATH_MAX];
+	ssize_t length;
+	int fd;
+
+	if (join(path, dir, name))
+		return -ENAMETOOLONG;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	length = read(fd, data, size);
+	if (length < 0)
+		length = -errno;
+	close(fd);
+	return length;
+}
+
+int xpmu_sysfs_read_line(const char *dir, const char *name, char *text, size_t size)
+{
+	ssize_t length = xpmu_sysfs_read(dir, name, text, size - 1);
+
+	text[length < 0 ? 0 : length] = '\0';
+	text[strcspn(text, "\n")] = '\0';
+	return length < 0 ? length : 0;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return strverscmp(left, right);
+}
+
+int xpmu_sysfs_list(const char *dir, const char *pattern, char (**names)[NAME_MAX + 1])
+{
+	DIR *stream = opendir(dir);
+	struct dirent *entry;
+	int count = 0;
+
+	*names = NULL;
+	if (!stream)
+		return errno == ENOENT ? 0 : -errno;
+	while ((entry = readdir(stream))) {
+		void *grown;
+
+		if (fnmatch(pattern, entry->d_name, FNM_PERIOD))
+			continue;
+		grown = reallocarray(*names, count + 1, sizeof(**names));
+		if (!grown) {
+			free(*names);
+			*names = NULL;
+			count = -ENOMEM;
+			break;
+		}
+		*names = grown;
+		snprintf((*names)[count++], sizeof(**names), "%s", entry->d_name);
+	}
+	closedir(stream);
+	if (count > 0)
+		qsort(*names, count, sizeof(**names), compare_names);
+	return count;
+}
+
+static void copy_name(char to[XPMU_NAME_SIZE], const char *from)
+{
+	snprintf(to, XPMU_NAME_SIZE, "%.*s", XPMU_NAME_SIZE - 1, from);
+}
+
+static void find_driver(struct xpmu_gpu *gpu)
+{
+	char path[PATH_MAX], target[PATH_MAX] = "";
+	const char *driver = gpu->id.gpu;
+
+	/* A virtual device, such as vgem, has no driver on its bus and bears the name itself. */
+	if (!join(path, gpu->dir, "driver") && readlink(path, target, sizeof(target) - 1) > 0)
+		driver = basename(target);
+	for (size_t i = 0; i < XPMU_COUNT(driver_aliases); i++) {
+		if (!strcmp(driver, driver_aliases[i].on_bus))
+			driver = driver_aliases[i].in_drm;
+	}
+	copy_name(gpu->id.driver, driver);
+}
+
+static void find_model(struct xpmu_gpu *gpu)
+{
+	char vendor[sizeof("0x1002")], device[sizeof(vendor)], *reserved;
+	char *model = gpu->id.model;
+
+	if (!xpmu_sysfs_read_line(gpu->dir, "vendor", vendor, sizeof(vendor)) &&
+	    !xpmu_sysfs_read_line(gpu->dir, "device", device, sizeof(device)))
+		snprintf(model, XPMU_NAME_SIZE, "%04lx:%04lx", strtoul(vendor, NULL, 16),
+			 strtoul(device, NULL, 16));
+	else
+		xpmu_sysfs_read_line(gpu->dir, "of_node/compatible", model, XPMU_NAME_SIZE);
+	while ((reserved = strpbrk(model, "/;*")))
+		*reserved = '_';
+}
+
+static void find_node(const struct xpmu_gpu *gpu, const char *pattern, const char *prefix,
+		      char node[XPMU_NAME_SIZE])
+{
+	char path[PATH_MAX], (*names)[NAME_MAX + 1];
+
+	if (join(path, gpu->dir, "drm") || xpmu_sysfs_list(path, pattern, &names) <= 0)
+		return;
+	snprintf(node, XPMU_NAME_SIZE, "%s%.32s", prefix, names[0]);
+	free(names);
+}
+
+int xpmu_gpu_identify(struct xpmu_gpu *gpu, const char *dir)
+{
+	memset(gpu, 0, sizeof(*gpu));
+	if (!realpath(dir, gpu->dir))
+		return -errno;
+	copy_name(gpu->id.gpu, basename(gpu->dir));
+	find_driver(gpu);
+	find_model(gpu);
+	find_node(gpu, "card*", "", gpu->card);
+	find_node(gpu, "renderD*", "/dev/dri/", gpu->render);
+	return 0;
+}
+
+static int compare_gpus(const void *left, const void *right)
+{
+	const struct xpmu_gpu *first = left, *second = right;
+
+	return strcmp(first->id.gpu, second->id.gpu);
+}
+
+int xpmu_gpu_list(struct xpmu_gpu **gpus)
+{
+	char path[PATH_MAX], (*nodes)[NAME_MAX + 1];
+	int nr_nodes = xpmu_sysfs_list(DRM_CLASS, "renderD*", &nodes);
+	int count = 0;
+
+	*gpus = NULL;
+	if (nr_nodes <= 0)
+		return nr_nodes;
+	*gpus = calloc(nr_nodes, sizeof(**gpus));
+	for (int i = 0; *gpus && i < nr_nodes; i++) {
+		struct xpmu_gpu *gpu = &(*gpus)[count];
+
+		snprintf(path, sizeof(path), DRM_CLASS "/%s/device", nodes[i]);
+		/* A partition of an AMD GPU has nodes of its own, which lead to the whole GPU. */
+		if (!xpmu_gpu_identify(gpu, path) && fnmatch("amdgpu_xcp*", gpu->id.gpu, 0))
+			count++;
+	}
+	free(nodes);
+	if (!*gpus)
+		return -ENOMEM;
+	qsort(*gpus, count, sizeof(**gpus), compare_gpus);
+	return count;
+}
+
+void xpmu_gpu_for_each(struct xpmu_discovery *discovery,
+		       void (*visit)(struct xpmu_discovery *discovery, const struct xpmu_gpu *gpu))
+{
+	struct xpmu_gpu *gpus;
+	int count = xpmu_gpu_list(&gpus);
+
+	if (count < 0)
+		xpmu_discovery_note(discovery, NULL, NULL, "cannot list " DRM_CLASS ": %s",
+				    strerror(-count));
+	for (int i = 0; i < count; i++)
+		visit(discovery, &gpus[i]);
+	free(gpus);
+}
+
+bool xpmu_gpu_is_asleep(const char *dir)
+{
+	char status[sizeof("unsupported")];
+
+	xpmu_sysfs_read_line(dir, "power/runtime_status", status, sizeof(status));
+	return !strcmp(status, "suspended") || !strcmp(status, "suspending") ||
+	       !strcmp(status, "resuming");
+}
+
+bool xpmu_gpu_is_gone(const char *dir)
+{
+	char path[PATH_MAX];
+
+	return !join(path, dir, "driver") && access(path, F_OK) && errno == ENOENT;
+}
+
+void xpmu_batch_set_status(struct xpmu_batch *batch, enum xpmu_status status)
+{
+	for (unsigned int i = 0; i < batch->count; i++)
+		batch->readings[i].status = status;
+}
