@@ -24,7 +24,7 @@ static void translate_line(const char *line, struct tally *tally)
 	const char *message;
 	int offset = 0;
 
-	if (sscanf(line, "%255[^:]:%15[-0-9]:%1[PFE]:%*[^:]:%255[^:]:%15[0-9]: %n", file, number,
+	if (sscanf(line, "%255[^:]:%15[-0-9]:%1[PFES]:%*[^:]:%255[^:]:%15[0-9]: %n", file, number,
 		   verdict, name, index, &offset) != 5) {
 		if (strncmp(line, "Results for all suites", 22) != 0 &&
 		    !strstr(line, "%: Checks: "))
