@@ -11,6 +11,7 @@ static const struct {
 	enum xpmu_evidence evidence;
 } allowlist[] = {
 	{ "cpu", XPMU_EVIDENCE_STABLE_ABI },
+	{ "drm/qxl", XPMU_EVIDENCE_EMULATION },
 	{ "drm/virtio_gpu", XPMU_EVIDENCE_EMULATION },
 	/* The real scheduler ran, under a test driver that uses it in the ways that these do. */
 	{ "drm/amdgpu", XPMU_EVIDENCE_MODEL },

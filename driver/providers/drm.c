@@ -19,11 +19,13 @@ static const struct quirk {
 	const char *driver;
 	const char *core_driver;
 	bool emits_fences;
+	bool submissions_only;
 	bool numbered_rings;
 } quirks[] = {
 	/* Its one DRM device stands for all cores. */
 	{ "etnaviv", .core_driver = "etnaviv-gpu" },
-	{ "qxl", .emits_fences = true },
+	/* The device hands finished work back in batches, and keeps the last while it idles. */
+	{ "qxl", .emits_fences = true, .submissions_only = true },
 	{ "virtio_gpu", .emits_fences = true },
 	/* Each client's queue is a scheduler, named after the class of engine and a serial number. */
 	{ "xe", .numbered_rings = true },
@@ -123,6 +125,7 @@ static int add_card(XPMU_CLASS_INTERFACE_PARAMETERS(card))
 	gpu->card = card;
 	gpu->parent = drm->dev;
 	gpu->source = source_of(drm, &gpu->id);
+	gpu->submissions_only = quirk_of(drm)->submissions_only;
 	gpu->core_driver = quirk_of(drm)->core_driver;
 	gpu->tracker.numbered_rings = quirk_of(drm)->numbered_rings;
 	list_add_tail(&gpu->node, &gpus);

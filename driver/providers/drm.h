@@ -44,6 +44,7 @@ struct xpmu_drm_tracepoints {
  * @core_driver: if not NULL, they name the devices of this driver instead.
  * @id: what it is.
  * @source: where its jobs show.
+ * @submissions_only: they show when they are submitted, but not when they end.
  * @countable: they can be told from those of other GPUs.
  * @tracepoints: the attached ones, while somebody reads.
  * @lock: covers changes to @device, and @nr_ring_counters. Taken before the core's locks.
@@ -58,6 +59,7 @@ struct xpmu_drm_gpu {
 	const char *core_driver;
 	struct xpmu_identity id;
 	enum xpmu_drm_source source;
+	bool submissions_only;
 	bool countable;
 	struct xpmu_drm_tracepoints tracepoints;
 	struct mutex lock;

@@ -51,8 +51,6 @@ static int gpu_start(void *priv, char *reason)
 	struct xpmu_drm_gpu *gpu = priv;
 	int error;
 
-	if (!gpu->countable)
-		return 0;
 	/* Probes first, so that every job's events are seen without a gap from some point on. */
 	error = xpmu_drm_probes_attach(gpu);
 	if (error) {
@@ -72,8 +70,6 @@ static void gpu_stop(void *priv)
 {
 	struct xpmu_drm_gpu *gpu = priv;
 
-	if (!gpu->countable)
-		return;
 	xpmu_drm_probes_detach(gpu);
 	xpmu_drm_tracker_stop(&gpu->tracker);
 }
@@ -172,8 +168,10 @@ static void register_device(struct xpmu_drm_gpu *gpu)
 	struct xpmu_device *device;
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		bool needs_end = i != XPMU_DRM_JOBS && i != XPMU_DRM_TASK_JOBS;
+
 		table[i] = counters[i];
-		table[i].unsupported = !gpu->countable;
+		table[i].unsupported = !gpu->countable || (needs_end && gpu->submissions_only);
 	}
 	device = xpmu_device_register(&source, gpu);
 	if (IS_ERR(device))

@@ -111,7 +111,7 @@ test_a_gpu_with_no_source_never_reads_zero() {
 	defer rmmod vgem
 	in_state drm_0 blocked
 	echo force >$class/drm_0/mode
-	assert_unsupported drm_0
+	assert_unsupported drm_0 jobs busy_ns task_jobs
 }
 
 run_tests "$@"

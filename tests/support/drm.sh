@@ -31,9 +31,25 @@ perf_count() {
 	awk -F, -v "name=$1" '$3 == name || $3 ~ "/" name "/$" { print $1 }' "$TEST_TMP/perf.csv"
 }
 
-# assert_unsupported DEVICE
+# xpmu_field COUNTER COLUMN: from `xpmu stat --csv -o "$TEST_TMP/xpmu.csv"`.
+xpmu_field() {
+	awk -F, -v "name=$1" -v "column=$2" '
+		NR == 1 { for (i = 1; i <= NF; i++) place[$i] = i }
+		$place["counter"] == name { print $place[column] }' "$TEST_TMP/xpmu.csv"
+}
+
+xpmu_stat() {
+	xpmu stat --csv -o "$TEST_TMP/xpmu.csv" "$@"
+}
+
+# assert_unsupported DEVICE COUNTER...
 assert_unsupported() {
-	perf_stat -e "xpmu_$1/jobs/,xpmu_$1/task_jobs/,task-clock" -- true
-	assert_equal "$(perf_count jobs)" '<not supported>' "perf's jobs"
-	assert_equal "$(perf_count task_jobs)" '<not supported>' "perf's task_jobs"
+	local names=("${2}") name events
+
+	events=$(printf "xpmu_$1/%s/," "${names[@]}")task-clock
+	xpmu_stat -e "$events" -- perf stat -x, -o "$TEST_TMP/perf.csv" -e "$events" -- true
+	for name in "${names[@]}"; do
+		assert_equal "$(perf_count "$name")" '<not supported>' "$name in perf"
+		assert_equal "$(xpmu_field "$1.$name" status)" unsupported "$name in xpmu"
+	done
 }
