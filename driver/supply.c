@@ -236,7 +236,7 @@ static int fetch_table(const struct xpmu_supply *args, struct xpmu_counter_spec 
 
 		if (error)
 			return error;
-		if (spec->pad || spec->scope != XPMU_SCOPE_DEVICE)
+		if ((spec->flags & ~XPMU_SPEC_UNSUPPORTED) || spec->scope != XPMU_SCOPE_DEVICE)
 			return -EINVAL;
 		table[i] = xpmu_desc_from_spec(spec);
 	}

@@ -217,6 +217,9 @@ struct xpmu_device_info {
 	char reason[XPMU_TEXT_SIZE];
 };
 
+/* The device lists the counter, and cannot count it. */
+#define XPMU_SPEC_UNSUPPORTED (1U << 0)
+
 /**
  * struct xpmu_counter_spec - what a counter is
  * @max: the largest raw value; 0 stands for 2^64 - 1.
@@ -225,7 +228,7 @@ struct xpmu_device_info {
  * @scope: an &enum xpmu_scope.
  * @scale: a value times ten to this power is in @unit.
  * @bank: 0 if it always counts. Counters with the same other number share scarce selectors.
- * @pad: zero.
+ * @flags: XPMU_SPEC_* bits.
  * @name: lower-case letters, digits and underscores, starting with a letter.
  * @unit: empty for plain counts.
  * @description: one line.
@@ -237,7 +240,7 @@ struct xpmu_counter_spec {
 	__u8 scope;
 	__s8 scale;
 	__u8 bank;
-	__u32 pad;
+	__u32 flags;
 	char name[XPMU_NAME_SIZE];
 	char unit[XPMU_UNIT_SIZE];
 	char description[XPMU_TEXT_SIZE];

@@ -66,6 +66,7 @@ int xpmu_spec_from_desc(struct xpmu_counter_spec *spec, const struct xpmu_counte
 	spec->scope = desc->scope;
 	spec->scale = desc->scale;
 	spec->bank = desc->bank;
+	spec->flags = desc->unsupported ? XPMU_SPEC_UNSUPPORTED : 0;
 
 	if (!copy_text(spec->name, sizeof(spec->name), desc->name) ||
 	    !copy_text(spec->unit, sizeof(spec->unit), desc->unit) ||
@@ -94,5 +95,6 @@ struct xpmu_counter_desc xpmu_desc_from_spec(const struct xpmu_counter_spec *spe
 		.scope = spec->scope,
 		.scale = spec->scale,
 		.bank = spec->bank,
+		.unsupported = spec->flags & XPMU_SPEC_UNSUPPORTED,
 	};
 }
