@@ -5,4 +5,5 @@
  */
 COMMAND(list, "Show devices and their counters")
 COMMAND(stat, "Count over a command, a process or a span of time")
+COMMAND(daemon, "Feed the module the GPUs that only user space can read")
 COMMAND(doctor, "Explain what is missing, and how to fix it")
