@@ -35,7 +35,7 @@ static struct perf_event *create_trial(u32 type, u64 config, int cpu)
 	return perf_event_create_kernel_counter(&attr, cpu, current, NULL, NULL);
 }
 
-/* Returns the type of the PMU that takes the event, or an error. */
+/* Returns the type of the PMU that takes the event, or an error. In 6.1 the clocks have none. */
 static int pmu_of(u32 type, u64 config, int cpu)
 {
 	struct perf_event *event = create_trial(type, config, cpu);
@@ -43,7 +43,7 @@ static int pmu_of(u32 type, u64 config, int cpu)
 
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	pmu_type = event->pmu->type;
+	pmu_type = max(event->pmu->type, 0);
 	perf_event_release_kernel(event);
 	return pmu_type;
 }
