@@ -116,13 +116,13 @@ START_TEST(all_tasks_takes_each_cpus_own_type)
 	ck_assert_int_eq(counting.statuses[2], XPMU_STATUS_UNSUPPORTED);
 }
 
-/* Perf tries the PMU that registered last first, and that is cpu_core. */
+/* Which one depends on the kernel's version. */
 START_TEST(a_kernel_that_cannot_name_a_type_gives_a_task_one_of_them)
 {
 	counting_open(&counting, _i, "instructions", 0, 0);
 	work_on_both();
 	counting_read(&counting);
-	assert_count(0, ON_CORE, XPMU_STATUS_ESTIMATED);
+	assert_count(0, counting.values[0] == ON_CORE ? ON_CORE : ON_ATOM, XPMU_STATUS_ESTIMATED);
 }
 
 Suite *test_suite(void)

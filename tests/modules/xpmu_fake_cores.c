@@ -41,6 +41,8 @@ static int fake_init(struct perf_event *event)
 		return -ENOENT;
 	if (event->cpu >= 0 && !covers(event->pmu, event->cpu))
 		return -ENOENT;
+	/* Otherwise Linux 6.1 schedules no more events after one that is for the other type. */
+	event->event_caps |= PERF_EV_CAP_SOFTWARE;
 	if (id == PERF_COUNT_HW_BRANCH_INSTRUCTIONS)
 		return event->pmu == &core_pmu ? 0 : -ENOENT;
 	return id == PERF_COUNT_HW_CPU_CYCLES || id == PERF_COUNT_HW_INSTRUCTIONS ? 0 : -ENOENT;
@@ -87,7 +89,6 @@ static int register_fake(struct pmu *pmu, const char *name)
 {
 	*pmu = (struct pmu){
 		.module = THIS_MODULE,
-		/* Linux 6.1 stops scheduling hardware events at the first that does not fit. */
 		.task_ctx_nr = perf_sw_context,
 		.capabilities = PERF_PMU_CAP_NO_INTERRUPT |
 				(untyped ? 0 : PERF_PMU_CAP_EXTENDED_HW_TYPE),
