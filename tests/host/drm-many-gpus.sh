@@ -7,8 +7,15 @@
 # shellcheck source=tests/support/drm.sh
 . "$(dirname "$0")/../support/drm.sh"
 
+# set_console y|n: virtio_gpu leaks a console's buffer when it is unbound, and DRM warns.
+set_console() {
+	modprobe drm_kms_helper
+	echo "$1" >/sys/module/drm_kms_helper/parameters/fbdev_emulation
+}
+
 setup() {
-	unload xpmu virtio_gpu qxl bochs
+	unload xpmu virtio_gpu bochs
+	set_console n
 	modprobe xpmu
 }
 
@@ -27,7 +34,15 @@ test_two_virtio_gpus_are_unsupported() {
 	assert_equal "$(xpmu_field drm_0.jobs status)" unsupported "the status after a second came"
 }
 
+test_a_bare_display_is_no_gpu() {
+	modprobe bochs
+	assert_match "$(ls /sys/class/drm)" card
+	assert_equal "$(ls $class)" cpu
+}
+
+# Last, since qxl stays.
 test_qxl_counts_submissions_only() {
+	set_console y
 	modprobe qxl
 	perf_stat -a -e xpmu_drm_0/jobs/,dma_fence:dma_fence_emit -- \
 		sh -c 'sleep 1; head -c 100000 /dev/urandom >/dev/fb0; sleep 2'
@@ -35,12 +50,6 @@ test_qxl_counts_submissions_only() {
 	# The console's cursor may draw between the starts of the two events.
 	assert_within "$(perf_count jobs)" "$(perf_count dma_fence:dma_fence_emit)" 1 jobs
 	assert_unsupported drm_0 jobs_done busy_ns
-}
-
-test_a_bare_display_is_no_gpu() {
-	modprobe bochs
-	assert_match "$(ls /sys/class/drm)" card
-	assert_equal "$(ls $class)" cpu
 }
 
 run_tests "$@"
