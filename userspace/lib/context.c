@@ -112,7 +112,7 @@ static struct xpmu_device *device_for(struct xpmu_context *context,
 		} while (xpmu_context_find_device(context, info.name));
 		return xpmu_context_add_device(context, &info);
 	}
-	if (!device->in_module || device->info.state == XPMU_STATE_GONE) {
+	if (device->is_vacant) {
 		memcpy(info.name, device->info.name, sizeof(info.name));
 		xpmu_device_clear_counters(device);
 		device->info = info;
@@ -184,7 +184,6 @@ int xpmu_context_search(struct xpmu_context *context, const char *glob)
 {
 	const struct xpmu_provider *wanted[MAX_PROVIDERS];
 	struct xpmu_discovery *found[MAX_PROVIDERS];
-	__u64 searched = context->searched;
 	size_t count = 0;
 	int error = 0;
 
@@ -193,8 +192,8 @@ int xpmu_context_search(struct xpmu_context *context, const char *glob)
 		error = xpmu_module_list_refused(context);
 	}
 	for (size_t i = 0; i < MAX_PROVIDERS && context->providers[i]; i++) {
-		if (!(searched & 1ULL << i) && could_name(glob, context->providers[i])) {
-			searched |= 1ULL << i;
+		if (!(context->searched & 1ULL << i) && could_name(glob, context->providers[i])) {
+			context->searched |= 1ULL << i;
 			wanted[count++] = context->providers[i];
 		}
 	}
@@ -202,7 +201,6 @@ int xpmu_context_search(struct xpmu_context *context, const char *glob)
 		error = xpmu_discover(wanted, count, &context->options, found);
 	if (error)
 		return error;
-	context->searched = searched;
 	for (size_t i = 0; i < count; i++) {
 		error = error ?: adopt(context, found[i]);
 		xpmu_discovery_free(found[i]);

@@ -32,6 +32,8 @@ struct xpmu_counter {
  * @info: as last described.
  * @in_module: the module serves it to this user, as number @info.device. If not, and there is no
  *	@engine either, it is the CPU or a device that the module refuses.
+ * @is_vacant: the module had lost it, or refused this user, when the context was opened. A
+ *	provider in process may then take its place.
  * @engine: runs it in process, or those of its counters that the module lacks; or NULL.
  * @counters: @info.nr_counters are listed. The rest are CPU events that were asked for by name.
  * @nr_counters: all of them.
@@ -40,6 +42,7 @@ struct xpmu_device {
 	struct xpmu_context *context;
 	struct xpmu_device_info info;
 	bool in_module;
+	bool is_vacant;
 	struct xpmu_engine *engine;
 	struct xpmu_counter **counters;
 	size_t nr_counters;

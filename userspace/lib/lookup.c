@@ -155,7 +155,7 @@ static int find_on_device(struct xpmu_context *context, const struct name *name,
 
 	if (device == context->cpu)
 		return find_cpu(context, name->counter, counter);
-	if (device && device->in_module && device->info.state != XPMU_STATE_GONE)
+	if (device && !device->is_vacant)
 		*counter = xpmu_device_find_counter(device, name->counter);
 	if (*counter)
 		return 0;

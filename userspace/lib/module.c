@@ -132,6 +132,7 @@ int xpmu_module_list(struct xpmu_context *context)
 		if (!device)
 			return xpmu_no_memory();
 		device->in_module = true;
+		device->is_vacant = info.state == XPMU_STATE_GONE;
 		device->info.device = i;
 		error = list_counters(device, &info);
 	}
@@ -193,7 +194,7 @@ static int read_device(void *context, const char *dir, const char *name)
 	if (is_cpu(name) || !READ_TEXT(info.id.provider, dir, "provider")[0])
 		return 0;
 	snprintf(info.name, sizeof(info.name), "%s", name);
-	READ_TEXT(info.id.driver, dir, "driver");
+	READ_TEXT(info.id.driver, dir, "driver_name");
 	READ_TEXT(info.id.model, dir, "model");
 	READ_TEXT(info.id.version, dir, "version");
 	READ_TEXT(info.id.gpu, dir, "gpu");
@@ -214,6 +215,7 @@ static int read_device(void *context, const char *dir, const char *name)
 	device = xpmu_context_add_device(context, &info);
 	if (!device)
 		return xpmu_no_memory();
+	device->is_vacant = true;
 	snprintf(text, sizeof(text), "%s/counters", dir);
 	return visit_entries(text, read_counter, device);
 }

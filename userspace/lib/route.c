@@ -214,10 +214,12 @@ static struct xpmu_feed *feed_for(struct xpmu_session *session, const struct xpm
 	struct xpmu_device *device = counter->device;
 	struct xpmu_feed *feed;
 
-	for (feed = session->feeds; feed < session->feeds + session->nr_feeds; feed++) {
+	for (size_t i = 0; i < session->nr_feeds; i++) {
+		feed = &session->feeds[i];
 		if (feed->device == device && feed->scope == counter->spec.scope)
 			return feed;
 	}
+	feed = &session->feeds[session->nr_feeds];
 	feed->device = device;
 	feed->scope = counter->spec.scope;
 	feed->engine = feed->scope == XPMU_SCOPE_TASK ?
