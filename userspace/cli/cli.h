@@ -34,6 +34,9 @@ static inline void *cli_need(void *memory)
 /* "-" is standard output, and NULL gives @fallback. */
 FILE *cli_open_output(const char *path, FILE *fallback);
 
+/* Checks that cli_open_output() will work, without emptying the file. NULL if it is no file. */
+FILE *cli_reserve_output(const char *path);
+
 /* Reports output that did not arrive, as on a full disk. */
 void cli_close_output(FILE *file, const char *path);
 

@@ -4,16 +4,25 @@
 
 #include "cli.h"
 
-FILE *cli_open_output(const char *path, FILE *fallback)
+static FILE *open_file(const char *path, const char *mode)
 {
-	FILE *file;
+	FILE *file = fopen(path, mode);
 
-	if (!path)
-		return fallback;
-	file = strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
 	if (!file)
 		err(EXIT_FAILURE, "cannot write to %s", path);
 	return file;
+}
+
+FILE *cli_open_output(const char *path, FILE *fallback)
+{
+	if (!path)
+		return fallback;
+	return strcmp(path, "-") != 0 ? open_file(path, "we") : stdout;
+}
+
+FILE *cli_reserve_output(const char *path)
+{
+	return path && strcmp(path, "-") != 0 ? open_file(path, "ae") : NULL;
 }
 
 void cli_close_output(FILE *file, const char *path)

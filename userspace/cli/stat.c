@@ -199,21 +199,30 @@ static __u64 next_interval_ns(const struct job *job)
 	return now_ns + job->interval_ns - (now_ns - job->workload.start_ns) % job->interval_ns;
 }
 
+/* A bad -o keeps the command from running, and a bad command keeps the old results. */
+static void start(struct job *job)
+{
+	bool has_command = cli_workload_has_command(&job->workload);
+	FILE *reserved = job->out ? NULL : cli_reserve_output(job->output);
+
+	cli_workload_start(&job->workload);
+	if (!job->out)
+		job->out = cli_open_output(job->output, has_command ? stderr : stdout);
+	if (reserved)
+		fclose(reserved);
+	if (!has_command)
+		explain(job);
+}
+
 static int run_once(struct job *job)
 {
 	struct xpmu_session_options options = { .size = sizeof(options), .mode = job->mode };
 	struct cli_workload *workload = &job->workload;
-	bool has_command = cli_workload_has_command(workload);
 
 	cli_workload_prepare(workload);
 	cli_workload_target(workload, &options);
 	cli_check(stat_begin_run(&job->tally, job->selection, &options));
-	if (!job->out)
-		job->out = cli_open_output(job->output, has_command ? stderr : stdout);
-	if (!has_command)
-		explain(job);
-
-	cli_workload_start(workload);
+	start(job);
 	while (cli_workload_wait(workload, -1, next_interval_ns(job)) == CLI_DEADLINE) {
 		cli_check(stat_take_span(&job->tally));
 		print_rows(job);

@@ -36,7 +36,7 @@ struct cli_table {
 	struct cli_column columns[];
 };
 
-static void start_text(struct cli_table *table)
+static void start_text(struct cli_table *table, const struct cli_column *columns)
 {
 	table->text = cli_need(scols_new_table());
 	scols_table_set_column_separator(table->text, "  ");
@@ -45,7 +45,7 @@ static void start_text(struct cli_table *table)
 	scols_table_set_termforce(table->text, SCOLS_TERMFORCE_NEVER);
 	for (size_t i = 0; i < table->nr_columns; i++) {
 		struct cli_column *column = &table->columns[i];
-		char *heading = cli_need(strdup(column->name));
+		char *heading = cli_need(strdup(columns[i].name));
 
 		for (char *c = heading; *c; c++)
 			*c = toupper((unsigned char)*c);
@@ -146,7 +146,7 @@ struct cli_table *cli_table_new(FILE *out, enum cli_format format, const struct 
 	memcpy(table->columns, columns, count * sizeof(*columns));
 
 	if (format == CLI_TEXT)
-		start_text(table);
+		start_text(table, columns);
 	else if (format == CLI_JSON)
 		fputc('[', out);
 	for (size_t i = 0; i < count && format == CLI_CSV; i++)

@@ -43,9 +43,6 @@ static const char *signature_rule(void)
 
 	if (!enforced && !locked)
 		return NULL;
-	/* An EFI variable's file starts with four bytes of attributes. */
-	if (file_has(SECURE_BOOT, 4, "\1", 1))
-		return "Secure Boot";
 	return enforced ? "module.sig_enforce" : "kernel lockdown";
 }
 
@@ -75,9 +72,10 @@ static void check_installed(struct doctor *doctor, const char *release, char *pa
 	snprintf(other, sizeof(other), "/lib/modules/%s/build/Makefile", release);
 	has_headers = !access(other, F_OK);
 	doctor_find(doctor, DOCTOR_PROBLEM, "module",
-		    "not loaded, and %s kernel %s; %s%s%s`make` builds it in xpmu's source, or "
+		    "not loaded, and %s %s; %s%s%s`make` builds it in xpmu's source, or "
 		    "`sudo dkms autoinstall` from a package",
-		    find_installed("*", other) ? "built only for others than" : "not installed for",
+		    find_installed("*", other) ? "built only for other kernels than" :
+						 "not installed for kernel",
 		    release, has_headers ? "" : "install linux-headers-",
 		    has_headers ? "" : release, has_headers ? "" : ", and then ");
 }
@@ -85,21 +83,23 @@ static void check_installed(struct doctor *doctor, const char *release, char *pa
 static void check_signature(struct doctor *doctor, const char *path)
 {
 	const long mark_size = sizeof(SIGNATURE_MARK) - 1;
+	bool is_signed = file_has(path, -mark_size, SIGNATURE_MARK, mark_size);
 	const char *rule = signature_rule();
 
 	if (!rule)
 		return;
-	if (file_has(path, -mark_size, SIGNATURE_MARK, mark_size))
+	/* An EFI variable's file starts with four bytes of attributes. */
+	if (file_has(SECURE_BOOT, 4, "\1", 1))
 		doctor_find(doctor, DOCTOR_PROBLEM, "signature",
-			    "%s admits only modules with a trusted key; if this one's is rejected, "
-			    "run `sudo mokutil --import /var/lib/dkms/mok.pub` and reboot",
-			    rule);
+			    "Secure Boot admits only modules signed with an enrolled key; %s, run "
+			    "`sudo mokutil --import /var/lib/dkms/mok.pub` and reboot",
+			    is_signed ? "if this one's is rejected" :
+					"install this one through DKMS, which signs it");
 	else
-		doctor_find(
-			doctor, DOCTOR_PROBLEM, "signature",
-			"%s admits only signed modules; install it through DKMS, which signs it, "
-			"then run `sudo mokutil --import /var/lib/dkms/mok.pub` and reboot",
-			rule);
+		doctor_find(doctor, DOCTOR_PROBLEM, "signature",
+			    "%s admits only modules signed with a key built into the kernel; sign "
+			    "this one with that, or boot without the setting",
+			    rule);
 }
 
 static void check_absent(struct doctor *doctor)
