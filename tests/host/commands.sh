@@ -1,0 +1,192 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The xpmu command and the library's example, with or without the module.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+need_perf() {
+	run xpmu doctor --csv
+	[[ $stdout == *$'\nok,perf,'* ]] || skip "this user may not call perf_event_open here"
+}
+
+test_help_and_manual_pages_agree() {
+	local command option
+
+	assert_match "$(xpmu --version)" '^xpmu [0-9.]+$'
+	for command in list stat doctor; do
+		assert_match "$(xpmu --help)" "  $command "
+		assert_equal "$(xpmu help "$command")" "$(xpmu "$command" --help)"
+		for option in $(xpmu "$command" --help | grep -oP '^  (-., |    )--\K\S+'); do
+			grep -qF -- "\\-\\-$option" "$XPMU_SOURCE/docs/man/xpmu-$command.1" ||
+				fail "xpmu-$command.1 lacks --$option"
+		done
+	done
+}
+
+test_mistakes_are_named_and_nothing_runs() {
+	local message arguments
+
+	echo kept >"$TEST_TMP/out"
+	while IFS='|' read -r message arguments; do
+		# shellcheck disable=SC2086 # several arguments
+		assert_fails "$message" xpmu stat -o "$TEST_TMP/out" $arguments touch "$TEST_TMP/ran"
+		assert_equal "$status" 2
+	done <<-EOF
+		did you mean 'cpu.task_clock'|-e taks-clock
+		unknown option '--frob'|--frob
+		unknown option '-z'|-z
+		--repeat takes a whole number|-r 0
+		--pid takes a whole number|-p 12x
+		--interval takes a time|-I nan
+		at least 1 ms|-I 10us
+		default, force or off|--mode maybe
+		only one of --csv and --json|--csv --json
+		only one of --all and --pid|-a -p 1
+		only one of --repeat and --interval|-r 2 -I 10
+	EOF
+	assert_fails "did you mean 'stat'" xpmu stta
+	assert_fails "needs an argument" xpmu stat -e
+	assert_fails "no process 2147483647" xpmu stat -p 2147483647 touch "$TEST_TMP/ran"
+	assert_fails "cannot write to" xpmu stat -o "$TEST_TMP/no/out" touch "$TEST_TMP/ran"
+	assert_fails "cannot write to /dev/full: No space" xpmu stat -o /dev/full true
+	assert_fails "cannot run" xpmu stat -o "$TEST_TMP/out" no-such-command
+	assert_equal "$(ls "$TEST_TMP") $(<"$TEST_TMP/out")" "out kept"
+}
+
+test_a_command_keeps_its_streams_and_status() {
+	run xpmu stat -e task-clock sh -c 'cat; echo noise >&2; exit 42' <<<hello
+	assert_equal "$status $stdout" "42 hello"
+	assert_match "$stderr" '^noise.*cpu.task_clock.* s elapsed'
+
+	run xpmu stat sh -c 'kill -KILL $$'
+	assert_equal "$status" 137
+	assert_match "$stderr" 'sh: Killed'
+	run xpmu stat no-such-command
+	assert_equal "$status" 127
+	run xpmu stat "$TEST_TMP"
+	assert_equal "$status" 126
+	run env --ignore-signal=CHLD xpmu stat sh -c 'exit 7'
+	assert_equal "$status" 7
+}
+
+test_a_command_inherits_nothing_of_ours() {
+	local probe
+
+	ulimit -Sn 512
+	for probe in 'ls /proc/self/fd' 'grep -E ^Sig(Blk|Ign) /proc/self/status' \
+		'grep files /proc/self/limits'; do
+		# shellcheck disable=SC2086 # a command with its arguments
+		assert_equal "$(xpmu stat -o "$TEST_TMP/out" $probe)" "$($probe)"
+	done
+}
+
+test_a_signal_reaches_the_command_and_results_follow() {
+	local signal result
+
+	for signal in INT TERM; do
+		rm -f "$TEST_TMP/up"
+		env --default-signal xpmu stat -r 5 --json -o "$TEST_TMP/out" -e task-clock \
+			sh -c "touch $TEST_TMP/up; exec sleep 600" &
+		wait_until 30 test -e "$TEST_TMP/up"
+		kill "-$signal" $!
+		result=0
+		wait $! || result=$?
+		assert_equal "$(kill -l "$result")" "$signal"
+		assert_equal "$(jq -r '.[].counter' "$TEST_TMP/out")" cpu.task_clock
+	done
+}
+
+# The terminal signals the whole process group, and the command must not get it twice.
+test_ctrl_c_reaches_the_command_once() {
+	cat >"$TEST_TMP/game" <<-EOF
+		trap 'echo >>$TEST_TMP/caught' INT
+		: >$TEST_TMP/up
+		until [ -e $TEST_TMP/caught ]; do :; done
+		sleep 0.3
+		exit 9
+	EOF
+	run env --default-signal script -qec "exec xpmu stat -e cs sh $TEST_TMP/game" /dev/null < <(
+		wait_until 30 test -e "$TEST_TMP/up"
+		printf '\003'
+	)
+	assert_equal "$status $(wc -l <"$TEST_TMP/caught")" "9 1"
+	assert_match "$stdout" cpu.context_switches
+}
+
+test_without_a_command_it_runs_until_told() {
+	xpmu stat -I 20 --mode off --json -e task-clock >"$TEST_TMP/out" &
+	wait_until 30 grep -q 'disabled.*},$' "$TEST_TMP/out"
+	kill -INT $!
+	wait $!
+	assert_equal "$(jq -c '[.[] | [.status, .value]] | unique' "$TEST_TMP/out")" \
+		'[["disabled",null]]'
+
+	run xpmu stat --duration 100ms --mode off --csv -e cs
+	assert_match "$stdout" $'^time_s,counter,value,.*\n[0-9.]+,cpu.context_switches,,'
+	run xpmu stat --duration 0.1 sleep 600
+	assert_equal "$status" 0
+}
+
+test_children_are_counted() {
+	local one four
+
+	need_perf
+	one=$(xpmu stat --json -o - -e page-faults sh -c '/bin/true; :' | jq '.[0].value')
+	four=$(xpmu stat --json -o - -e page-faults sh -c \
+		'/bin/true; /bin/true; /bin/true; /bin/true; :' | jq '.[0].value')
+	assert_between "$four" $((one * 3 / 2)) $((one * 4))
+}
+
+test_a_process_is_counted_until_it_ends() {
+	local target
+
+	need_perf
+	sh -c 'while :; do :; done' &
+	target=$!
+	defer kill "$target"
+	xpmu stat -p "$target" -I 20 --csv -e task-clock >"$TEST_TMP/out" &
+	wait_until 30 grep -q 'task_clock,[1-9]' "$TEST_TMP/out"
+	kill "$target"
+	wait $!
+}
+
+test_each_reason_is_given_once() {
+	run xpmu stat --mode off -I 10 -e 'cpu.*_faults' sleep 0.1
+	assert_equal "$(grep -c '^xpmu:' <<<"$stderr") $(grep -c COUNTER <<<"$stderr")" "1 1"
+	assert_match "$stderr" 'cpu.page_faults, .* and 2 more: the mode is off'
+}
+
+test_list_filters_in_every_format() {
+	assert_match "$(xpmu list TASK-clock)" $'CPU\ncpu: perf.*cpu.task_clock +task +count +ns'
+	assert_equal "$(xpmu list --json 'cpu.m*faults' | jq -r '[.[].counter] | join(" ")')" \
+		"cpu.minor_faults cpu.major_faults"
+	assert_equal "$(xpmu list cpu.task_clock --csv | cut -d, -f2)" $'device\ncpu'
+	assert_fails "no counter matches" xpmu list --json no-such-counter
+	assert_equal "$(jq length <<<"$stdout")" 0
+}
+
+test_doctors_status_follows_its_findings() {
+	run xpmu doctor --json
+	assert_equal "$(jq 'any(.level == "problem")' <<<"$stdout")" \
+		"$( ((status)) && echo true || echo false)"
+	assert_match "$(jq -r '.[].check' <<<"$stdout")" '^module.*perf'
+}
+
+test_the_library_exports_its_header_and_needs_only_libc() {
+	local library=$XPMU_BUILD/lib/libxpmu.so
+
+	assert_equal "$(nm -D --defined-only "$library" | grep -oP ' T \K\w+' | sort)" \
+		"$(cc -E -P -I"$XPMU_SOURCE" "$XPMU_SOURCE/userspace/lib/include/xpmu.h" |
+			grep -oP '\bxpmu_\w+(?=\()' | sort -u)"
+	assert_equal "$(readelf -d "$library" | grep -oP 'NEEDED.*\[\K[^.]+' | grep -v ^ld-)" libc
+}
+
+test_the_example_builds_and_counts() {
+	cc -std=c11 -Wall -Wextra -Werror -I"$XPMU_SOURCE" -I"$XPMU_SOURCE/userspace/lib/include" \
+		-o "$TEST_TMP/frames" "$XPMU_SOURCE/docs/examples/frames.c" -L"$XPMU_BUILD/lib" -lxpmu
+	need_perf
+	run env LD_LIBRARY_PATH="$XPMU_BUILD/lib" "$TEST_TMP/frames" task-clock
+	assert_match "$stdout" 'frame 2: cpu.task_clock [1-9][0-9]* ns \(exact\)'
+}
+
+run_tests "$@"
