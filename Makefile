@@ -22,6 +22,7 @@
 #   TEST_PKGS, TEST_LIBS    every test program
 #   NAME_PKGS, NAME_LIBS    the test program or tool built from NAME.c
 #   NAME_CFLAGS             compiler flags for any file called NAME.c
+#   LIB_ASSETS, CLI_ASSETS  files to embed (mk/assets.mk)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
