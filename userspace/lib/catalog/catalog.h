@@ -17,6 +17,15 @@
 #define XPMU_CATALOG_L2_SLICES "l2_slices"
 #define XPMU_CATALOG_BUS_BYTES "bus_bytes"
 
+enum {
+	XPMU_CONSTANT_SHADER_CORES,
+	XPMU_CONSTANT_L2_SLICES,
+	XPMU_CONSTANT_BUS_BYTES,
+	XPMU_NR_CONSTANTS,
+};
+
+extern const struct xpmu_counter_desc xpmu_catalog_constants[XPMU_NR_CONSTANTS];
+
 #define XPMU_CATALOG_BLOCK_COUNTERS 128
 
 enum xpmu_block {
