@@ -19,6 +19,7 @@ bool xpmu_may_count(void)
 	/* The group first, so that its members leave no denied capability in the audit log. */
 	return (gid_valid(gid) && in_group_p(gid)) || xpmu_may_count_cpu();
 }
+EXPORT_SYMBOL_GPL(xpmu_may_count);
 
 bool xpmu_may_count_cpu(void)
 {

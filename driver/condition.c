@@ -38,7 +38,9 @@ enum xpmu_status xpmu_counter_condition(const struct xpmu_counter *counter)
 		return status;
 	if (!READ_ONCE(counter->supported))
 		return XPMU_STATUS_UNSUPPORTED;
-	return READ_ONCE(counter->enabled) ? XPMU_STATUS_EXACT : XPMU_STATUS_DISABLED;
+	if (!READ_ONCE(counter->enabled))
+		return XPMU_STATUS_DISABLED;
+	return READ_ONCE(counter->withheld) ? XPMU_STATUS_NOT_COUNTED : XPMU_STATUS_EXACT;
 }
 
 bool xpmu_counter_is_wanted(const struct xpmu_counter *counter)
@@ -120,7 +122,11 @@ static void reconsider_counter(struct xpmu_counter *counter)
 		if (counter->users)
 			xpmu_device_read(device, &counter, 1);
 		WRITE_ONCE(counter->live, false);
-		xpmu_total_pause(total, condition ?: XPMU_STATUS_NOT_COUNTED, device->now_ns);
+		if (condition == XPMU_STATUS_NOT_COUNTED)
+			xpmu_total_suspend(total, device->now_ns);
+		else
+			xpmu_total_pause(total, condition ?: XPMU_STATUS_NOT_COUNTED,
+					 device->now_ns);
 	} else if (!counter->live && !total->waiting) {
 		xpmu_total_pause(total, XPMU_STATUS_NOT_COUNTED, device->now_ns);
 	}
@@ -154,6 +160,17 @@ void xpmu_counter_set_enabled(struct xpmu_counter *counter, bool enabled)
 	xpmu_device_reconsider(device);
 	xpmu_engine_sync(device);
 }
+
+void xpmu_device_withhold(struct xpmu_device *device, const unsigned long *rows)
+{
+	mutex_lock(&device->mutex);
+	for (unsigned int row = 0; row < device->nr_rows; row++)
+		WRITE_ONCE(device->rows[row]->withheld, rows && test_bit(row, rows));
+	mutex_unlock(&device->mutex);
+	xpmu_device_reconsider(device);
+	xpmu_engine_sync(device);
+}
+EXPORT_SYMBOL_GPL(xpmu_device_withhold);
 
 static void lift_quarantine(struct xpmu_device *device)
 {

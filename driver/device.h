@@ -46,6 +46,7 @@
  * @users: how many claims it has.
  * @enabled: the sysfs toggle.
  * @supported: the provider has it.
+ * @withheld: the provider cannot count it for the time being.
  * @selected: it holds a slot of its bank. Only the worker uses this.
  * @mux: its part in multiplexing.
  * @task_count: of task scope, what has been charged on each CPU.
@@ -64,6 +65,7 @@ struct xpmu_counter {
 	unsigned int users;
 	bool enabled;
 	bool supported;
+	bool withheld;
 	bool selected;
 	struct xpmu_mux_counter mux;
 	u64 __percpu *task_count;
@@ -82,6 +84,8 @@ struct xpmu_counter {
  * @served: the last of them that is complete.
  * @waiters: wait for @served.
  * @changed: claims or conditions have changed since the worker last looked.
+ * @paced: the provider ends the turns.
+ * @turn_over: it has, since the worker last looked.
  * @in_call: the worker is inside the provider.
  * @started: the source has been started.
  * @multiplexing: some claim is waiting for a slot.
@@ -101,6 +105,8 @@ struct xpmu_engine {
 	atomic_t served;
 	wait_queue_head_t waiters;
 	atomic_t changed;
+	bool paced;
+	atomic_t turn_over;
 	bool in_call;
 	bool started;
 	bool multiplexing;

@@ -149,13 +149,21 @@ static void next_turn(struct xpmu_device *device)
 	device->engine.turn_end_ns = xpmu_clock_ns() + device->slice_ns;
 }
 
+static bool timer_ends_turns(const struct xpmu_engine *engine)
+{
+	return READ_ONCE(engine->multiplexing) && !READ_ONCE(engine->paced);
+}
+
 static bool turn_is_due(struct xpmu_device *device, bool changed)
 {
-	const struct xpmu_engine *engine = &device->engine;
+	struct xpmu_engine *engine = &device->engine;
+	bool turn_over = atomic_xchg(&engine->turn_over, 0);
 
 	/* A newcomer waits for a full turn to end: a short one would give a noisy rate. */
-	if (engine->multiplexing)
+	if (timer_ends_turns(engine))
 		return xpmu_clock_ns() + engine->tick_ns / 2 >= engine->turn_end_ns;
+	if (engine->multiplexing)
+		return turn_over;
 	return changed && device->ops->select;
 }
 
@@ -164,7 +172,7 @@ static u64 tick_period(struct xpmu_device *device)
 	u64 period_ns = device->refresh_ns ?: U64_MAX;
 	struct xpmu_counter *counter;
 
-	if (device->engine.multiplexing)
+	if (timer_ends_turns(&device->engine))
 		period_ns = min(period_ns, device->slice_ns);
 	xpmu_for_each_counter(counter, device) {
 		if (!xpmu_counter_is_wanted(counter))
@@ -186,16 +194,23 @@ static void set_tick(struct xpmu_engine *engine, u64 period_ns)
 		hrtimer_start(&engine->tick, ns_to_ktime(period_ns), HRTIMER_MODE_REL);
 }
 
+void xpmu_device_poll(struct xpmu_device *device)
+{
+	unsigned long flags = xpmu_device_lock(device, xpmu_clock_ns());
+
+	xpmu_device_read_all(device);
+	xpmu_device_unlock(device, flags);
+}
+EXPORT_SYMBOL_GPL(xpmu_device_poll);
+
 static enum hrtimer_restart tick_fired(struct hrtimer *timer)
 {
 	struct xpmu_device *device = container_of(timer, struct xpmu_device, engine.tick);
-	unsigned long flags = xpmu_device_lock(device, xpmu_clock_ns());
 
 	/* Here rather than in the worker, which a busy machine could delay past a wrap. */
-	xpmu_device_read_all(device);
-	xpmu_device_unlock(device, flags);
+	xpmu_device_poll(device);
 
-	if (device->refresh_ns || READ_ONCE(device->engine.multiplexing))
+	if (device->refresh_ns || timer_ends_turns(&device->engine))
 		queue_work(xpmu_workqueue, &device->engine.work);
 	hrtimer_forward_now(timer, ns_to_ktime(device->engine.tick_ns));
 	return HRTIMER_RESTART;
@@ -332,6 +347,22 @@ void xpmu_engine_sync(struct xpmu_device *device)
 {
 	xpmu_engine_wait(device, xpmu_engine_request(device), xpmu_engine_deadline());
 }
+
+void xpmu_device_set_paced(struct xpmu_device *device, bool paced)
+{
+	WRITE_ONCE(device->engine.paced, paced);
+	xpmu_engine_notify(device);
+}
+EXPORT_SYMBOL_GPL(xpmu_device_set_paced);
+
+void xpmu_device_end_turn(struct xpmu_device *device)
+{
+	if (!READ_ONCE(device->engine.multiplexing))
+		return;
+	atomic_set(&device->engine.turn_over, 1);
+	xpmu_engine_sync(device);
+}
+EXPORT_SYMBOL_GPL(xpmu_device_end_turn);
 
 void xpmu_engine_drain(struct xpmu_device *device)
 {

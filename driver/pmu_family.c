@@ -380,7 +380,7 @@ static int check_counting(struct xpmu_counter *counter)
 	status = xpmu_counter_condition(counter) ?: READ_ONCE(counter->total.status);
 	if (status == XPMU_STATUS_GONE)
 		return -ENODEV;
-	return status >= XPMU_STATUS_UNSUPPORTED ? -EOPNOTSUPP : 0;
+	return status >= XPMU_STATUS_UNSUPPORTED || READ_ONCE(counter->withheld) ? -EOPNOTSUPP : 0;
 }
 
 int xpmu_family_open(struct perf_event *event, struct xpmu_counter *counter)

@@ -65,4 +65,48 @@ int xpmu_device_add_counter(struct xpmu_device *device, const struct xpmu_counte
  */
 void xpmu_device_count_task(struct xpmu_device *device, unsigned int counter, u64 amount);
 
+/**
+ * xpmu_device_withhold() - say which counters cannot be counted for the time being
+ * @device: a registered device.
+ * @counters: a bitmap of indices in the provider's table, or NULL for none.
+ *
+ * They take no slot, their totals stand still, and perf cannot open them. Waits for the operations
+ * that follow from this, for at most XPMU_WAIT_NS.
+ *
+ * Context: may sleep. Not from one of the device's own operations.
+ */
+void xpmu_device_withhold(struct xpmu_device *device, const unsigned long *counters);
+
+/*
+ * The rest is for selectors that somebody else has to set. Until a selection has taken effect, the
+ * read operation gives XPMU_STATUS_NOT_COUNTED for its counter.
+ */
+
+/**
+ * xpmu_device_set_paced() - choose what ends a turn on the selectors
+ * @device: a registered device.
+ * @paced: only xpmu_device_end_turn() does, rather than a timer.
+ *
+ * Context: any but NMI.
+ */
+void xpmu_device_set_paced(struct xpmu_device *device, bool paced);
+
+/**
+ * xpmu_device_end_turn() - hand the selectors of a paced device to those who are waiting, if any
+ * @device: a registered device.
+ *
+ * Waits for the calls of the select operation, for at most XPMU_WAIT_NS.
+ *
+ * Context: may sleep. Not from one of the device's own operations.
+ */
+void xpmu_device_end_turn(struct xpmu_device *device);
+
+/**
+ * xpmu_device_poll() - read a source that does not sleep now, as when a selection has taken effect
+ * @device: a registered device.
+ *
+ * Context: any but NMI. Not from one of the device's own operations.
+ */
+void xpmu_device_poll(struct xpmu_device *device);
+
 #endif

@@ -17,6 +17,8 @@
 /* For providers that parse their descriptions. */
 EXPORT_SYMBOL_GPL(xpmu_kind_names);
 EXPORT_SYMBOL_GPL(xpmu_scope_names);
+EXPORT_SYMBOL_GPL(xpmu_spec_from_desc);
+EXPORT_SYMBOL_GPL(xpmu_text_is_plain);
 
 /* Covers the growth of the list, the devices' providers, and the safe-mode settings. */
 DEFINE_MUTEX(xpmu_registry_lock);
@@ -124,6 +126,7 @@ static int bind_counter(struct xpmu_counter *counter, const struct xpmu_counter_
 	counter->row = device->nr_rows++;
 	WRITE_ONCE(device->rows[counter->row], counter);
 	WRITE_ONCE(counter->supported, supported);
+	WRITE_ONCE(counter->withheld, false);
 	xpmu_total_configure(&counter->total, spec, device->refresh_ns);
 	xpmu_device_unlock(device, flags);
 	return counter->row;
@@ -281,6 +284,7 @@ static int attach_provider(struct xpmu_device *device, const struct xpmu_source 
 	device->refresh_ns = source->refresh_ns;
 	device->slice_ns = source->slice_ns ?: DEFAULT_SLICE_NS;
 	device->failures = 0;
+	WRITE_ONCE(device->engine.paced, false);
 	memset(&device->quarantine, 0, sizeof(device->quarantine));
 	xpmu_device_unlock(device, flags);
 	device->id = source->id;

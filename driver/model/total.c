@@ -135,6 +135,12 @@ void xpmu_total_wait(struct xpmu_total *total, __u64 now_ns)
 	total->status = total->has_rate ? XPMU_STATUS_ESTIMATED : XPMU_STATUS_NOT_COUNTED;
 }
 
+void xpmu_total_suspend(struct xpmu_total *total, __u64 now_ns)
+{
+	xpmu_total_end_turn(total);
+	xpmu_total_pause(total, XPMU_STATUS_ESTIMATED, now_ns);
+}
+
 /* Works out how much was counted between two readings. */
 static enum xpmu_fault measure_step(struct xpmu_total *total, __u64 raw, __u64 now_ns, __u64 *delta,
 				    __u8 *status)
@@ -258,7 +264,7 @@ __u8 xpmu_total_view_flawed(const struct xpmu_total *total, const struct xpmu_ma
 		return total->status;
 
 	xpmu_total_detail(total, mark, now_ns, &detail);
-	if (total->waiting && !detail.running_ns)
+	if (!total->running && !detail.running_ns)
 		return XPMU_STATUS_NOT_COUNTED;
 	if (detail.saturations && !mark->level)
 		return XPMU_STATUS_SATURATED;

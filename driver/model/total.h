@@ -120,6 +120,9 @@ void xpmu_total_end_turn(struct xpmu_total *total);
 /* Multiplexing: pauses, but goes on at the last turn's rate. */
 void xpmu_total_wait(struct xpmu_total *total, __u64 now_ns);
 
+/* Pauses with no estimate, but leaves readers what has been measured for them. */
+void xpmu_total_suspend(struct xpmu_total *total, __u64 now_ns);
+
 /* The total at @now_ns, with estimates. It never falls. */
 __u64 xpmu_total_at(const struct xpmu_total *total, __u64 now_ns);
 
