@@ -121,7 +121,7 @@ static void update_live(struct xpmu_device *device, bool end_turn)
 			xpmu_total_end_turn(&counter->total);
 		WRITE_ONCE(counter->live,
 			   !counter->mux.bank || (counter->selected && counter->mux.planned));
-		if (!counter->live)
+		if (counter->mux.bank && !counter->mux.planned)
 			xpmu_total_wait(&counter->total, device->now_ns);
 	}
 	xpmu_device_unlock(device, flags);

@@ -109,7 +109,6 @@ bool xpmu_counter_try_total(struct xpmu_counter *counter, u64 *total)
 {
 	struct xpmu_device *device = counter->device;
 	unsigned long flags;
-	bool locked;
 
 	/* BPF can read an event from a probe anywhere, the inside of this driver included. */
 	if (!in_nmi() && !this_cpu_read(xpmu_lock_depth)) {
@@ -119,15 +118,14 @@ bool xpmu_counter_try_total(struct xpmu_counter *counter, u64 *total)
 		return true;
 	}
 
-	locked = raw_spin_trylock(&device->lock);
-	if (locked) {
-		__this_cpu_inc(xpmu_lock_depth);
-		xpmu_device_advance(device, xpmu_clock_ns());
-		*total = read_total(counter);
-		__this_cpu_dec(xpmu_lock_depth);
-		raw_spin_unlock(&device->lock);
-	}
-	return locked;
+	if (!raw_spin_trylock(&device->lock))
+		return false;
+	__this_cpu_inc(xpmu_lock_depth);
+	xpmu_device_advance(device, xpmu_clock_ns());
+	*total = read_total(counter);
+	__this_cpu_dec(xpmu_lock_depth);
+	raw_spin_unlock(&device->lock);
+	return true;
 }
 
 void xpmu_device_count_task(struct xpmu_device *device, unsigned int row, u64 amount)
