@@ -46,6 +46,14 @@ uint64_t raw_value(const struct raw_session *session, size_t index);
 int raw_status(const struct raw_session *session, size_t index);
 struct xpmu_detail raw_detail(const struct raw_session *session, size_t index);
 
+/* Reads, and checks the first counter. */
+#define raw_assert_reads(session, value, status)                  \
+	do {                                                      \
+		raw_read(session);                                \
+		ck_assert_int_eq(raw_status(session, 0), status); \
+		ck_assert_uint_eq(raw_value(session, 0), value);  \
+	} while (0)
+
 /* Reads until counter @index has @status. */
 void raw_await_status(struct raw_session *session, size_t index, int status);
 

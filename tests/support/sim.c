@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,17 +105,34 @@ static void remove_devices(void)
 	remove_folders(SIM_ROOT "*");
 }
 
-static void reload_modules(void)
+static void remove_module(const char *name)
 {
-	char *argv[] = { "sh", "-c", "rmmod xpmu_sim 2>/dev/null; rmmod xpmu && modprobe xpmu_sim",
-			 NULL };
+	ck_assert_msg(!syscall(SYS_delete_module, name, O_NONBLOCK) || errno == ENOENT,
+		      "unloading %s: %s", name, strerror(errno));
+}
+
+void sim_unload(void)
+{
+	remove_devices();
+	remove_module("xpmu_sim");
+}
+
+void sim_load(void)
+{
+	char *argv[] = { "modprobe", "xpmu_sim", NULL };
 	int status;
 	pid_t pid;
 
-	remove_devices();
 	ck_assert_int_eq(posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ), 0);
 	ck_assert_int_eq(waitpid(pid, &status, 0), pid);
 	ck_assert_int_eq(status, 0);
+}
+
+static void reload_modules(void)
+{
+	sim_unload();
+	remove_module("xpmu");
+	sim_load();
 }
 
 TCase *sim_tcase(const char *name)

@@ -10,6 +10,10 @@
 /* A test case whose tests each start with xpmu and xpmu_sim freshly loaded. */
 TCase *sim_tcase(const char *name);
 
+/* Unloading removes its devices first. */
+void sim_load(void);
+void sim_unload(void);
+
 /*
  * Makes the device or counter at @path, such as "gpu" or "gpu/jobs", if need be, and writes each
  * "file=value" of the space-separated @settings. The first device to go live is sim_0.

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The PMU, as programs other than perf use it. */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "read_event.skel.h"
+#include "tests/support/perf.h"
+#include "tests/support/sim.h"
+#include "uapi/xpmu.h"
+
+#define CPUS 2
+
+static struct perf_event_attr attr;
+
+static void make_device(void)
+{
+	sim_set("gpu/n", "add=1000");
+	sim_set("gpu/mine", "scope=task");
+	sim_set("gpu/a", "bank=1");
+	sim_set("gpu/b", "bank=1");
+	sim_set("gpu", "slots=1 live=1");
+	attr = perf_attr("sim_0", "n");
+}
+
+static void move_to(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	ck_assert_int_eq(sched_setaffinity(0, sizeof(set), &set), 0);
+}
+
+START_TEST(a_disabled_event_skips_what_happens_meanwhile)
+{
+	int event;
+
+	attr.disabled = 1;
+	event = _i ? perf_open(attr, -1, 1, -1) : perf_open(attr, 0, -1, -1);
+	for (uint64_t round = 1; round <= 20; round++) {
+		sim_set("gpu/n", "add=1000");
+		ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
+		sim_set("gpu/n", "add=1");
+		usleep(1000);
+		sim_set("gpu/n", "add=1");
+		ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+		sim_set("gpu/n", "add=1000");
+		ck_assert_uint_eq(perf_count(event), 2 * round);
+	}
+	ioctl(event, PERF_EVENT_IOC_RESET, 0);
+	ck_assert_uint_eq(perf_count(event), 0);
+}
+END_TEST
+
+START_TEST(the_same_event_twice_counts_twice)
+{
+	int events[2][CPUS];
+
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		events[0][cpu] = perf_open(attr, -1, cpu, -1);
+		events[1][cpu] = perf_open(attr, -1, cpu, -1);
+	}
+	sim_set("gpu/n", "add=5");
+	for (int i = 0; i < 2; i++)
+		ck_assert_uint_eq(perf_count(events[i][0]) + perf_count(events[i][1]), 5);
+}
+END_TEST
+
+START_TEST(a_task_counter_leaves_out_other_tasks)
+{
+	struct perf_event_attr mine = perf_attr("sim_0", "mine");
+	int alone = perf_open(mine, 0, -1, -1), family;
+	pid_t child;
+
+	mine.inherit = 1;
+	family = perf_open(mine, 0, -1, -1);
+	child = fork();
+	if (!child) {
+		sim_set("gpu/mine", "add=20");
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		move_to(cpu);
+		sim_set("gpu/mine", "add=1");
+	}
+	ck_assert_uint_eq(perf_count(alone), CPUS);
+	ck_assert_uint_eq(perf_count(family), CPUS + 20);
+}
+END_TEST
+
+START_TEST(bpf_reads_the_whole_total_on_each_cpu)
+{
+	struct read_event_bpf *bpf = read_event_bpf__open_and_load();
+
+	ck_assert_ptr_nonnull(bpf);
+	attr.config |= XPMU_PERF_UNSHARED;
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		int event = perf_open(attr, -1, cpu, -1);
+
+		ck_assert_int_eq(bpf_map_update_elem(bpf_map__fd(bpf->maps.events), &cpu, &event,
+						     BPF_ANY),
+				 0);
+	}
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		LIBBPF_OPTS(bpf_test_run_opts, run);
+
+		sim_set("gpu/n", "add=7");
+		move_to(cpu);
+		ck_assert_int_eq(bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.read_event),
+							&run),
+				 0);
+		ck_assert_int_eq((int)run.retval, 7L * (cpu + 1));
+	}
+	read_event_bpf__destroy(bpf);
+}
+END_TEST
+
+START_TEST(what_the_pmu_cannot_do_is_refused)
+{
+	struct perf_event_attr bad = attr;
+	int leader = perf_open(perf_attr("sim_0", "a"), 0, -1, -1);
+
+	bad.sample_period = 1000;
+	ck_assert_int_eq(perf_try_open(bad, 0, -1, -1), -EOPNOTSUPP);
+	bad = attr;
+	bad.config = 4;
+	ck_assert_int_eq(perf_try_open(bad, 0, -1, -1), -EINVAL);
+	bad.config = 1ULL << 17;
+	ck_assert_int_eq(perf_try_open(bad, 0, -1, -1), -EINVAL);
+	ck_assert_int_eq(perf_try_open(perf_attr("sim_0", "b"), 0, -1, leader), -EINVAL);
+	ck_assert_int_ge(perf_try_open(perf_attr("sim_0", "b"), 0, -1, -1), 0);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("perf events");
+	TCase *tcase = sim_tcase("perf_events");
+
+	tcase_add_checked_fixture(tcase, make_device, NULL);
+	tcase_add_loop_test(tcase, a_disabled_event_skips_what_happens_meanwhile, 0, 2);
+	tcase_add_test(tcase, the_same_event_twice_counts_twice);
+	tcase_add_test(tcase, a_task_counter_leaves_out_other_tasks);
+	tcase_add_test(tcase, bpf_reads_the_whole_total_on_each_cpu);
+	tcase_add_test(tcase, what_the_pmu_cannot_do_is_refused);
+	suite_add_tcase(suite, tcase);
+	return suite;
+}
