@@ -110,6 +110,8 @@ START_TEST(the_capability_needs_the_right_to_trace)
 static void exec_dd(const char *path)
 {
 	execlp(path, "dd", "if=/dev/zero", "of=/dev/null", "bs=8M", "count=1", "status=none", NULL);
+	/* A failed exec must not look like one that ended the counting. */
+	take_faults();
 }
 
 static void exec_plain_dd(void)
