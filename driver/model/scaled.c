@@ -3,7 +3,7 @@
 #include "ratio.h"
 
 /* An interval can catch a mere sliver of a turn, which is too little to take a rate from. */
-#define MIN_RATE_NS XPMU_NS_PER_MS
+#define MIN_RATE_NS (10 * XPMU_NS_PER_MS)
 
 /* The sums over a family of inherited events can dip while a child exits. */
 static __u64 advance(__u64 *seen, __u64 now)

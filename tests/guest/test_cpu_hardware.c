@@ -70,8 +70,9 @@ START_TEST(a_known_loop_gives_its_instruction_count)
 	__u64 shorter, longer;
 
 	counting_open(&counting, _i, _i == ROUTE_IOCTL ? "instructions" : "instructions:u", 0, 0);
-	/* A counter's first millisecond takes a shorter path through the read. */
-	least_count(SHORT_LOOP);
+	/* A counter's first milliseconds take a shorter path through the read. */
+	run_instructions(LONG_LOOP / 10);
+	read_quietly();
 	shorter = least_count(SHORT_LOOP);
 	longer = least_count(3 * SHORT_LOOP);
 	counting_read(&counting);
@@ -126,7 +127,7 @@ START_TEST(twelve_multiplexed_counters_each_give_the_loop)
 		if (_i == ROUTE_IOCTL)
 			assert_whole_loop(i, 0.15);
 		else
-			ck_assert_double_eq_tol(last[i], LONG_LOOP, LONG_LOOP * 0.1);
+			ck_assert_double_eq_tol(last[i], LONG_LOOP, LONG_LOOP * 0.05);
 	}
 }
 
