@@ -36,6 +36,14 @@ $(foreach source,$(TOOL_SOURCES),$(eval $(call tools_of,$(source)): $(call objec
 $(TOOLS): $(TEST_ARCHIVES)
 	$(call quiet,LD) $(link) $(test_ldlibs)
 
+# Each folder of tests/models/ is a shared library that stands in for a driver.
+MODELS := $(patsubst tests/models/%/,$(OUT)/tests/bin/%-model.so,$(wildcard tests/models/*/))
+model_objects = $(call objects_of,$(wildcard tests/models/$(1:$(OUT)/tests/bin/%-model.so=%)/*.c))
+
+$(foreach model,$(MODELS),$(eval $(model): $(call model_objects,$(model))))
+$(MODELS):
+	$(call quiet,LD) $(link) -shared
+
 # Debian's gcc-multilib would supply <asm/*.h>, but it conflicts with the arm64 cross compiler.
 MULTIARCH_INCLUDE = -idirafter /usr/include/$(shell gcc -print-multiarch)
 
@@ -59,7 +67,7 @@ $(call objects_of,$(CHECK_SOURCES) $(TOOL_SOURCES)): $(SKELETONS)
 
 .PHONY: programs programs-arm64 guest-6.1 guest-6.12 guest-debug
 
-programs: userspace $(CHECK_PROGRAMS) $(TOOLS) $(TOOLS32)
+programs: userspace $(CHECK_PROGRAMS) $(TOOLS) $(TOOLS32) $(MODELS)
 
 programs-arm64:
 	+@sysroot=$$(tests/vm/cache sysroot) && $(MAKE) SYSROOT="$$sysroot" WERROR=1 programs

@@ -36,7 +36,7 @@ CLI_LDLIBS := $(call pkg_libs,$(CLI_PKGS)) $(CLI_LIBS) $(LIB_LDLIBS)
 
 # cflags_of SOURCE
 name_of = $(basename $(notdir $1))
-cflags_of = $(BASE_CFLAGS) $(if $(filter $1,$(LIB_SOURCES)),-fPIC) \
+cflags_of = $(BASE_CFLAGS) $(if $(filter $(LIB_SOURCES) tests/models/%,$1),-fPIC) \
 	$(if $(filter tests/%,$1),$(TEST_CFLAGS)) $(call pkg_cflags,$($(call name_of,$1)_PKGS)) \
 	$(CPPFLAGS) $(CFLAGS) $($(call name_of,$1)_CFLAGS)
 link = $(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)
