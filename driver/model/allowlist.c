@@ -23,6 +23,9 @@ static const struct {
 	{ "drm/powervr", XPMU_EVIDENCE_MODEL },
 	{ "drm/v3d", XPMU_EVIDENCE_MODEL },
 	{ "drm/xe", XPMU_EVIDENCE_MODEL },
+	{ "mali/panfrost/Mali-*/1.*", XPMU_EVIDENCE_MODEL },
+	{ "mali/kbase/Mali-*/jm-11.*", XPMU_EVIDENCE_MODEL },
+	{ "mali/kbase/Mali-*/csf-1.*", XPMU_EVIDENCE_MODEL },
 	{ "sim/sim/listed", XPMU_EVIDENCE_EMULATION },
 };
 

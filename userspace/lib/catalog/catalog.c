@@ -127,7 +127,7 @@ static int check_choice(const struct xpmu_catalog_search *search, const char *so
 		length += snprintf(names + length, sizeof(names) - length, "%s%s", i ? ", " : "",
 				   skip_brand(search->gpus[i]));
 	if (!search->gpu && search->nr_catalogs > 1)
-		return xpmu_fail(-EINVAL, "%s covers several GPUs; choose one with --gpu: %s",
+		return xpmu_fail(-ENOTUNIQ, "%s covers several GPUs; choose one with --gpu: %s",
 				 source ?: "xpmu", names);
 	if (!search->catalog->gpu)
 		return xpmu_fail(-ENODEV, "%s has no catalog for %s, only for %s", source ?: "xpmu",

@@ -101,7 +101,7 @@ struct xpmu_catalog {
  * @source is the user's --catalog: the name of a shipped one ("mali-g77", "G57"), a YAML file, a
  * folder of those, or the folder of Arm's database. NULL stands for all the shipped ones.
  * @gpu is the user's --gpu, in any letter case, with or without "Mali-". It may be NULL if the
- * source has one catalog. ENODEV: the source is sound, and does not cover that GPU.
+ * source has one catalog (else ENOTUNIQ). ENODEV: the source is sound, and lacks that GPU.
  */
 int xpmu_catalog_load(const char *source, const char *gpu, struct xpmu_catalog **catalog);
 void xpmu_catalog_free(struct xpmu_catalog *catalog);

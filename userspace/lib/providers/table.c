@@ -2,6 +2,9 @@
 /* Every user provider: a declaration and a row. A GPU's devices are listed in this order. */
 #include "userspace/lib/provider.h"
 
+extern const struct xpmu_provider xpmu_mali_provider;
+
 const struct xpmu_provider *const xpmu_providers[] = {
+	&xpmu_mali_provider,
 	NULL,
 };
