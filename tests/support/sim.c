@@ -105,7 +105,7 @@ static void remove_devices(void)
 	remove_folders(SIM_ROOT "*");
 }
 
-static void remove_module(const char *name)
+void remove_module(const char *name)
 {
 	ck_assert_msg(!syscall(SYS_delete_module, name, O_NONBLOCK) || errno == ENOENT,
 		      "unloading %s: %s", name, strerror(errno));
@@ -117,15 +117,20 @@ void sim_unload(void)
 	remove_module("xpmu_sim");
 }
 
-void sim_load(void)
+void load_module(const char *name)
 {
-	char *argv[] = { "modprobe", "xpmu_sim", NULL };
+	char *argv[] = { "modprobe", (char *)name, NULL };
 	int status;
 	pid_t pid;
 
 	ck_assert_int_eq(posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ), 0);
 	ck_assert_int_eq(waitpid(pid, &status, 0), pid);
 	ck_assert_int_eq(status, 0);
+}
+
+void sim_load(void)
+{
+	load_module("xpmu_sim");
 }
 
 static void reload_modules(void)

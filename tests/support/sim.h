@@ -14,6 +14,10 @@ TCase *sim_tcase(const char *name);
 void sim_load(void);
 void sim_unload(void);
 
+/* Any other module. Removing one that is not loaded does nothing. */
+void load_module(const char *name);
+void remove_module(const char *name);
+
 /*
  * Makes the device or counter at @path, such as "gpu" or "gpu/jobs", if need be, and writes each
  * "file=value" of the space-separated @settings. The first device to go live is sim_0.
