@@ -2,9 +2,34 @@
 #include <string.h>
 
 #include "counters.h"
+#include "userspace/lib/catalog/catalog.h"
 #include "userspace/stat/stat.h"
 
 #define MAX_NAMES 3
+
+void cli_check_catalog(const struct xpmu_context_options *options)
+{
+	struct xpmu_catalog *catalog = NULL;
+	int error;
+
+	if (!options->catalog && !options->gpu_model)
+		return;
+	error = xpmu_catalog_load(options->catalog, options->gpu_model, &catalog);
+	/* The hardware can choose among several. */
+	if (error && error != -ENOTUNIQ)
+		errx(EXIT_USAGE, "%s", xpmu_error());
+	xpmu_catalog_free(catalog);
+}
+
+struct xpmu_context *cli_open_context(struct xpmu_context_options *options)
+{
+	struct xpmu_context *context;
+
+	cli_check_catalog(options);
+	options->size = sizeof(*options);
+	cli_check(xpmu_context_open(options, &context));
+	return context;
+}
 
 struct xpmu_selection *cli_select(struct xpmu_context *context, const struct cli_list *events,
 				  enum xpmu_mode mode)

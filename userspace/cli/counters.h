@@ -5,6 +5,12 @@
 
 #include "options.h"
 
+/* A mistake in --catalog or --gpu is one even where no GPU would have used them. */
+void cli_check_catalog(const struct xpmu_context_options *options);
+
+/* Checks the options of CLI_CATALOG_OPTIONS(), whose size need not be set, and opens a context. */
+struct xpmu_context *cli_open_context(struct xpmu_context_options *options);
+
 /* The counters of -e, or the default ones if there are none. */
 struct xpmu_selection *cli_select(struct xpmu_context *context, const struct cli_list *events,
 				  enum xpmu_mode mode);

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "options.h"
+#include "counters.h"
 #include "userspace/daemon/daemon.h"
 
 static const struct cli_usage usage = {
@@ -33,16 +33,14 @@ int cmd_daemon(int argc, char **argv)
 		.log = log_line,
 	};
 	const struct cli_option options[] = {
-		{ "catalog", 0, "NAME|DIR", "take counters from this catalog", cli_set_text,
-		  &daemon.discovery.catalog },
-		{ "gpu", 0, "MODEL", "the GPU to look up in it", cli_set_text,
-		  &daemon.discovery.gpu_model },
+		CLI_CATALOG_OPTIONS(&daemon.discovery),
 		{},
 	};
 	char **operands = cli_parse(argc, argv, &usage, options);
 
 	if (operands[0])
 		cli_usage_error("unexpected argument '%s'", operands[0]);
+	cli_check_catalog(&daemon.discovery);
 	if (!daemon_run(&daemon))
 		_exit(EXIT_SUCCESS);
 	log_line("%s", xpmu_error());

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* xpmu doctor */
 #include "userspace/doctor/doctor.h"
-#include "options.h"
+#include "counters.h"
 #include "table.h"
 
 static const struct cli_usage usage = {
@@ -35,7 +35,12 @@ static void add_finding(void *table, enum doctor_level level, const char *check,
 int cmd_doctor(int argc, char **argv)
 {
 	enum cli_format format = CLI_TEXT;
-	const struct cli_option options[] = { CLI_FORMAT_OPTIONS(&format), {} };
+	struct xpmu_context_options discovery = {};
+	const struct cli_option options[] = {
+		CLI_CATALOG_OPTIONS(&discovery),
+		CLI_FORMAT_OPTIONS(&format),
+		{},
+	};
 	char **operands = cli_parse(argc, argv, &usage, options);
 	struct doctor doctor = { .report = add_finding };
 	struct xpmu_context *context;
@@ -43,7 +48,7 @@ int cmd_doctor(int argc, char **argv)
 
 	if (operands[0])
 		cli_usage_error("unexpected argument '%s'", operands[0]);
-	cli_check(xpmu_context_open(NULL, &context));
+	context = cli_open_context(&discovery);
 	doctor.argument = cli_table_new(stdout, format, columns);
 	verdict = doctor_examine(&doctor, context);
 	cli_table_end(doctor.argument);

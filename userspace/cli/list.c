@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* xpmu list */
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
+#include "counters.h"
 #include "driver/model/cpu_events.h"
-#include "options.h"
 #include "table.h"
+#include "userspace/lib/catalog/catalog.h"
 
 static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] [PATTERN...]",
 	.description =
 		"Shows the devices of each physical GPU, then the CPU, with their counters.\n"
-		"A PATTERN is a glob that matches anywhere in a counter's name, in any case.",
+		"A PATTERN is a glob that matches anywhere in a counter's name, in any case.\n"
+		"With --catalog or --gpu, and without --devices, shows a catalog and needs no hardware.",
 };
 
 /* clang-format off */
@@ -37,7 +40,21 @@ static const struct cli_column counter_columns[] = {
 	{},
 };
 
+static const struct cli_column catalog_columns[] = {
+	{ "gpu", CLI_DATA_ONLY, 0 },
+	{ "counter", 0, 0 },
+	{ "block", 0, 0 },
+	{ "index", CLI_RIGHT, 0 },
+	{ "shift", CLI_DATA_ONLY, 0 },
+	{ "unit", 0, 0 },
+	{ "machine_name", CLI_OPTIONAL, 0 },
+	{ "streamline_name", CLI_DATA_ONLY, 0 },
+	{ "description", 0, 0 },
+	{},
+};
+
 struct listing {
+	struct xpmu_context_options discovery;
 	char **patterns;
 	bool devices_only;
 	enum cli_format format;
@@ -157,36 +174,114 @@ static void list_device(struct listing *listing, struct xpmu_device *device)
 		cli_table_end(table);
 }
 
+static void list_machine(struct listing *listing)
+{
+	struct xpmu_context *context = cli_open_context(&listing->discovery);
+	const struct xpmu_note *note;
+	struct xpmu_device *device;
+
+	if (listing->format != CLI_TEXT || listing->devices_only)
+		listing->table =
+			cli_table_new(stdout, listing->format,
+				      listing->devices_only ? device_columns : counter_columns);
+	for (size_t i = 0; (device = xpmu_context_device(context, i)); i++)
+		list_device(listing, device);
+	if (listing->table)
+		cli_table_end(listing->table);
+	fflush(stdout);
+
+	for (size_t i = 0; (note = xpmu_context_note(context, i)); i++)
+		warnx("%s: %s%s%s", note->gpu[0] ? note->gpu : note->provider, note->cause,
+		      note->remedy[0] ? "; " : "", note->remedy);
+	if (!xpmu_context_note(context, 0) && !xpmu_context_device(context, 1) &&
+	    !listing->patterns[0])
+		warnx("no GPU counters were found; `xpmu doctor` says why");
+	xpmu_context_close(context);
+}
+
+static void list_gpus(struct listing *listing)
+{
+	static const struct cli_column columns[] = { { "gpu", 0, 0 }, {} };
+	struct cli_table *table;
+	char **gpus;
+
+	cli_check(xpmu_catalog_gpus(listing->discovery.catalog, &gpus));
+	table = cli_table_new(stdout, listing->format, columns);
+	for (char **gpu = gpus; *gpu; gpu++)
+		cli_table_text(table, *gpu);
+	cli_table_end(table);
+	fflush(stdout);
+	warnx("name one with --gpu to see its counters");
+	xpmu_catalog_free_gpus(gpus);
+	listing->found = true;
+}
+
+/* A constant has no place in a block, and so no index. */
+static void list_catalog_row(struct listing *listing, const char *gpu,
+			     const struct xpmu_catalog_counter *counter)
+{
+	struct cli_table *table = listing->table;
+
+	if (!is_wanted(listing, counter->name))
+		return;
+	listing->found = true;
+	cli_table_text(table, gpu);
+	cli_table_text(table, counter->name);
+	cli_table_text(table, counter->index ? xpmu_block_name(counter->block) : NULL);
+	cli_table_number(table, counter->index ? (double)counter->index : NAN, 0);
+	cli_table_integer(table, counter->shift);
+	cli_table_text(table, counter->unit);
+	cli_table_text(table, counter->machine_name);
+	cli_table_text(table, counter->streamline_name);
+	cli_table_text(table, counter->description);
+}
+
+static void list_catalog(struct listing *listing)
+{
+	const struct xpmu_context_options *options = &listing->discovery;
+	struct xpmu_catalog *catalog;
+	int error = xpmu_catalog_load(options->catalog, options->gpu_model, &catalog);
+
+	if (error == -ENOTUNIQ && !listing->patterns[0]) {
+		list_gpus(listing);
+		return;
+	}
+	if (error)
+		errx(EXIT_USAGE, "%s", xpmu_error());
+	listing->table = cli_table_new(stdout, listing->format, catalog_columns);
+	for (unsigned int i = 0; i < catalog->nr_counters; i++)
+		list_catalog_row(listing, catalog->gpu, &catalog->counters[i]);
+	for (size_t i = 0; i < XPMU_NR_CONSTANTS; i++) {
+		const struct xpmu_catalog_counter constant = {
+			.name = (char *)xpmu_catalog_constants[i].name,
+			.unit = (char *)xpmu_catalog_constants[i].unit,
+			.description = (char *)xpmu_catalog_constants[i].description,
+		};
+
+		list_catalog_row(listing, catalog->gpu, &constant);
+	}
+	cli_table_end(listing->table);
+	fflush(stdout);
+	xpmu_catalog_free(catalog);
+}
+
 int cmd_list(int argc, char **argv)
 {
 	struct listing listing = {};
 	const struct cli_option options[] = {
 		{ "devices", 'd', NULL, "show one row for each device, without its counters",
 		  cli_set_flag, &listing.devices_only },
+		CLI_CATALOG_OPTIONS(&listing.discovery),
 		CLI_FORMAT_OPTIONS(&listing.format),
 		{},
 	};
-	struct xpmu_context *context;
-	struct xpmu_device *device;
 
 	listing.patterns = cli_parse(argc, argv, &usage, options);
-	cli_check(xpmu_context_open(NULL, &context));
-	if (listing.format != CLI_TEXT || listing.devices_only)
-		listing.table =
-			cli_table_new(stdout, listing.format,
-				      listing.devices_only ? device_columns : counter_columns);
-	for (size_t i = 0; (device = xpmu_context_device(context, i)); i++)
-		list_device(&listing, device);
-	if (listing.table)
-		cli_table_end(listing.table);
-	fflush(stdout);
-
+	if ((listing.discovery.catalog || listing.discovery.gpu_model) && !listing.devices_only)
+		list_catalog(&listing);
+	else
+		list_machine(&listing);
 	if (!listing.found)
 		warnx("no counter matches; `xpmu list` shows all");
-	if (xpmu_context_note(context, 0))
-		warnx("a GPU is left out; `xpmu doctor` says why");
-	else if (!xpmu_context_device(context, 1) && !listing.patterns[0])
-		warnx("no GPU counters were found; `xpmu doctor` says why");
-	xpmu_context_close(context);
 	return listing.found ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -68,6 +68,12 @@ const char *cli_set_milliseconds(void *target, const char *text);
 #define CLI_MODE_OPTION(mode) \
 	{ "mode", 0, "MODE", "default: allowlisted devices; force: all; off: none", cli_set_mode, mode }
 
+/* For a struct xpmu_context_options. */
+#define CLI_CATALOG_OPTIONS(options) \
+	{ "catalog", 0, "NAME|DIR", "Mali counters: a shipped catalog, YAML, or Arm's database", \
+	  cli_set_text, &(options)->catalog }, \
+	{ "gpu", 0, "MODEL", "the GPU to look up in the catalog", cli_set_text, &(options)->gpu_model }
+
 #define CLI_EVENT_OPTION(list) \
 	{ "event", 'e', "LIST", "count these names, globs and {groups}; repeatable", cli_append, list }
 

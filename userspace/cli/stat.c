@@ -19,6 +19,7 @@ static const struct cli_usage usage = {
 
 struct job {
 	struct cli_list events;
+	struct xpmu_context_options discovery;
 	struct cli_workload workload;
 	__u64 interval_ns;
 	int repeat;
@@ -44,6 +45,7 @@ static void parse(struct job *job, int argc, char **argv)
 		  cli_set_count, &job->repeat },
 		{ "output", 'o', "FILE", "write the results to FILE; - is standard output",
 		  cli_set_text, &job->output },
+		CLI_CATALOG_OPTIONS(&job->discovery),
 		CLI_MODE_OPTION(&job->mode),
 		CLI_FORMAT_OPTIONS(&job->format),
 		{},
@@ -243,7 +245,7 @@ int cmd_stat(int argc, char **argv)
 	parse(&job, argc, argv);
 	/* Whole lines, which neither cost a call for each cell nor mingle with the command's. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-	cli_check(xpmu_context_open(NULL, &context));
+	context = cli_open_context(&job.discovery);
 	job.selection = cli_select(context, &job.events, job.mode);
 	cli_check(stat_tally_init(&job.tally, job.selection));
 
