@@ -26,6 +26,7 @@ static const struct {
 	{ "mali/panfrost/Mali-*/1.*", XPMU_EVIDENCE_MODEL },
 	{ "mali/kbase/Mali-*/jm-11.*", XPMU_EVIDENCE_MODEL },
 	{ "mali/kbase/Mali-*/csf-1.*", XPMU_EVIDENCE_MODEL },
+	{ "nvidia/nvidia", XPMU_EVIDENCE_STABLE_ABI },
 	{ "sim/sim/listed", XPMU_EVIDENCE_EMULATION },
 };
 

@@ -3,8 +3,10 @@
 #include "userspace/lib/provider.h"
 
 extern const struct xpmu_provider xpmu_mali_provider;
+extern const struct xpmu_provider xpmu_nvidia_provider;
 
 const struct xpmu_provider *const xpmu_providers[] = {
 	&xpmu_mali_provider,
+	&xpmu_nvidia_provider,
 	NULL,
 };
