@@ -92,6 +92,11 @@ run() {
 		>>"$_state/log"
 }
 
+# pick FILTER: a jq filter's results for each row of the JSON table in $stdout, on one line.
+pick() {
+	jq -r "[.[] | $1] | join(\" \")" <<<"$stdout"
+}
+
 # assert_fails EXTENDED_REGEX COMMAND...: the command fails, and says this on standard error.
 assert_fails() {
 	run "${@:2}"

@@ -33,11 +33,6 @@ setup() {
 	make_sim card
 }
 
-# pick FILTER: a jq filter's results on standard output, on one line.
-pick() {
-	jq -r "[.[] | $1] | join(\" \")" <<<"$stdout"
-}
-
 test_stat_counts_gpu_beside_cpu() {
 	run xpmu stat --json -o - -- sh -c "echo 5 >$sims/card/jobs/add; (echo 2 >$sims/card/own/add)"
 	assert_equal "$(pick 'select(.simulated) | .counter, .value, .scope, .status')" \
