@@ -172,13 +172,14 @@ test_doctors_status_follows_its_findings() {
 	assert_match "$(jq -r '.[].check' <<<"$stdout")" '^module.*perf'
 }
 
-test_the_library_exports_its_header_and_needs_only_libc() {
+test_the_library_exports_its_header_and_needs_little() {
 	local library=$XPMU_BUILD/lib/libxpmu.so
 
 	assert_equal "$(nm -D --defined-only "$library" | grep -oP ' T \K\w+' | sort)" \
 		"$(cc -E -P -I"$XPMU_SOURCE" "$XPMU_SOURCE/userspace/lib/include/xpmu.h" |
 			grep -oP '\bxpmu_\w+(?=\()' | sort -u)"
-	assert_equal "$(readelf -d "$library" | grep -oP 'NEEDED.*\[\K[^.]+' | grep -v ^ld-)" libc
+	assert_equal "$(readelf -d "$library" | grep -oP 'NEEDED.*\[\K[^.]+' | grep -v ^ld- | sort | xargs)" \
+		"libc libcyaml libexpat"
 }
 
 test_the_example_builds_and_counts() {
