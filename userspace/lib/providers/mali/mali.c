@@ -17,6 +17,9 @@
 
 #define OLDEST_PRODUCT 0x0820
 
+/* A platform device that is named so is a model, and its values are marked as made up. */
+#define SIMULATED_PREFIX "simulated"
+
 /**
  * struct mali - a device, whose table is its catalog's counters and then the constants
  * @gpu: open only while counting.
@@ -222,6 +225,8 @@ static void add_gpu(struct xpmu_discovery *discovery, struct xpmu_identity id, c
 	}
 	snprintf(mali->gpu.node, sizeof(mali->gpu.node), "%.*s", XPMU_NAME_SIZE - 1, node);
 	mali->gpu.identify = identify;
+	if (!strncmp(id.gpu, SIMULATED_PREFIX, strlen(SIMULATED_PREFIX)))
+		device.source.flags = XPMU_DEVICE_SIMULATED;
 	error = xpmu_mali_open(&mali->gpu);
 	/* The device is listed all the same, so that a running daemon has it once the gate opens. */
 	if (!error && identify == xpmu_panfrost_identify && xpmu_panfrost_check_gate(&mali->gpu))
