@@ -15,6 +15,7 @@
 #include "pmu_family.h"
 
 #define PMU_PREFIX "xpmu_"
+#define KNOWN_BITS (XPMU_PERF_COUNTER_MASK | XPMU_PERF_UNSHARED | XPMU_PERF_WAIT)
 
 /* A gauge's total is in level times microseconds, and perf is to show level times seconds. */
 #define GAUGE_SCALE (-6)
@@ -63,8 +64,7 @@ static int xpmu_event_init(struct perf_event *event)
 	 * The exclude bits are ignored rather than refused: a device has no privilege levels, and
 	 * perf_event_paranoid 2 obliges the group's members to set exclude_kernel.
 	 */
-	if ((attr->config & ~(XPMU_PERF_COUNTER_MASK | XPMU_PERF_UNSHARED)) || attr->config1 ||
-	    attr->config2)
+	if ((attr->config & ~KNOWN_BITS) || attr->config1 || attr->config2)
 		return -EINVAL;
 	counter = xpmu_counter_find(pmu->device, attr->config & XPMU_PERF_COUNTER_MASK);
 	return counter ? xpmu_family_open(event, counter) : -EINVAL;
@@ -83,10 +83,12 @@ static void xpmu_event_stop(struct perf_event *event, int flags)
 
 PMU_FORMAT_ATTR(event, "config:0-15");
 PMU_FORMAT_ATTR(unshared, "config:16");
+PMU_FORMAT_ATTR(wait, "config:17");
 
 static struct attribute *format_attrs[] = {
 	&format_attr_event.attr,
 	&format_attr_unshared.attr,
+	&format_attr_wait.attr,
 	NULL,
 };
 

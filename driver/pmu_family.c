@@ -250,7 +250,7 @@ static void sleep_work(struct work_struct *work)
 	queue_delayed_work(xpmu_workqueue, &family->sleep_work, msecs_to_jiffies(SLEEP_PERIOD_MS));
 }
 
-static void release_family(struct kref *refs) __releases(&families_lock)
+static void release_family(struct kref *refs)
 {
 	struct family *family = container_of(refs, struct family, refs);
 
@@ -407,9 +407,9 @@ int xpmu_family_open(struct perf_event *event, struct xpmu_counter *counter)
 	install_member(member, event);
 
 	error = check_counting(counter);
-	if (error) {
-		event->destroy = NULL;
-		destroy_member(event);
-	}
+	if (!error || (event->attr.config & XPMU_PERF_WAIT))
+		return 0;
+	event->destroy = NULL;
+	destroy_member(event);
 	return error;
 }

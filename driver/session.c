@@ -19,7 +19,7 @@
  * @counter: which.
  * @index: its place in a sample.
  * @mark: of device scope, the total when the session began.
- * @task: of task scope, the perf events that count it; NULL if it was not usable at the start.
+ * @task: of task scope, the perf events that count it; NULL if the CPU was off at the start.
  * @claim: keeps it counting.
  */
 struct entry {
@@ -185,13 +185,14 @@ static int open_task(struct entry *entry, const struct xpmu_open *args,
 	struct xpmu_task_counter *task;
 	struct xpmu_task_event event = {};
 
-	if (xpmu_counter_condition(counter))
-		return 0;
 	if (counter->device->is_cpu) {
+		/* Even paused events would occupy the CPU's counters. */
+		if (xpmu_device_state(counter->device) == XPMU_STATE_OFF)
+			return 0;
 		xpmu_cpu_event(counter->row, &event);
 	} else {
 		event.type = xpmu_pmu_type(counter->device);
-		event.configs[event.nr_configs++] = counter->number;
+		event.configs[event.nr_configs++] = counter->number | XPMU_PERF_WAIT;
 	}
 	task = xpmu_task_counter_open(&event, args->pid, args->flags, account);
 	if (IS_ERR(task))

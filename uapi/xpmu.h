@@ -510,5 +510,7 @@ struct xpmu_call {
 #define XPMU_PERF_COUNTER_MASK 0xffffULL
 /* Count the whole device total in this event, whichever others its opener has. */
 #define XPMU_PERF_UNSHARED (1ULL << 16)
+/* Open even if the counter cannot count now, and count whenever it can. */
+#define XPMU_PERF_WAIT (1ULL << 17)
 
 #endif /* _UAPI_XPMU_H */

@@ -131,7 +131,7 @@ START_TEST(what_the_pmu_cannot_do_is_refused)
 	bad = attr;
 	bad.config = 4;
 	ck_assert_int_eq(perf_try_open(bad, 0, -1, -1), -EINVAL);
-	bad.config = 1ULL << 17;
+	bad.config = 1ULL << 18;
 	ck_assert_int_eq(perf_try_open(bad, 0, -1, -1), -EINVAL);
 	ck_assert_int_eq(perf_try_open(perf_attr("sim_0", "b"), 0, -1, leader), -EINVAL);
 	ck_assert_int_ge(perf_try_open(perf_attr("sim_0", "b"), 0, -1, -1), 0);

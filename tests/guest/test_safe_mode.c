@@ -142,6 +142,22 @@ START_TEST(a_toggle_pauses_a_cpu_counter)
 }
 END_TEST
 
+START_TEST(a_task_counter_that_opens_disabled_counts_once_enabled)
+{
+	struct raw_session session;
+
+	sim_set("gpu/mine", "scope=task");
+	make_device("fault=none");
+	write_text(SIM0 "counters/mine/enable", "0");
+	session = raw_open_one("sim_0", "mine");
+	sim_set("gpu/mine", "add=1");
+	raw_assert_reads(&session, 0, XPMU_STATUS_DISABLED);
+	write_text(SIM0 "counters/mine/enable", "1");
+	sim_set("gpu/mine", "add=20");
+	raw_assert_reads(&session, 20, XPMU_STATUS_ESTIMATED);
+}
+END_TEST
+
 static const struct {
 	const char *device, *target, *fault, *reason;
 } misbehaviours[] = {
@@ -311,6 +327,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, a_session_forces_only_while_it_is_open);
 	tcase_add_loop_test(tcase, switches_act_at_once_on_perf_and_ioctl, 0, XPMU_COUNT(switches));
 	tcase_add_test(tcase, a_toggle_pauses_a_cpu_counter);
+	tcase_add_test(tcase, a_task_counter_that_opens_disabled_counts_once_enabled);
 	tcase_add_loop_test(tcase, a_forced_device_that_misbehaves_is_quarantined_alone, 0,
 			    XPMU_COUNT(misbehaviours));
 	tcase_add_test(tcase, a_hung_source_is_stale_before_it_is_quarantined);
