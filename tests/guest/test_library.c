@@ -2,6 +2,7 @@
 /* libxpmu on the module. */
 #include <grp.h>
 
+#include "tests/support/counting.h"
 #include "tests/support/fake_gpu.h"
 #include "tests/support/reader.h"
 #include "tests/support/sim.h"
@@ -35,12 +36,13 @@ START_TEST(one_session_mixes_all_three_routes)
 
 	sim_set("card/jobs", "add=11");
 	fake_gpus[0].raw[FAKE_JOBS] = 22;
+	take_faults();
 	reader_step(&reader);
 	assert_value(reader.total[0], EXACT, 11);
 	assert_value(reader.total[1], EXACT, 22);
 	for (size_t i = 2; i < 4; i++) {
 		ck_assert_int_eq(reader.total[i].status, XPMU_STATUS_EXACT);
-		ck_assert_uint_gt(reader.total[i].count, 0);
+		ck_assert_uint_ge(reader.total[i].count, FAULTS);
 	}
 }
 END_TEST

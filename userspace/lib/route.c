@@ -219,9 +219,12 @@ static struct xpmu_feed *feed_for(struct xpmu_session *session, const struct xpm
 		if (feed->device == device && feed->scope == counter->spec.scope)
 			return feed;
 	}
-	feed = &session->feeds[session->nr_feeds];
-	feed->device = device;
-	feed->scope = counter->spec.scope;
+	feed = reallocarray(session->feeds, session->nr_feeds + 1, sizeof(*feed));
+	if (!feed)
+		return NULL;
+	session->feeds = feed;
+	feed += session->nr_feeds;
+	*feed = (struct xpmu_feed){ .device = device, .scope = counter->spec.scope };
 	feed->engine = feed->scope == XPMU_SCOPE_TASK ?
 			       xpmu_engine_for_task(device->engine, &target) :
 			       xpmu_engine_get(device->engine);
@@ -264,10 +267,6 @@ static int open_feeds(struct xpmu_session *session)
 {
 	int error = 0;
 
-	/* One for each scope of each device. */
-	session->feeds = calloc(2 * session->context->nr_devices, sizeof(*session->feeds));
-	if (!session->feeds)
-		return xpmu_no_memory();
 	for (size_t i = 0; i < session->nr_slots && !error; i++) {
 		if (session->slots[i].route == XPMU_ROUTE_ENGINE)
 			error = add_tap(session, &session->slots[i]);
