@@ -62,7 +62,8 @@ static int encode(const char *name, struct xpmu_perf_part *part, unsigned int *e
 	result = strchr(name, ',') ? PFM_ERR_NOTFOUND :
 				     pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3,
 							       PFM_OS_PERF_EVENT, &arg);
-	if (result == PFM_ERR_NOTFOUND) {
+	/* Without perf events it supports no name at all, and this one may be a GPU counter's. */
+	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_NOTSUPP) {
 		snprintf(reason, XPMU_TEXT_SIZE, "no CPU counter is called '%s'", name);
 		return -ENOENT;
 	}
