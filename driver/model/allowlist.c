@@ -27,6 +27,13 @@ static const struct {
 	{ "mali/kbase/Mali-*/jm-11.*", XPMU_EVIDENCE_MODEL },
 	{ "mali/kbase/Mali-*/csf-1.*", XPMU_EVIDENCE_MODEL },
 	{ "nvidia/nvidia", XPMU_EVIDENCE_STABLE_ABI },
+	/* A known table's version starts with v. A sleeping card's is empty, and checked on waking. */
+	{ "amdgpu/amdgpu/*/v*", XPMU_EVIDENCE_MODEL },
+	{ "amdgpu/amdgpu/*/", XPMU_EVIDENCE_MODEL },
+	{ "fdinfo", XPMU_EVIDENCE_STABLE_ABI },
+	{ "perf/i915", XPMU_EVIDENCE_MODEL },
+	{ "perf/xe", XPMU_EVIDENCE_MODEL },
+	{ "sensors", XPMU_EVIDENCE_STABLE_ABI },
 	{ "sim/sim/listed", XPMU_EVIDENCE_EMULATION },
 };
 

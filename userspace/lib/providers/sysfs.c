@@ -58,6 +58,25 @@ int xpmu_sysfs_read_line(const char *dir, const char *name, char *text, size_t s
 	return length < 0 ? length : 0;
 }
 
+int xpmu_sysfs_read_number(const char *dir, const char *name, long long *number)
+{
+	char text[XPMU_NAME_SIZE], *end;
+	int error = xpmu_sysfs_read_line(dir, name, text, sizeof(text));
+
+	if (error)
+		return error;
+	errno = 0;
+	*number = strtoll(text, &end, strncmp(text, "0x", 2) ? 10 : 16);
+	return end == text || *end || errno ? -EBADMSG : 0;
+}
+
+bool xpmu_sysfs_has(const char *dir, const char *name)
+{
+	char path[PATH_MAX];
+
+	return !join(path, dir, name) && (!access(path, F_OK) || errno != ENOENT);
+}
+
 static int compare_names(const void *left, const void *right)
 {
 	return strverscmp(left, right);
@@ -115,13 +134,12 @@ static void find_driver(struct xpmu_gpu *gpu)
 
 static void find_model(struct xpmu_gpu *gpu)
 {
-	char vendor[sizeof("0x1002")], device[sizeof(vendor)], *reserved;
-	char *model = gpu->id.model;
+	char *model = gpu->id.model, *reserved;
+	long long vendor, device;
 
-	if (!xpmu_sysfs_read_line(gpu->dir, "vendor", vendor, sizeof(vendor)) &&
-	    !xpmu_sysfs_read_line(gpu->dir, "device", device, sizeof(device)))
-		snprintf(model, XPMU_NAME_SIZE, "%04lx:%04lx", strtoul(vendor, NULL, 16),
-			 strtoul(device, NULL, 16));
+	if (!xpmu_sysfs_read_number(gpu->dir, "vendor", &vendor) &&
+	    !xpmu_sysfs_read_number(gpu->dir, "device", &device))
+		snprintf(model, XPMU_NAME_SIZE, "%04llx:%04llx", vendor, device);
 	else
 		xpmu_sysfs_read_line(gpu->dir, "of_node/compatible", model, XPMU_NAME_SIZE);
 	while ((reserved = strpbrk(model, "/;*")))
@@ -209,9 +227,7 @@ bool xpmu_gpu_is_asleep(const char *dir)
 
 bool xpmu_gpu_is_gone(const char *dir)
 {
-	char path[PATH_MAX];
-
-	return !join(path, dir, "driver") && access(path, F_OK) && errno == ENOENT;
+	return !xpmu_sysfs_has(dir, "driver");
 }
 
 void xpmu_batch_set_status(struct xpmu_batch *batch, enum xpmu_status status)

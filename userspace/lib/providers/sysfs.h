@@ -52,6 +52,11 @@ ssize_t xpmu_sysfs_read(const char *dir, const char *name, void *data, size_t si
 /* Reads the first line, without its end. Returns 0, or a negative errno and an empty @text. */
 int xpmu_sysfs_read_line(const char *dir, const char *name, char *text, size_t size);
 
+/* Reads a line that is one number, decimal or with 0x. -EBADMSG: it is anything else. */
+int xpmu_sysfs_read_number(const char *dir, const char *name, long long *number);
+
+bool xpmu_sysfs_has(const char *dir, const char *name);
+
 /*
  * Lists the names in @dir that match a shell @pattern, in version order. Returns how many, which is
  * 0 if there is no such folder, or a negative errno. The caller frees @names.

@@ -4,9 +4,17 @@
 
 extern const struct xpmu_provider xpmu_mali_provider;
 extern const struct xpmu_provider xpmu_nvidia_provider;
+extern const struct xpmu_provider xpmu_amdgpu_provider;
+extern const struct xpmu_provider xpmu_perf_provider;
+extern const struct xpmu_provider xpmu_fdinfo_provider;
+extern const struct xpmu_provider xpmu_sensors_provider;
 
 const struct xpmu_provider *const xpmu_providers[] = {
 	&xpmu_mali_provider,
 	&xpmu_nvidia_provider,
+	&xpmu_amdgpu_provider,
+	&xpmu_perf_provider,
+	&xpmu_fdinfo_provider,
+	&xpmu_sensors_provider,
 	NULL,
 };
