@@ -1,0 +1,13 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The time of one read through each interface, beside perf and PAPI, in one guest.
+set -eu
+. tests/bench/guest.bash
+
+enter_guest --kernel 6.12
+make_counters 64
+# PAPI gives up at Debian's level, even for root.
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+for count in 16 5 64; do
+	taskset -c 0 bench_reads $count
+done
