@@ -106,12 +106,13 @@ test_a_full_counter_is_saturated_and_no_fault() {
 	on_each saturates panfrost jm_vinstr csf_kinstr
 }
 
-# The 50 are lost with the reset. Four dumps cover the failed one and the recovery.
+# dd makes one write, so that the 50 are always lost. Four dumps cover the failure and the recovery.
+mishap=
 survives() {
 	count gpu_active "mali_do 'count 0 0 $active 100'; mali_await dump
-		printf 'count 0 0 $active 50\n$mishap\n' | dd status=none >>$MALI_NODE.log
+		printf 'count 0 0 $active 50\n$mishap\n' | dd iflag=fullblock status=none >>$MALI_NODE.log
 		mali_await dump 4; mali_do 'count 0 0 $active 3'"
-	assert_match "$(pick '.value, .status')" '^1[05]3 estimated$' "$interface after $mishap"
+	counts_are "103 estimated"
 }
 
 test_counting_goes_on_after_a_reset() {

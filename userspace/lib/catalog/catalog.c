@@ -132,9 +132,6 @@ static int check_choice(const struct xpmu_catalog_search *search, const char *so
 	if (!search->catalog->gpu)
 		return xpmu_fail(-ENODEV, "%s has no catalog for %s, only for %s", source ?: "xpmu",
 				 search->gpu ?: "this GPU", names);
-	if (!search->catalog->nr_counters)
-		return xpmu_fail(-EINVAL, "%s has no counters for %s", source ?: "xpmu",
-				 search->catalog->gpu);
 	return 0;
 }
 
@@ -162,6 +159,9 @@ int xpmu_catalog_load(const char *source, const char *gpu, struct xpmu_catalog *
 		return xpmu_no_memory();
 	error = search_source(&search, source) ?: check_choice(&search, source);
 	xpmu_catalog_free_gpus(search.gpus);
+	if (!error && !search.catalog->counters)
+		error = xpmu_fail(-EINVAL, "%s has no counters for %s", source ?: "xpmu",
+				  search.catalog->gpu);
 	if (error) {
 		xpmu_catalog_free(search.catalog);
 		return error;

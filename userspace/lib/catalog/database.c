@@ -15,8 +15,8 @@
 
 #define MAX_DERIVED 4096
 
-#define xml_for_each(child, parent, name)                                                \
-	for (const struct xpmu_xml *child = xpmu_xml_child(parent, name, NULL); (child); \
+#define xml_for_each(child, parent, name)                                                  \
+	for (const struct xpmu_xml *(child) = xpmu_xml_child(parent, name, NULL); (child); \
 	     (child) = xpmu_xml_child(parent, name, child))
 
 struct product {
