@@ -27,7 +27,7 @@ static const struct quirk {
 	/* The device hands finished work back in batches, and keeps the last while it idles. */
 	{ "qxl", .emits_fences = true, .submissions_only = true },
 	{ "virtio_gpu", .emits_fences = true },
-	/* Each client's queue is a scheduler, named after the class of engine and a serial number. */
+	/* Each client's queue is a scheduler, named by class of engine and a serial number. */
 	{ "xe", .numbered_rings = true },
 	{},
 };
@@ -160,8 +160,10 @@ static void free_visitor(struct device *visitor)
 	kfree(visitor);
 }
 
+typedef int join_fn(struct device *device);
+
 /* DRM does not export its class, but shows it to a device that joins. */
-static int join_class(int (*join)(struct device *))
+static int join_class(join_fn *join)
 {
 	struct device *visitor = kzalloc(sizeof(*visitor), GFP_KERNEL);
 	int error;
@@ -190,7 +192,7 @@ static int join_class(int (*join)(struct device *))
 /* Keeps its reference to drm.ko, which gives no notice before it destroys the class. */
 static void watch_class(void)
 {
-	int (*join)(struct device *);
+	join_fn *join;
 	int error;
 
 	mutex_lock(&interface_lock);

@@ -47,7 +47,7 @@ struct xpmu_drm_tracepoints {
  * @submissions_only: they show when they are submitted, but not when they end.
  * @countable: they can be told from those of other GPUs.
  * @tracepoints: the attached ones, while somebody reads.
- * @lock: covers changes to @device, and @nr_ring_counters. Taken before the core's locks.
+ * @lock: covers changes to @device, and @nr_ring_counters.
  * @device: NULL while it is not registered.
  * @nr_ring_counters: how many have been added to @device.
  * @tracker: its jobs.
@@ -62,7 +62,7 @@ struct xpmu_drm_gpu {
 	bool submissions_only;
 	bool countable;
 	struct xpmu_drm_tracepoints tracepoints;
-	struct mutex lock;
+	struct mutex lock; /* Taken before the core's locks. */
 	struct xpmu_device *device;
 	unsigned int nr_ring_counters;
 	struct xpmu_drm_tracker tracker;

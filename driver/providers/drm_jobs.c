@@ -326,7 +326,7 @@ void xpmu_drm_ledger_read(struct xpmu_drm_tracker *tracker, struct xpmu_drm_ledg
 {
 	WRITE_ONCE(tracker->read_ns, now_ns);
 	if (value == XPMU_DRM_BUSY_NS) {
-		/* A job's end may bear an earlier time than the last reading, which still saw it. */
+		/* A job's end may bear an earlier time than a reading that saw it run. */
 		ledger->busy_shown_ns = max(ledger->busy_shown_ns, busy_at(ledger, now_ns));
 		reading->raw = ledger->busy_shown_ns;
 	} else {

@@ -331,14 +331,14 @@ END_TEST
 
 START_TEST(rings_past_the_limit_count_for_the_gpu)
 {
-	struct reader reader = open_reader("drm_1.jobs,drm_1.jobs_in_flight");
+	struct reader reader = open_reader("drm_0.jobs,drm_0.jobs_in_flight");
 
 	for (int i = 0; i < MAX_RINGS + 1; i++)
-		command(1, "submit r%d 1", i);
-	assert_count(reader, "drm_1.jobs", MAX_RINGS + 1);
-	assert_count(reader, "drm_1.jobs_in_flight", MAX_RINGS + 1);
-	await_counter("drm_1.ring_r127_latency_ns");
-	ck_assert_int_ne(access("/sys/class/xpmu/drm_1/counters/ring_r128_jobs", F_OK), 0);
+		command(0, "submit r%d 1", i);
+	assert_count(reader, "drm_0.jobs", MAX_RINGS + 1);
+	assert_count(reader, "drm_0.jobs_in_flight", MAX_RINGS + 1);
+	await_counter("drm_0.ring_r127_latency_ns");
+	ck_assert_int_ne(access("/sys/class/xpmu/drm_0/counters/ring_r128_jobs", F_OK), 0);
 	close_reader(reader);
 }
 END_TEST
@@ -419,9 +419,7 @@ static void load(void)
 static void forget_rings(void)
 {
 	set_bound(GPU ".0", false);
-	set_bound(GPU ".1", false);
 	set_bound(GPU ".0", true);
-	set_bound(GPU ".1", true);
 }
 
 Suite *test_suite(void)

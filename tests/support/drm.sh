@@ -6,7 +6,7 @@
 
 class=/sys/class/xpmu
 # shellcheck disable=SC2034 # for the tests
-pmus=/sys/bus/event_source/devices
+gpu0=/sys/devices/platform/xpmu_sched_test.0
 
 # unload MODULE...: those that are loaded.
 unload() {
@@ -15,6 +15,11 @@ unload() {
 	for module; do
 		[[ ! -e /sys/module/$module/refcnt ]] || rmmod "$module"
 	done
+}
+
+load_forced() {
+	modprobe xpmu_sched_test
+	echo force >$class/drm_0/mode
 }
 
 # in_state DEVICE STATE
