@@ -76,15 +76,15 @@ static int read_source(struct feed *feed, struct xpmu_call *call)
 		.now_ns = xpmu_clock_ns(),
 		.reason = call->reason,
 	};
-	unsigned int asked[batch.count + 1];
+	unsigned int count = batch.count, asked[count + 1];
 	int error;
 
-	for (unsigned int i = 0; i < call->nr_readings; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		asked[i] = feed->readings[i].counter;
 		feed->readings[i].counter = feed->rows[asked[i]];
 	}
 	error = feed->device.source.ops->read(feed->device.priv, &batch);
-	for (unsigned int i = 0; i < call->nr_readings; i++)
+	for (unsigned int i = 0; i < count; i++)
 		feed->readings[i].counter = asked[i];
 	if (!error)
 		feed->on_probation = false;

@@ -232,7 +232,7 @@ static enum nvml_result update_samples(struct nvidia_link *link)
 
 static __u64 metric_value(const struct nvidia_counter *counter, double value)
 {
-	for (int scale = counter->desc.scale; scale < 0; scale++)
+	for (__s8 scale = counter->desc.scale; scale < 0; scale++)
 		value *= 10;
 	/* This catches NaN too. */
 	return value >= 0 && value < 0x1p64 ? (__u64)(value + 0.5) : XPMU_U64_MAX;
