@@ -10,7 +10,16 @@ ifneq ($(and $(CONFIG_DRM),$(CONFIG_TRACEPOINTS)),)
 xpmu-y += $(call xpmu-objects,driver/providers/drm*.c)
 endif
 
+# Tests compile these without a device tree too, to cover every kernel's API.
+ifneq ($(filter y,$(CONFIG_OF) $(XPMU_TESTS)),)
+obj-m += xpmu_gx.o xpmu_mmio.o
+xpmu_gx-y := $(call xpmu-objects,driver/providers/gx*.c)
+xpmu_mmio-y := $(call xpmu-objects,driver/providers/mmio*.c)
+endif
+
 ifeq ($(XPMU_TESTS),y)
+obj-m += xpmu_example.o
+xpmu_example-y := examples/kernel/provider.o
 obj-m += xpmu_sim.o $(call xpmu-objects,tests/modules/*.c)
 xpmu_sim-y := $(call xpmu-objects,driver/providers/sim*.c)
 ifdef CONFIG_KUNIT

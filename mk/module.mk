@@ -3,7 +3,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 CACHED_KERNELS := 6.1 6.12 debug next
-MODULE_INPUTS := Kbuild $(wildcard uapi driver tests/kunit tests/modules)
+MODULE_INPUTS := Kbuild $(wildcard uapi driver examples/kernel tests/kunit tests/modules)
 
 # Variables from our command line, such as O and CFLAGS, would mean something else to Kbuild.
 MAKEOVERRIDES :=
@@ -13,7 +13,7 @@ unexport O
 # Kbuild writes beside its sources (before Linux 6.13, always), so it is given a tree of links.
 define kbuild
 set -e; headers=$2; tree=$(XPMU_BUILD)/module/$1; \
-mkdir -p $$tree/tests; \
+mkdir -p $$tree/examples $$tree/tests; \
 find $$tree -xtype l -delete; \
 $(foreach input,$(MODULE_INPUTS),cp -rsfT $(CURDIR)/$(input) $$tree/$(input);) \
 $(MAKE) -C $$headers M=$$tree $3 modules
@@ -36,6 +36,17 @@ module-debug: GUEST_KBUILD_FLAGS += ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
 
 $(CACHED_KERNELS:%=module-%): module-%:
 	+@$(call kbuild,$*,$$(tests/vm/cache $*)/build,$(GUEST_KBUILD_FLAGS))
+
+# This kernel has no list of symbols, so the script stands in for modpost's check of them.
+PPC32_KBUILD_FLAGS := KCFLAGS=-Werror ARCH=powerpc CROSS_COMPILE=powerpc-linux-gnu- \
+	KBUILD_MODPOST_WARN=1
+
+.PHONY: module-ppc32
+module-ppc32:
+	+@$(call kbuild,ppc32,$$(tests/vm/cache ppc32)/build,$(PPC32_KBUILD_FLAGS))
+	@tests/harness/libgcc-calls $(XPMU_BUILD)/module/ppc32/*.ko
+	@powerpc-linux-gnu-gcc -D_GNU_SOURCE -I. -Wall -Wextra -Werror -fsyntax-only \
+		examples/gx_owner.c
 
 .PHONY: sparse
 sparse:

@@ -9,7 +9,7 @@ CHECK_SOURCES := $(wildcard tests/guest/test_*.c $(if $(SYSROOT),,tests/unit/tes
 BPF_SOURCES := $(wildcard tests/tools/*.bpf.c tests/bench/*.bpf.c)
 TOOL32_SOURCES := $(wildcard tests/tools/*32.c)
 TOOL_SOURCES := $(filter-out $(BPF_SOURCES) $(TOOL32_SOURCES), \
-	$(wildcard tests/tools/*.c tests/bench/*.c))
+	$(wildcard tests/tools/*.c tests/bench/*.c)) examples/gx_owner.c
 TEST_SOURCES := $(SUPPORT_SOURCES) $(CHECK_SOURCES) $(TOOL_SOURCES)
 
 tools_of = $(addprefix $(OUT)/tests/bin/,$(call name_of,$1))
@@ -31,6 +31,8 @@ TEST_ARCHIVES := $(OUT)/tests/libsupport.a $(OUT)/lib/libxpmu.a
 
 $(CHECK_PROGRAMS): $(OUT)/%: $(OUT)/obj/%.o $(SUBJECT_OBJECTS) $(TEST_ARCHIVES)
 	$(call quiet,LD) $(link) $(test_ldlibs)
+
+$(OUT)/tests/unit/test_example_provider: $(call objects_of,examples/user_provider.c)
 
 $(foreach source,$(TOOL_SOURCES),$(eval $(call tools_of,$(source)): $(call objects_of,$(source))))
 $(TOOLS): $(TEST_ARCHIVES)
