@@ -56,6 +56,9 @@ struct xpmu_cpu_counter {
 	struct xpmu_perf_event event;
 };
 
+/* The row with this name, ours or perf's, or -1. @name is shorter than XPMU_NAME_SIZE. */
+int xpmu_cpu_find_row(const char *name);
+
 /* Describes a row of the table, below XPMU_NR_CPU_ROWS. Opens nothing. */
 void xpmu_cpu_describe(unsigned int row, struct xpmu_cpu_counter *counter);
 

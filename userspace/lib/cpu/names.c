@@ -26,7 +26,7 @@ static const struct {
 	{ "l1_icache_", "l1i_", true },
 };
 
-static int find_row(const char *name)
+int xpmu_cpu_find_row(const char *name)
 {
 	char folded[XPMU_NAME_SIZE] = "";
 	const char *start = "", *rest = folded;
@@ -102,7 +102,7 @@ static int resolve_plain(char *name, struct xpmu_cpu_counter *counter, char *rea
 {
 	struct xpmu_perf_part raw = { .type = PERF_TYPE_RAW };
 	char *colon = strchr(name, ':');
-	int row = find_row(name);
+	int row = xpmu_cpu_find_row(name);
 
 	if (row >= 0) {
 		xpmu_cpu_describe(row, counter);
@@ -118,7 +118,7 @@ static int resolve_plain(char *name, struct xpmu_cpu_counter *counter, char *rea
 	}
 	if (colon) {
 		*colon = '\0';
-		if (find_row(name) >= 0 || parse_raw(name, &raw.config)) {
+		if (xpmu_cpu_find_row(name) >= 0 || parse_raw(name, &raw.config)) {
 			snprintf(reason, XPMU_TEXT_SIZE,
 				 "'%s' takes the modifiers :u and :k, not ':%s'", name, colon + 1);
 			return -EINVAL;
