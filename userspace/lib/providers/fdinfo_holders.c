@@ -206,7 +206,7 @@ static bool has_changed(const struct xpmu_holders *search, const struct process 
 {
 	char path[PROC_PATH_SIZE];
 
-	for (size_t i = 0; i < process->nr_descriptors; i++) {
+	for (size_t i = 0; process->descriptors && i < process->nr_descriptors; i++) {
 		const struct descriptor *descriptor = &process->descriptors[i];
 
 		snprintf(path, sizeof(path), "/proc/%d/fd/%d", process->pid, descriptor->fd);
@@ -279,14 +279,14 @@ static int update_processes(struct xpmu_holders *search, bool is_first)
 	pid_t last = is_first ? last_pid() : 0;
 	size_t next = 0;
 
-	if (count < 0)
+	if (!listed)
 		return count;
 	for (ssize_t i = 0; i < count; i++) {
 		while (next < search->nr_processes && old[next].pid < listed[i].pid)
 			next++;
 		if (next < search->nr_processes && old[next].pid == listed[i].pid) {
 			listed[i] = old[next];
-			old[next].descriptors = NULL;
+			old[next++] = (struct process){};
 		} else if (!is_first || (unsigned int)(last - listed[i].pid) < RECENT_PIDS) {
 			listed[i].first_step = search->step;
 		}

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+test_amdgpu_LIBS += -Wl,--wrap=read
+test_sensors_LIBS += -Wl,--wrap=read
