@@ -24,7 +24,8 @@
  * @period_ns: between samples.
  * @nr_devices: how many.
  * @nr_counters: how many; at least one.
- * @metrics: the definitions of its metrics, as userspace/metrics stores them; may be empty.
+ * @metric_names: the recorded metrics, as a request to metrics_bind(); may be empty.
+ * @metrics: their definitions, from metrics_save().
  */
 struct capture_run {
 	char kind[XPMU_NAME_SIZE];
@@ -41,6 +42,7 @@ struct capture_run {
 	__u64 period_ns;
 	__u32 nr_devices;
 	__u32 nr_counters;
+	char *metric_names;
 	char *metrics;
 };
 
@@ -49,6 +51,7 @@ struct capture_run {
  * @name: such as "drm_0.jobs".
  * @device: its index in the capture's devices.
  * @spec: what it is. @max, @max_rate, @bank and @flags are not kept.
+ * @group: its group in the selection, or 0.
  * @user_only: as xpmu_session_is_user_only() said.
  * @simulated: its values are made up.
  * @reason: the last that xpmu_session_reason() gave, or empty.
@@ -57,6 +60,7 @@ struct capture_counter {
 	char name[XPMU_DEVICE_NAME_SIZE + XPMU_NAME_SIZE];
 	__u32 device;
 	struct xpmu_counter_spec spec;
+	__u32 group;
 	bool user_only;
 	bool simulated;
 	char reason[XPMU_TEXT_SIZE];
@@ -77,7 +81,7 @@ struct capture_ending {
 /**
  * struct capture - all but the samples, which stay in the file
  * @run: its description.
- * @devices: as they were at the start. @device and @nr_counters are not kept.
+ * @devices: as they were at the start. @device, @nr_counters and @mode are not kept.
  * @counters: in the order of every array of values.
  * @totals: each counter over the whole recording, as `xpmu stat` would give it.
  * @elapsed_ns: the time that those cover.
@@ -85,6 +89,8 @@ struct capture_ending {
  * @lost: periods with no sample of their own. Their counts are in the next sample.
  * @simulated: some counter is.
  * @ending: how it ended.
+ * @from_ns: walks leave out the spans that end by this time. It is 0 until the caller changes it.
+ * @to_ns: and those that start from this one on, which is @elapsed_ns at first.
  * @file: private.
  *
  * Text other than @run.metrics is valid UTF-8 without control characters.
@@ -99,6 +105,8 @@ struct capture {
 	__u64 lost;
 	bool simulated;
 	struct capture_ending ending;
+	__u64 from_ns;
+	__u64 to_ns;
 	struct capture_file *file;
 };
 
@@ -146,8 +154,10 @@ enum capture_grain {
 	CAPTURE_BLOCKS,
 };
 
+typedef int capture_visitor(const struct capture_span *span, void *data);
+
 /* Visits the spans in order. A result of @visit other than 0 ends the walk, and is returned. */
-int capture_walk(const struct capture *capture, enum capture_grain grain,
-		 int (*visit)(const struct capture_span *span, void *data), void *data);
+int capture_walk(const struct capture *capture, enum capture_grain grain, capture_visitor *visit,
+		 void *data);
 
 #endif

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "session.h"
+#include "unit.h"
 
 /* The difference of one slot between two samples. */
 struct change {
@@ -92,15 +93,6 @@ static double mean_of(const struct change *integral, __u64 level)
 	return (double)integral->count / span_us;
 }
 
-static double in_unit(double value, int scale)
-{
-	double factor = 1;
-
-	for (int i = 0; i < MAX(scale, -scale); i++)
-		factor *= 10;
-	return scale < 0 ? value / factor : value * factor;
-}
-
 static struct xpmu_value value_of(const struct xpmu_session *session,
 				  const struct xpmu_sample *from, const struct xpmu_sample *to,
 				  size_t index)
@@ -125,7 +117,7 @@ static struct xpmu_value value_of(const struct xpmu_session *session,
 		value.count = change.count;
 		value.value = (double)change.count;
 	}
-	value.value = in_unit(value.value, spec->scale);
+	value.value = xpmu_in_unit(value.value, spec->scale);
 	return value;
 }
 

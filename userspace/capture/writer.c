@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "driver/model/env.h"
+#include "level.h"
+#include "matrix.h"
+#include "schema.h"
+#include "writer.h"
+
+/**
+ * struct capture_writer
+ * @file: the database.
+ * @counters: the caller's.
+ * @nr_counters: how many.
+ * @period_ns: between samples.
+ * @reasons: the table of those.
+ * @blocks: the same.
+ * @nr_blocks: that are safely in the file.
+ * @block: the one under way.
+ * @samples: of that block.
+ * @summary: room for its summary.
+ * @ranges: each counter's in that block.
+ * @pending: for each counter.
+ */
+struct capture_writer {
+	struct capture_file *file;
+	const struct capture_counter *counters;
+	size_t nr_counters;
+	__u64 period_ns;
+	struct capture_rows reasons;
+	struct capture_rows blocks;
+	__u64 nr_blocks;
+	struct capture_block block;
+	struct capture_matrix samples;
+	struct capture_matrix summary;
+	struct capture_range *ranges;
+	struct capture_pending *pending;
+};
+
+static int create_tables(struct capture_file *file)
+{
+	static const struct capture_table *const tables[] = {
+		&capture_run_table,    &capture_device_table, &capture_counter_table,
+		&capture_reason_table, &capture_ending_table, &capture_block_table,
+	};
+	char sql[128];
+	int error;
+
+	snprintf(sql, sizeof(sql), "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
+		 CAPTURE_APPLICATION_ID, CAPTURE_VERSION);
+	error = capture_file_execute(file, sql);
+	for (size_t i = 0; !error && i < XPMU_COUNT(tables); i++)
+		error = capture_table_create(file, tables[i]);
+	return error;
+}
+
+int capture_writer_create(const char *path, bool overwrite, struct capture_writer **created)
+{
+	struct capture_writer *writer = calloc(1, sizeof(*writer));
+	int error;
+
+	if (!writer)
+		return xpmu_no_memory();
+	error = capture_file_create(path, overwrite, &writer->file) ?: create_tables(writer->file);
+	if (error)
+		capture_writer_close(writer);
+	*created = error ? NULL : writer;
+	return error;
+}
+
+int capture_writer_keep(struct capture_writer *writer)
+{
+	return capture_file_keep(writer->file);
+}
+
+void capture_writer_close(struct capture_writer *writer)
+{
+	if (!writer)
+		return;
+	capture_rows_end(&writer->reasons);
+	capture_rows_end(&writer->blocks);
+	capture_file_close(writer->file);
+	capture_matrix_free(&writer->samples);
+	capture_matrix_free(&writer->summary);
+	free(writer->ranges);
+	free(writer->pending);
+	free(writer);
+}
+
+static int write_table(struct capture_file *file, const struct capture_table *table,
+		       const void *array, size_t count, size_t size)
+{
+	struct capture_rows rows;
+	int error = capture_rows_begin_writing(&rows, file, table);
+
+	for (size_t i = 0; !error && i < count; i++)
+		error = capture_rows_write(&rows, (const char *)array + i * size);
+	capture_rows_end(&rows);
+	return error;
+}
+
+static int make_room(struct capture_writer *writer)
+{
+	size_t count = writer->nr_counters;
+
+	writer->ranges = calloc(count, sizeof(*writer->ranges));
+	writer->pending = calloc(count, sizeof(*writer->pending));
+	if (!writer->ranges || !writer->pending)
+		return xpmu_no_memory();
+	for (size_t i = 0; i < count; i++)
+		writer->ranges[i] = CAPTURE_NO_RANGE;
+	return capture_matrix_init(&writer->samples, 2 * CAPTURE_BLOCK_NS / writer->period_ns + 2, SAMPLE_VALUES + count * VALUE_WORDS) ?:
+		       capture_matrix_init(&writer->summary, count, SUMMARY_WORDS);
+}
+
+int capture_writer_describe(struct capture_writer *writer, struct capture_run *run,
+			    const struct xpmu_device_info *devices,
+			    const struct capture_counter *counters)
+{
+	struct capture_file *file = writer->file;
+	int error;
+
+	if (!run->nr_counters || run->nr_counters > CAPTURE_MAX_COUNTERS)
+		return xpmu_fail(-E2BIG, "a capture holds from 1 to %d counters",
+				 CAPTURE_MAX_COUNTERS);
+	snprintf(run->kind, sizeof(run->kind), CAPTURE_KIND_COUNTERS);
+	snprintf(run->writer, sizeof(run->writer), "xpmu %s", xpmu_version());
+	writer->counters = counters;
+	writer->nr_counters = run->nr_counters;
+	writer->period_ns = run->period_ns;
+
+	error = make_room(writer) ?: write_table(file, &capture_run_table, run, 1, sizeof(*run));
+	error = error ?:
+			write_table(file, &capture_device_table, devices, run->nr_devices,
+				    sizeof(*devices));
+	error = error ?:
+			write_table(file, &capture_counter_table, counters, run->nr_counters,
+				    sizeof(*counters));
+	error = error ?: capture_file_execute(file, "COMMIT") ?: capture_file_commit(file);
+	error = error ?: capture_rows_begin_writing(&writer->reasons, file, &capture_reason_table);
+	return error ?: capture_rows_begin_writing(&writer->blocks, file, &capture_block_table);
+}
+
+int capture_writer_add_reason(struct capture_writer *writer, size_t counter, const char *reason)
+{
+	struct capture_reason row = { .counter = counter };
+
+	xpmu_set_reason(row.reason, "%s", reason);
+	return capture_rows_write(&writer->reasons, &row) ?: capture_file_commit(writer->file);
+}
+
+bool capture_writer_add_sample(struct capture_writer *writer, __u64 end_ns, __u64 lost,
+			       const struct xpmu_value *values)
+{
+	__u64 *row = capture_matrix_row(&writer->samples, writer->samples.nr_rows++);
+	__u64 length_ns = end_ns - writer->block.end_ns;
+
+	row[SAMPLE_LENGTH] = length_ns;
+	row[SAMPLE_LOST] = lost;
+	writer->block.end_ns = end_ns;
+	writer->block.lost += lost;
+	for (size_t i = 0; i < writer->nr_counters; i++) {
+		const struct xpmu_counter_spec *spec = &writer->counters[i].spec;
+		double level;
+
+		capture_value_store(spec, &values[i], row + SAMPLE_VALUES + i * VALUE_WORDS);
+		writer->ranges[i].statuses |= 1U << values[i].status;
+		if (capture_level(&writer->pending[i], spec, &values[i], length_ns,
+				  writer->period_ns, &level))
+			capture_range_widen(&writer->ranges[i], level, level);
+	}
+	return writer->samples.nr_rows == writer->samples.max_rows;
+}
+
+int capture_writer_end_block(struct capture_writer *writer, const struct xpmu_value *values,
+			     const struct xpmu_value *totals)
+{
+	struct capture_block *block = &writer->block;
+	int error;
+
+	if (!writer->samples.nr_rows)
+		return 0;
+	for (size_t i = 0; i < writer->nr_counters; i++) {
+		__u64 *row = capture_matrix_row(&writer->summary, i);
+
+		capture_value_store(&writer->counters[i].spec, &totals[i], row + SUMMARY_TOTAL);
+		capture_value_store(&writer->counters[i].spec, &values[i], row + SUMMARY_VALUE);
+		row[SUMMARY_LOW] = capture_bits_of(writer->ranges[i].low);
+		row[SUMMARY_HIGH] = capture_bits_of(writer->ranges[i].high);
+		row[SUMMARY_STATUSES] = writer->ranges[i].statuses;
+		writer->ranges[i] = CAPTURE_NO_RANGE;
+	}
+	writer->summary.nr_rows = writer->nr_counters;
+	block->nr_samples = writer->samples.nr_rows;
+	error = capture_matrix_pack(&writer->summary, &block->summary) ?:
+			capture_matrix_pack(&writer->samples, &block->samples);
+	error = error ?: capture_rows_write(&writer->blocks, block);
+	error = error ?: capture_file_commit(writer->file);
+	writer->nr_blocks += !error;
+	writer->samples.nr_rows = 0;
+	block->lost = 0;
+	return error;
+}
+
+int capture_writer_finish(struct capture_writer *writer, int exit_status, const char *failure)
+{
+	struct capture_ending ending = { writer->nr_blocks, exit_status, "" };
+	struct capture_file *file = writer->file;
+	int error = 0;
+
+	capture_rows_end(&writer->reasons);
+	capture_rows_end(&writer->blocks);
+	if (failure) {
+		xpmu_set_reason(ending.failure, "%s", failure);
+		error = capture_file_recover(file);
+	}
+	error = error ?: write_table(file, &capture_ending_table, &ending, 1, sizeof(ending));
+	error = error ?: capture_file_commit(file);
+	/* A network file system may report a full disk only now. */
+	if (!error && fdatasync(file->fd))
+		error = xpmu_fail(-errno, "%s: cannot write: %m", file->path);
+	return error;
+}
