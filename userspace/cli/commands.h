@@ -5,5 +5,7 @@
  */
 COMMAND(list, "Show devices and their counters")
 COMMAND(stat, "Count over a command, a process or a span of time")
+COMMAND(metrics, "Compute metrics and advice from a capture or a CSV file")
+COMMAND(eval, "Print the value of a formula")
 COMMAND(daemon, "Feed the module the GPUs that only user space can read")
 COMMAND(doctor, "Explain what is missing, and how to fix it")

@@ -47,6 +47,9 @@ int metrics_library_load(struct metrics_library *library, const char *path);
 int metrics_library_load_text(struct metrics_library *library, const char *origin,
 			      const char *text);
 
+/* Adds or replaces one metric, which then has no unit and no advice. */
+int metrics_define(struct metrics_library *library, const char *name, const char *formula);
+
 enum metrics_direction {
 	METRICS_NEITHER,
 	METRICS_HIGH_IS_GOOD,
@@ -56,7 +59,7 @@ enum metrics_direction {
 /**
  * struct metrics_info - a metric as it is defined; no string is NULL
  * @name: such as "fpk_util".
- * @group: such as "mali"; may be empty.
+ * @group: the groups that it is in, such as "mali geometry"; may be empty.
  * @formula: on one line.
  * @unit: such as "%"; may be empty.
  * @meaning: one line; may be empty.
@@ -70,6 +73,10 @@ struct metrics_info {
 	const char *meaning;
 	enum metrics_direction direction;
 };
+
+/* A group's metrics, whatever counters exist; NULL past the last. */
+const struct metrics_info *metrics_in_group(const struct metrics_library *library,
+					    const char *group, size_t index);
 
 /**
  * struct metrics_input - a counter that formulas can read; NULL stands for an empty string
@@ -119,6 +126,10 @@ int metrics_bind_selection(struct metrics_library *library, const struct xpmu_se
 			   const char *const *requests, size_t nr_requests,
 			   struct metrics_set **set);
 
+/* For a listing: every metric that the live devices have the counters for. Not for evaluating. */
+int metrics_bind_context(struct metrics_library *library, struct xpmu_context *context,
+			 struct metrics_set **set);
+
 void metrics_set_free(struct metrics_set *set);
 
 /* Describes one of a selection's counters. The strings last as long as its context. */
@@ -133,6 +144,7 @@ struct metrics_input metrics_input_of(const struct xpmu_selection *selection, si
  * @inputs: the indices of the inputs that it or its advice reads.
  * @nr_inputs: how many.
  * @simulated: one of those is.
+ * @unavailable: from metrics_bind_context(): one of those cannot be counted now.
  */
 struct metrics_metric {
 	const char *name;
@@ -142,6 +154,7 @@ struct metrics_metric {
 	const size_t *inputs;
 	size_t nr_inputs;
 	bool simulated;
+	bool unavailable;
 };
 
 size_t metrics_count(const struct metrics_set *set);

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "driver/model/env.h"
+#include "formulas.h"
+
+#define PARAGRAPH_WIDTH 76
+
+void cli_formulas_open(struct cli_formulas *formulas, const struct xpmu_context_options *catalog,
+		       unsigned int flags)
+{
+	const struct metrics_options options = { catalog->catalog, catalog->gpu_model, flags };
+
+	cli_check(metrics_library_open(&options, &formulas->library));
+	for (size_t i = 0; i < formulas->files.count; i++)
+		cli_check(metrics_library_load(formulas->library, formulas->files.items[i]));
+}
+
+void cli_formulas_close(struct cli_formulas *formulas)
+{
+	metrics_library_close(formulas->library);
+	free(formulas->requests.items);
+	free(formulas->files.items);
+}
+
+void cli_formulas_check(int result)
+{
+	if (result == -EINVAL || result == -ENOENT)
+		errx(EXIT_USAGE, "%s", xpmu_error());
+	cli_check(result);
+}
+
+int cli_metric_decimals(const struct metrics_metric *metric, double value)
+{
+	if (!strcmp(metric->info->unit, "%"))
+		return 1;
+	if (value == floor(value) || fabs(value) >= 1000)
+		return 0;
+	if (fabs(value) >= 1)
+		return fabs(value) >= 100 ? 1 : 2;
+	return (int)fmin(2 - floor(log10(fabs(value))), 12);
+}
+
+static void add_row(struct cli_table *table, enum cli_format format, struct metrics_set *set,
+		    size_t index, const struct xpmu_value *result)
+{
+	const struct metrics_metric *metric = metrics_get(set, index);
+	struct metrics_finding finding = metrics_judge(set, index);
+	char reason[XPMU_TEXT_SIZE];
+
+	metrics_reason(set, index, reason);
+	cli_table_text(table, metric->name);
+	if (format == CLI_TEXT && isnan(result->value))
+		cli_table_text(table, "n/a");
+	else
+		cli_table_number(table, result->value, cli_metric_decimals(metric, result->value));
+	cli_table_text(table, metric->info->unit);
+	cli_table_text(table, metrics_level_name(finding.level));
+	cli_table_text(table, metrics_status_name(result));
+	cli_table_bool(table, metric->simulated);
+	cli_table_text(table, reason[0] ? reason : metric->info->meaning);
+	cli_table_text(table, reason);
+	cli_table_text(table, metrics_direction_name(metric->info->direction));
+	cli_table_text(table, metric->info->meaning);
+	cli_table_text(table, finding.advice);
+}
+
+void cli_print_metrics(FILE *out, enum cli_format format, struct metrics_set *set,
+		       const struct xpmu_value *results)
+{
+	static const struct cli_column columns[] = {
+		{ "metric", 0, 0 },
+		{ "value", CLI_RIGHT, 0 },
+		{ "unit", CLI_OPTIONAL, 0 },
+		{ "finding", CLI_OPTIONAL, 0 },
+		{ "status", 0, 0 },
+		{ "simulated", CLI_OPTIONAL, 0 },
+		{ "note", CLI_TEXT_ONLY | CLI_OPTIONAL, 0 },
+		{ "reason", CLI_DATA_ONLY, 0 },
+		{ "better", CLI_DATA_ONLY, 0 },
+		{ "meaning", CLI_DATA_ONLY, 0 },
+		{ "advice", CLI_DATA_ONLY, 0 },
+		{},
+	};
+	struct cli_table *table = cli_table_new(out, format, columns);
+
+	for (size_t i = 0; i < metrics_count(set); i++)
+		add_row(table, format, set, i, &results[i]);
+	cli_table_end(table);
+	if (format == CLI_TEXT)
+		cli_print_advice(out, set);
+}
+
+static void print_paragraph(FILE *out, const char *text)
+{
+	while (*text) {
+		const char *end = text + strcspn(text, " ");
+
+		while (*end && end + 1 + strcspn(end + 1, " ") - text <= PARAGRAPH_WIDTH)
+			end += 1 + strcspn(end + 1, " ");
+		fprintf(out, "    %.*s\n", (int)(end - text), text);
+		text = end + !!*end;
+	}
+}
+
+void cli_print_advice(FILE *out, struct metrics_set *set)
+{
+	static const enum metrics_level order[] = { METRICS_WARNING, METRICS_GOOD, METRICS_NORMAL };
+	const char *gap = "\n";
+
+	for (size_t i = 0; i < XPMU_COUNT(order); i++) {
+		for (size_t j = 0; j < metrics_count(set); j++) {
+			struct metrics_finding finding = metrics_judge(set, j);
+
+			if (finding.level != order[i] || !finding.advice[0])
+				continue;
+			fprintf(out, "%s%s: %s\n", gap, metrics_level_name(finding.level),
+				metrics_get(set, j)->name);
+			print_paragraph(out, finding.advice);
+			gap = "";
+		}
+	}
+}

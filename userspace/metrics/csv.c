@@ -1,0 +1,428 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The layouts of a CSV file of counter values: telling which it is, and reading each. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "driver/model/names.h"
+#include "library.h"
+#include "number.h"
+#include "totals.h"
+#include "userspace/lib/error.h"
+
+#define SNIFFED_ROWS 200
+#define NS_PER_MS 1e6
+
+enum layout {
+	LAYOUT_PAIRS, /* a name and a value in each row */
+	LAYOUT_WIDE, /* a column for each counter */
+	LAYOUT_PERF, /* perf stat -x */
+	LAYOUT_LONG, /* a header, then a row for each counter, as from xpmu */
+};
+
+enum column {
+	COLUMN_NAME,
+	COLUMN_VALUE,
+	COLUMN_PERIOD,
+	COLUMN_STATUS,
+	COLUMN_COUNTED,
+	COLUMN_SCOPE,
+	COLUMN_RATE,
+	COLUMN_SIMULATED,
+	COLUMN_ALL_TASKS,
+	COLUMN_DEVICE,
+	COLUMN_GPU,
+	COLUMN_UNIT,
+	NR_COLUMNS,
+};
+
+/* Headings have only their letters here. @seconds is the unit of a time. */
+static const struct heading {
+	const char *letters;
+	enum column column;
+	double seconds;
+} headings[] = {
+	{ "counter", COLUMN_NAME, 0 },
+	{ "countername", COLUMN_NAME, 0 },
+	{ "event", COLUMN_NAME, 0 },
+	{ "name", COLUMN_NAME, 0 },
+	{ "value", COLUMN_VALUE, 0 },
+	{ "total", COLUMN_VALUE, 0 },
+	{ "count", COLUMN_VALUE, 0 },
+	{ "times", COLUMN_PERIOD, 1 },
+	{ "timems", COLUMN_PERIOD, 1e-3 },
+	{ "timeus", COLUMN_PERIOD, 1e-6 },
+	{ "timens", COLUMN_PERIOD, 1e-9 },
+	{ "time", COLUMN_PERIOD, 0 },
+	{ "timestamp", COLUMN_PERIOD, 0 },
+	{ "frame", COLUMN_PERIOD, 0 },
+	{ "sample", COLUMN_PERIOD, 0 },
+	{ "status", COLUMN_STATUS, 0 },
+	{ "counted", COLUMN_COUNTED, 0 },
+	{ "scope", COLUMN_SCOPE, 0 },
+	{ "persecond", COLUMN_RATE, 0 },
+	{ "simulated", COLUMN_SIMULATED, 0 },
+	{ "alltasks", COLUMN_ALL_TASKS, 0 },
+	{ "device", COLUMN_DEVICE, 0 },
+	{ "gpu", COLUMN_GPU, 0 },
+	{ "unit", COLUMN_UNIT, 0 },
+};
+
+/**
+ * struct reader
+ * @totals: so far.
+ * @layout: the file's.
+ * @header: a copy of the row that names the columns; its line is 0 if there is none.
+ * @columns: the index of each in that row, or -1.
+ * @seconds: the unit of %COLUMN_PERIOD, or 0 if that is no known time.
+ * @nr_rows: sniffed, and then read.
+ * @first_s: the least time.
+ * @last_s: the greatest.
+ * @is_timed: perf's first row had a time.
+ * @nr_runs: how many of perf's headings have passed.
+ * @all_tasks: the file says that task counters counted every task.
+ */
+struct reader {
+	struct totals totals;
+	enum layout layout;
+	struct sheet_row header;
+	long columns[NR_COLUMNS];
+	double seconds;
+	size_t nr_rows;
+	double first_s;
+	double last_s;
+	bool is_timed;
+	unsigned int nr_runs;
+	bool all_tasks;
+};
+
+static bool has_letters(const char *text, const char *letters)
+{
+	for (; *text; text++) {
+		if (isalnum((unsigned char)*text) && (*text | ' ') != *letters++)
+			return false;
+	}
+	return !*letters;
+}
+
+static bool is_value(const char *cell)
+{
+	__u32 status;
+
+	return cell[0] && (number_is_valid(cell) || number_is_absent(cell, &status));
+}
+
+static bool is_text(const char *cell)
+{
+	return cell[0] && !is_value(cell);
+}
+
+static size_t count_cells(const struct sheet_row *row, bool (*test)(const char *cell))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->count; i++)
+		count += test(row->cells[i]);
+	return count;
+}
+
+static long find_cell(const struct sheet_row *row, size_t from, bool (*test)(const char *cell))
+{
+	for (size_t i = from; i < row->count; i++) {
+		if (test(row->cells[i]))
+			return i;
+	}
+	return -1;
+}
+
+static int keep_header(struct reader *reader, const struct sheet_row *row)
+{
+	struct arena *arena = &reader->totals.arena;
+
+	reader->header = *row;
+	reader->header.cells = arena_array(arena, row->count, sizeof(*row->cells));
+	for (size_t i = 0; reader->header.cells && i < row->count; i++)
+		reader->header.cells[i] =
+			arena_line(arena, row->cells[i] + (row->cells[i][0] == '#'));
+	reader->seconds = 0;
+	for (size_t i = 0; i < NR_COLUMNS; i++)
+		reader->columns[i] = -1;
+	for (const struct heading *each = headings; each < headings + XPMU_COUNT(headings);
+	     each++) {
+		for (size_t i = 0; i < row->count && reader->columns[each->column] < 0; i++) {
+			if (!has_letters(row->cells[i], each->letters))
+				continue;
+			reader->columns[each->column] = i;
+			reader->seconds = each->seconds ?: reader->seconds;
+		}
+	}
+	return arena->failed ? -ENOMEM : 0;
+}
+
+/* Perf writes [time,] [CPU,] value, unit, event, [cgroup,] [spread,] time counted, percent, ... */
+static long find_perf_value(const struct sheet_row *row)
+{
+	for (size_t i = 0; i + 2 < row->count && i <= 4; i++) {
+		if (is_value(row->cells[i]) && !is_value(row->cells[i + 1]) &&
+		    is_text(row->cells[i + 2]))
+			return i;
+	}
+	return -1;
+}
+
+static bool is_perfs(const struct reader *reader, const struct sheet_row *row)
+{
+	long value = find_perf_value(row);
+	const char *unit = sheet_cell(row, value + 1);
+
+	return value >= 0 && reader->header.count < row->count &&
+	       (!unit[0] || !strcasecmp(unit, "msec") || !strcasecmp(unit, "ns"));
+}
+
+/* Rows above the header, such as a title or "Frames,300", do not settle anything. */
+static int sniff_row(void *argument, const struct sheet_row *row)
+{
+	struct reader *reader = argument;
+	size_t values = count_cells(row, is_value), texts = count_cells(row, is_text);
+	int error;
+
+	if (++reader->nr_rows > SNIFFED_ROWS)
+		return 1;
+	if (!values && (texts > 1 || reader->header.count <= 1)) {
+		error = keep_header(reader, row);
+		if (error || reader->columns[COLUMN_NAME] < 0 || reader->columns[COLUMN_VALUE] < 0)
+			return error;
+		reader->layout = LAYOUT_LONG;
+	} else if (is_perfs(reader, row)) {
+		reader->layout = LAYOUT_PERF;
+	} else if (values && (values > 1 || !texts) &&
+		   count_cells(&reader->header, is_text) >= values) {
+		reader->layout = LAYOUT_WIDE;
+	}
+	return reader->layout != LAYOUT_PAIRS;
+}
+
+static void note_time(struct reader *reader, const char *cell, double seconds)
+{
+	double time;
+
+	if (seconds && !sheet_number(reader->totals.sheet, cell, &time)) {
+		reader->first_s = fmin(reader->first_s, time * seconds);
+		reader->last_s = fmax(reader->last_s, time * seconds);
+	}
+}
+
+static double unit_factor(const char *name, const char *unit)
+{
+	return strcasestr(name, "clock") && (!strcasecmp(unit, "msec") || !strcasecmp(unit, "ms")) ?
+		       NS_PER_MS :
+		       1;
+}
+
+static int read_pair(struct reader *reader, const struct sheet_row *row)
+{
+	long name = find_cell(row, 0, is_text), value = find_cell(row, 0, is_value);
+	struct reading reading = totals_reading(sheet_cell(row, name),
+						sheet_cell(row, value < 0 ? name + 1 : value));
+
+	if (name < 0 || (value < 0 && row->count == (size_t)name + 1))
+		return 0;
+	reading.times = unit_factor(reading.name, sheet_cell(row, value + 1));
+	if (count_cells(row, is_value) > 1)
+		reading.fault = "is one of several values; add a header that names one 'value'";
+	return totals_add(&reader->totals, &reading, row->line);
+}
+
+static bool is_summary(const char *cell)
+{
+	static const char *const words[] = { "total", "totals",	 "grandtotal", "sum", "summary",
+					     "mean",  "average", "avg",	       "min", "max" };
+
+	for (size_t i = 0; isalpha((unsigned char)*cell) && i < XPMU_COUNT(words); i++) {
+		if (has_letters(cell, words[i]))
+			return true;
+	}
+	return false;
+}
+
+static int read_wide(struct reader *reader, const struct sheet_row *row)
+{
+	char period[32];
+	int error = 0;
+
+	if (find_cell(row, 0, is_value) < 0 || find_cell(row, 0, is_summary) >= 0)
+		return 0;
+	if (row->count > reader->header.count && is_value(row->cells[row->count - 1]))
+		return xpmu_fail(-EINVAL, "%s: line %zu has more cells than the header",
+				 reader->totals.sheet->path, row->line);
+	reader->nr_rows++;
+	note_time(reader, sheet_cell(row, reader->columns[COLUMN_PERIOD]), reader->seconds);
+	snprintf(period, sizeof(period), "%zu", row->line);
+	for (size_t i = 0; !error && i < reader->header.count; i++) {
+		struct reading reading =
+			totals_reading(reader->header.cells[i], sheet_cell(row, i));
+
+		reading.period = period;
+		if (reading.name[0])
+			error = totals_add(&reader->totals, &reading, row->line);
+	}
+	return error;
+}
+
+static int read_perf(struct reader *reader, const struct sheet_row *row)
+{
+	const struct sheet *sheet = reader->totals.sheet;
+	long value = find_perf_value(row), percent = value + 3;
+	bool is_timed = value > 0 && is_value(row->cells[0]);
+	char period[2 * XPMU_NAME_SIZE];
+	struct reading reading;
+
+	reader->nr_runs += !strncasecmp(row->cells[0], "# started on", strlen("# started on"));
+	if (value < 0 || (reader->is_timed && is_summary(row->cells[0])))
+		return 0;
+	if (!reader->nr_rows++)
+		reader->is_timed = is_timed;
+	if (is_timed != reader->is_timed || (value > is_timed && is_value(row->cells[is_timed])))
+		return xpmu_fail(
+			-EINVAL,
+			"%s: line %zu has its cells out of place; if decimal commas split them, "
+			"run perf with -x ';' or LC_ALL=C",
+			sheet->path, row->line);
+	reading = totals_reading(row->cells[value + 2], row->cells[value]);
+	snprintf(period, sizeof(period), "%u %s", reader->nr_runs, is_timed ? row->cells[0] : "");
+	reading.period = period;
+	reading.part = value > is_timed ? row->cells[is_timed] : "";
+	reading.times = unit_factor(reading.name, row->cells[value + 1]);
+	reading.may_repeat = true;
+	note_time(reader, row->cells[0], is_timed);
+
+	while (is_text(sheet_cell(row, percent)) || strchr(sheet_cell(row, percent), '%'))
+		percent++;
+	if (!sheet_number(sheet, sheet_cell(row, percent + 1), &reading.counted))
+		reading.counted = fmin(fmax(reading.counted / 100, 0), 1);
+	else
+		reading.counted = 1;
+	/* While its task sleeps, perf has an event as not counted, for 100% of no time. */
+	reading.is_idle = reading.counted == 1;
+	return totals_add(&reader->totals, &reading, row->line);
+}
+
+static bool is_true(const char *cell)
+{
+	return !strcasecmp(cell, "true") || !strcasecmp(cell, "yes") || !strcmp(cell, "1");
+}
+
+static __u32 parse_status(const char *cell)
+{
+	for (__u32 status = 0; status < XPMU_COUNT(xpmu_status_names); status++) {
+		if (!strcasecmp(cell, xpmu_status_names[status]))
+			return status;
+	}
+	return XPMU_STATUS_EXACT;
+}
+
+static int read_long(struct reader *reader, const struct sheet_row *row)
+{
+	const struct sheet *sheet = reader->totals.sheet;
+	char name[FORMULA_MAX_NAME + 1];
+	const char *cells[NR_COLUMNS];
+	struct reading reading;
+	double counted;
+
+	for (size_t i = 0; i < NR_COLUMNS; i++)
+		cells[i] = sheet_cell(row, reader->columns[i]);
+	if (!cells[COLUMN_NAME][0] || !strcasecmp(cells[COLUMN_SCOPE], "metric") ||
+	    !strcasecmp(cells[COLUMN_NAME], reader->header.cells[reader->columns[COLUMN_NAME]]))
+		return 0;
+	if (strpbrk(cells[COLUMN_NAME], "./"))
+		cells[COLUMN_DEVICE] = "";
+	snprintf(name, sizeof(name), "%s%s%s", cells[COLUMN_DEVICE],
+		 cells[COLUMN_DEVICE][0] ? "." : "", cells[COLUMN_NAME]);
+	reading = totals_reading(name, cells[COLUMN_VALUE]);
+	reading.period = cells[COLUMN_PERIOD];
+	reading.gpu = cells[COLUMN_GPU];
+	reading.times = unit_factor(name, cells[COLUMN_UNIT]);
+	reading.status = parse_status(cells[COLUMN_STATUS]);
+	reading.is_gauge = reader->columns[COLUMN_RATE] >= 0 && !cells[COLUMN_RATE][0] &&
+			   reading.text[0] && reading.status < XPMU_STATUS_ASLEEP;
+	reading.may_repeat = reader->columns[COLUMN_COUNTED] >= 0;
+	reading.simulated = is_true(cells[COLUMN_SIMULATED]);
+	if (!sheet_number(sheet, cells[COLUMN_COUNTED], &counted))
+		reading.counted =
+			fmin(strchr(cells[COLUMN_COUNTED], '%') ? counted / 100 : counted, 1);
+	if (row->count > reader->header.count && is_value(row->cells[reader->header.count]))
+		reading.fault =
+			"is in a row with more cells than the header; quote a number with commas";
+	reader->all_tasks |= is_true(cells[COLUMN_ALL_TASKS]);
+	note_time(reader, cells[COLUMN_PERIOD], reader->seconds);
+	return totals_add(&reader->totals, &reading, row->line);
+}
+
+static int read_row(void *argument, const struct sheet_row *row)
+{
+	struct reader *reader = argument;
+
+	if (reader->layout == LAYOUT_PERF)
+		return read_perf(reader, row);
+	if (row->cells[0][0] == '#' && !is_value(row->cells[0]))
+		return 0;
+	if (reader->layout == LAYOUT_PAIRS)
+		return read_pair(reader, row);
+	if (row->line <= reader->header.line)
+		return 0;
+	return reader->layout == LAYOUT_WIDE ? read_wide(reader, row) : read_long(reader, row);
+}
+
+/* Perf and xpmu give each interval's end, counted from the start. Others could count from anywhere. */
+static double elapsed_of(const struct reader *reader)
+{
+	size_t count = reader->totals.nr_periods;
+
+	if (reader->layout == LAYOUT_PERF)
+		return reader->nr_runs > 1 ? NAN : reader->last_s;
+	if (reader->columns[COLUMN_COUNTED] >= 0 || (count == 1 && reader->last_s > 0))
+		return reader->last_s;
+	return (reader->last_s - reader->first_s) * count / (count - 1.0);
+}
+
+static int add_facts(const struct reader *reader)
+{
+	static const struct metric_row all_tasks = { "all_tasks", "1", .hidden = true };
+	struct metrics_values *values = reader->totals.values;
+	double elapsed = elapsed_of(reader);
+	int index;
+
+	if (elapsed > 0) {
+		index = metrics_values_add(values, "elapsed");
+		if (index < 0)
+			return index;
+		values->values[index] = (struct xpmu_value){ .value = elapsed, .counted = 1 };
+	}
+	return reader->all_tasks ? library_add_metric(reader->totals.library, &all_tasks, false) :
+				   0;
+}
+
+int metrics_values_read_csv(struct metrics_values *values, struct metrics_library *library,
+			    const char *path, char decimal_mark)
+{
+	struct sheet sheet;
+	struct reader reader = { .totals = { &sheet, values, library },
+				 .first_s = NAN,
+				 .last_s = NAN };
+	int error = sheet_open(&sheet, path, decimal_mark);
+
+	error = error ?: keep_header(&reader, &(struct sheet_row){});
+	error = error ?: sheet_walk(&sheet, sniff_row, &reader);
+	reader.nr_rows = 0;
+	error = error ?: sheet_walk(&sheet, read_row, &reader);
+	if (!error && !reader.totals.nr_numbers)
+		error = xpmu_fail(
+			-EINVAL,
+			"%s has no counter values: give rows of a name and a value, a column "
+			"for each counter, or the output of `perf stat -x,` or `xpmu stat --csv`",
+			sheet.path);
+	error = error ?: add_facts(&reader);
+	totals_end(&reader.totals);
+	sheet_close(&sheet);
+	return error;
+}

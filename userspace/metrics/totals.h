@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sums up the readings of a CSV file, whichever way it lays them out. */
+#ifndef XPMU_METRICS_TOTALS_H
+#define XPMU_METRICS_TOTALS_H
+
+#include "sheet.h"
+#include "values.h"
+
+/**
+ * struct reading - one cell of one counter; no string is NULL
+ * @name: the counter's.
+ * @text: the cell.
+ * @fault: NULL, or what is wrong with its row.
+ * @period: tells the file's intervals apart; empty if it has one.
+ * @part: the CPU or socket, where an interval has a reading for each.
+ * @gpu: the physical one, if the file says.
+ * @times: what turns the number into the counter's unit.
+ * @counted: the share of the time.
+ * @status: an &enum xpmu_status.
+ * @is_gauge: the file says that it is a level.
+ * @is_idle: no value means that there was nothing to count.
+ * @may_repeat: a second reading of one period is another copy of the counter, and no mistake.
+ * @simulated: the file says so.
+ */
+struct reading {
+	const char *name;
+	const char *text;
+	const char *fault;
+	const char *period;
+	const char *part;
+	const char *gpu;
+	double times;
+	double counted;
+	__u32 status;
+	bool is_gauge;
+	bool is_idle;
+	bool may_repeat;
+	bool simulated;
+};
+
+/* Set the first three, and zero the rest. */
+struct totals {
+	const struct sheet *sheet;
+	struct metrics_values *values;
+	struct metrics_library *library;
+	struct arena arena;
+	struct index counters;
+	struct total *last;
+	struct index periods;
+	size_t nr_periods;
+	size_t nr_numbers;
+};
+
+/* An exact reading of the only period. */
+struct reading totals_reading(const char *name, const char *text);
+
+int totals_add(struct totals *totals, const struct reading *reading, size_t line);
+
+/* Stores the totals in @totals->values, and frees the rest. */
+void totals_end(struct totals *totals);
+
+#endif
