@@ -3,10 +3,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "counters.h"
 #include "driver/model/env.h"
 #include "formulas.h"
 
 #define PARAGRAPH_WIDTH 76
+
+static void load_files(struct cli_formulas *formulas)
+{
+	for (size_t i = 0; i < formulas->files.count; i++)
+		cli_check(metrics_library_load(formulas->library, formulas->files.items[i]));
+}
 
 void cli_formulas_open(struct cli_formulas *formulas, const struct xpmu_context_options *catalog,
 		       unsigned int flags)
@@ -14,8 +21,15 @@ void cli_formulas_open(struct cli_formulas *formulas, const struct xpmu_context_
 	const struct metrics_options options = { catalog->catalog, catalog->gpu_model, flags };
 
 	cli_check(metrics_library_open(&options, &formulas->library));
-	for (size_t i = 0; i < formulas->files.count; i++)
-		cli_check(metrics_library_load(formulas->library, formulas->files.items[i]));
+	load_files(formulas);
+}
+
+void cli_formulas_restore(struct cli_formulas *formulas, const char *path, const char *text)
+{
+	if (!text[0])
+		return;
+	cli_check(metrics_library_load_text(formulas->library, path, text));
+	load_files(formulas);
 }
 
 void cli_formulas_close(struct cli_formulas *formulas)
@@ -32,6 +46,26 @@ void cli_formulas_check(int result)
 	cli_check(result);
 }
 
+struct xpmu_selection *cli_select_with_metrics(struct xpmu_context *context,
+					       const struct cli_list *events,
+					       const struct cli_formulas *formulas,
+					       enum xpmu_mode mode)
+{
+	const struct cli_list *requests = &formulas->requests;
+	struct xpmu_selection *selection;
+
+	if (requests->count && !events->count)
+		cli_check(xpmu_selection_new(context, &selection));
+	else
+		selection = cli_select(context, events, mode);
+	cli_formulas_check(metrics_select(formulas->library, context, selection, mode,
+					  requests->items, requests->count));
+	if (!xpmu_selection_count(selection))
+		errx(EXIT_USAGE,
+		     "the metrics read no counter; add one with -e, or use `xpmu eval`");
+	return selection;
+}
+
 int cli_metric_decimals(const struct metrics_metric *metric, double value)
 {
 	if (!strcmp(metric->info->unit, "%"))
@@ -43,6 +77,15 @@ int cli_metric_decimals(const struct metrics_metric *metric, double value)
 	return (int)fmin(2 - floor(log10(fabs(value))), 12);
 }
 
+void cli_table_metric(struct cli_table *table, enum cli_format format,
+		      const struct metrics_metric *metric, double value)
+{
+	if (format == CLI_TEXT && isnan(value))
+		cli_table_text(table, "n/a");
+	else
+		cli_table_number(table, value, cli_metric_decimals(metric, value));
+}
+
 static void add_row(struct cli_table *table, enum cli_format format, struct metrics_set *set,
 		    size_t index, const struct xpmu_value *result)
 {
@@ -52,10 +95,7 @@ static void add_row(struct cli_table *table, enum cli_format format, struct metr
 
 	metrics_reason(set, index, reason);
 	cli_table_text(table, metric->name);
-	if (format == CLI_TEXT && isnan(result->value))
-		cli_table_text(table, "n/a");
-	else
-		cli_table_number(table, result->value, cli_metric_decimals(metric, result->value));
+	cli_table_metric(table, format, metric, result->value);
 	cli_table_text(table, metric->info->unit);
 	cli_table_text(table, metrics_level_name(finding.level));
 	cli_table_text(table, metrics_status_name(result));

@@ -28,13 +28,29 @@ struct cli_formulas {
 /* Opens the library, with the files of --metric-file in it. @flags are METRICS_* bits. */
 void cli_formulas_open(struct cli_formulas *formulas, const struct xpmu_context_options *catalog,
 		       unsigned int flags);
+
+/* Adds what a capture has stored, which only the files of --metric-file then outrank. */
+void cli_formulas_restore(struct cli_formulas *formulas, const char *path, const char *text);
 void cli_formulas_close(struct cli_formulas *formulas);
 
 /* Ends the program if a call with requests failed, as a usage error if those were at fault. */
 void cli_formulas_check(int result);
 
+/*
+ * As cli_select(), with the counters that -M needs. Those take the place of the default ones.
+ * @formulas is open if it has requests.
+ */
+struct xpmu_selection *cli_select_with_metrics(struct xpmu_context *context,
+					       const struct cli_list *events,
+					       const struct cli_formulas *formulas,
+					       enum xpmu_mode mode);
+
 /* As many decimals as read well, for cli_table_number(). */
 int cli_metric_decimals(const struct metrics_metric *metric, double value);
+
+/* A cell with a result's value, which text has as "n/a" if it is missing. */
+void cli_table_metric(struct cli_table *table, enum cli_format format,
+		      const struct metrics_metric *metric, double value);
 
 /* A row for each result of the last evaluation. In text, the advice follows. */
 void cli_print_metrics(FILE *out, enum cli_format format, struct metrics_set *set,

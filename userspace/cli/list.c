@@ -6,14 +6,15 @@
 
 #include "counters.h"
 #include "driver/model/cpu_events.h"
+#include "formulas.h"
 #include "table.h"
 #include "userspace/lib/catalog/catalog.h"
 
 static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] [PATTERN...]",
 	.description =
-		"Shows the devices of each physical GPU, then the CPU, with their counters.\n"
-		"A PATTERN is a glob that matches anywhere in a counter's name, in any case.\n"
+		"Shows the devices of each physical GPU and the CPU with their counters, then the metrics.\n"
+		"A PATTERN is a glob that matches anywhere in a name, in any case.\n"
 		"With --catalog or --gpu, and without --devices, shows a catalog and needs no hardware.",
 };
 
@@ -55,8 +56,10 @@ static const struct cli_column catalog_columns[] = {
 
 struct listing {
 	struct xpmu_context_options discovery;
+	struct cli_formulas formulas;
 	char **patterns;
 	bool devices_only;
+	bool metrics_only;
 	enum cli_format format;
 	struct cli_table *table;
 	const char *last_gpu;
@@ -174,10 +177,64 @@ static void list_device(struct listing *listing, struct xpmu_device *device)
 		cli_table_end(table);
 }
 
-static void list_machine(struct listing *listing)
+static bool shows_metrics(const struct listing *listing)
 {
-	struct xpmu_context *context = cli_open_context(&listing->discovery);
-	const struct xpmu_note *note;
+	return listing->metrics_only || (listing->format == CLI_TEXT && !listing->devices_only);
+}
+
+static void list_metric(struct listing *listing, const char *name, const struct metrics_info *info,
+			const char *status)
+{
+	static const struct cli_column columns[] = {
+		{ "metric", 0, 32 },
+		{ "unit", 0, 5 },
+		{ "better", 0, 0 },
+		{ "groups", CLI_DATA_ONLY, 0 },
+		{ "status", CLI_OPTIONAL, 11 },
+		{ "meaning", 0, 0 },
+		{ "formula", CLI_DATA_ONLY, 0 },
+		{},
+	};
+
+	if (!is_wanted(listing, name))
+		return;
+	if (!listing->table && !listing->metrics_only)
+		printf("%sMetrics, for -M\n\n", listing->found ? "\n" : "");
+	listing->table = listing->table ?: cli_table_new(stdout, listing->format, columns);
+	listing->found = true;
+	cli_table_text(listing->table, name);
+	cli_table_text(listing->table, info->unit);
+	cli_table_text(listing->table, metrics_direction_name(info->direction));
+	cli_table_text(listing->table, info->group);
+	cli_table_text(listing->table, status);
+	cli_table_text(listing->table, info->meaning[0] ? info->meaning : info->formula);
+	cli_table_text(listing->table, info->formula);
+}
+
+static void end_table(struct listing *listing)
+{
+	if (listing->table)
+		cli_table_end(listing->table);
+	listing->table = NULL;
+	fflush(stdout);
+}
+
+/* Frees @set. */
+static void list_metrics(struct listing *listing, struct metrics_set *set, bool is_live)
+{
+	const struct metrics_metric *metric;
+
+	for (size_t i = 0; (metric = metrics_get(set, i)); i++) {
+		const char *status = metric->unavailable ? "unavailable" : "available";
+
+		list_metric(listing, metric->name, metric->info, is_live ? status : NULL);
+	}
+	end_table(listing);
+	metrics_set_free(set);
+}
+
+static void list_devices(struct listing *listing, struct xpmu_context *context)
+{
 	struct xpmu_device *device;
 
 	if (listing->format != CLI_TEXT || listing->devices_only)
@@ -186,9 +243,21 @@ static void list_machine(struct listing *listing)
 				      listing->devices_only ? device_columns : counter_columns);
 	for (size_t i = 0; (device = xpmu_context_device(context, i)); i++)
 		list_device(listing, device);
-	if (listing->table)
-		cli_table_end(listing->table);
-	fflush(stdout);
+	end_table(listing);
+}
+
+static void list_machine(struct listing *listing)
+{
+	struct xpmu_context *context = cli_open_context(&listing->discovery);
+	const struct xpmu_note *note;
+	struct metrics_set *set;
+
+	if (!listing->metrics_only)
+		list_devices(listing, context);
+	if (shows_metrics(listing)) {
+		cli_check(metrics_bind_context(listing->formulas.library, context, &set));
+		list_metrics(listing, set, true);
+	}
 
 	for (size_t i = 0; (note = xpmu_context_note(context, i)); i++)
 		warnx("%s: %s%s%s", note->gpu[0] ? note->gpu : note->provider, note->cause,
@@ -236,18 +305,8 @@ static void list_catalog_row(struct listing *listing, const char *gpu,
 	cli_table_text(table, counter->description);
 }
 
-static void list_catalog(struct listing *listing)
+static void list_catalog_counters(struct listing *listing, const struct xpmu_catalog *catalog)
 {
-	const struct xpmu_context_options *options = &listing->discovery;
-	struct xpmu_catalog *catalog;
-	int error = xpmu_catalog_load(options->catalog, options->gpu_model, &catalog);
-
-	if (error == -ENOTUNIQ && !listing->patterns[0]) {
-		list_gpus(listing);
-		return;
-	}
-	if (error)
-		errx(EXIT_USAGE, "%s", xpmu_error());
 	listing->table = cli_table_new(stdout, listing->format, catalog_columns);
 	for (unsigned int i = 0; i < catalog->nr_counters; i++)
 		list_catalog_row(listing, catalog->gpu, &catalog->counters[i]);
@@ -260,8 +319,59 @@ static void list_catalog(struct listing *listing)
 
 		list_catalog_row(listing, catalog->gpu, &constant);
 	}
-	cli_table_end(listing->table);
-	fflush(stdout);
+	end_table(listing);
+}
+
+static void list_catalog_metrics(struct listing *listing, const struct xpmu_catalog *catalog)
+{
+	size_t count = catalog->nr_counters + XPMU_NR_CONSTANTS;
+	struct metrics_input *inputs = cli_need(calloc(count, sizeof(*inputs)));
+	struct metrics_set *set;
+
+	for (size_t i = 0; i < count; i++) {
+		inputs[i] = (struct metrics_input){ .provider = "mali", .model = catalog->gpu };
+		inputs[i].counter = i < XPMU_NR_CONSTANTS ?
+					    xpmu_catalog_constants[i].name :
+					    catalog->counters[i - XPMU_NR_CONSTANTS].name;
+	}
+	cli_check(metrics_bind(listing->formulas.library, inputs, count, NULL, 0, &set));
+	list_metrics(listing, set, false);
+	free(inputs);
+}
+
+/* Such as "gx" or "cpu", which have no catalog of counters. */
+static bool list_group(struct listing *listing)
+{
+	const char *group = listing->discovery.catalog;
+	const struct metrics_info *info;
+	size_t i = 0;
+
+	if (!group || listing->discovery.gpu_model)
+		return false;
+	for (; (info = metrics_in_group(listing->formulas.library, group, i)); i++) {
+		listing->metrics_only = true;
+		list_metric(listing, info->name, info, NULL);
+	}
+	end_table(listing);
+	return i;
+}
+
+static void list_catalog(struct listing *listing)
+{
+	const struct xpmu_context_options *options = &listing->discovery;
+	struct xpmu_catalog *catalog;
+	int error = xpmu_catalog_load(options->catalog, options->gpu_model, &catalog);
+
+	if (error == -ENOTUNIQ && !listing->patterns[0]) {
+		list_gpus(listing);
+		return;
+	}
+	if (error)
+		errx(EXIT_USAGE, "%s", xpmu_error());
+	if (!listing->metrics_only)
+		list_catalog_counters(listing, catalog);
+	if (shows_metrics(listing))
+		list_catalog_metrics(listing, catalog);
 	xpmu_catalog_free(catalog);
 }
 
@@ -271,16 +381,23 @@ int cmd_list(int argc, char **argv)
 	const struct cli_option options[] = {
 		{ "devices", 'd', NULL, "show one row for each device, without its counters",
 		  cli_set_flag, &listing.devices_only },
+		{ "metrics", 'm', NULL, "show only the metrics, as CSV and JSON otherwise do not",
+		  cli_set_flag, &listing.metrics_only },
+		CLI_METRIC_FILE_OPTION(&listing.formulas),
 		CLI_CATALOG_OPTIONS(&listing.discovery),
 		CLI_FORMAT_OPTIONS(&listing.format),
 		{},
 	};
 
 	listing.patterns = cli_parse(argc, argv, &usage, options);
-	if ((listing.discovery.catalog || listing.discovery.gpu_model) && !listing.devices_only)
-		list_catalog(&listing);
-	else
+	if (listing.metrics_only && listing.devices_only)
+		cli_usage_error("give only one of --devices and --metrics");
+	cli_formulas_open(&listing.formulas, &listing.discovery, METRICS_THIS_MACHINE);
+	if ((!listing.discovery.catalog && !listing.discovery.gpu_model) || listing.devices_only)
 		list_machine(&listing);
+	else if (!list_group(&listing))
+		list_catalog(&listing);
+	cli_formulas_close(&listing.formulas);
 	if (!listing.found)
 		warnx("no counter matches; `xpmu list` shows all");
 	return listing.found ? EXIT_SUCCESS : EXIT_FAILURE;

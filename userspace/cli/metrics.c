@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "driver/model/env.h"
 #include "formulas.h"
+#include "userspace/capture/capture.h"
 #include "userspace/metrics/values.h"
 
 #define SHOWN_NAMES 5
@@ -23,12 +25,32 @@ struct job {
 	enum cli_format format;
 	char decimal_mark;
 	struct metrics_values values;
+	struct capture *capture;
 };
 
 static const char *set_decimal_mark(void *target, const char *text)
 {
 	*(char *)target = text[0];
 	return !strcmp(text, ".") || !strcmp(text, ",") ? NULL : "'.' or ','";
+}
+
+static void add_capture(struct metrics_values *values, const struct capture *capture)
+{
+	for (size_t i = 0; i < capture->run.nr_counters; i++) {
+		const struct capture_counter *counter = &capture->counters[i];
+		const struct xpmu_device_info *device = &capture->devices[counter->device];
+		const struct metrics_input input = {
+			.device = device->name,
+			.provider = device->id.provider,
+			.gpu = device->id.gpu,
+			.model = device->id.model,
+			.counter = counter->spec.name,
+			.simulated = counter->simulated,
+		};
+
+		cli_check(metrics_values_put(values, input, capture->totals[i]));
+	}
+	cli_check(metrics_values_add_elapsed(values, (double)capture->elapsed_ns / XPMU_NS_PER_S));
 }
 
 static void refuse_counters(const struct metrics_values *values, const char *path)
@@ -59,10 +81,18 @@ int cmd_metrics(int argc, char **argv)
 	if (!path)
 		cli_usage_error("give a capture or a CSV file");
 	cli_formulas_open(formulas, &job.catalog, METRICS_NO_ELAPSED);
+	if (capture_is_database(path)) {
+		cli_check(capture_open(path, &job.capture));
+		cli_formulas_restore(formulas, path, job.capture->run.metrics);
+	}
 	while (*++operands)
 		cli_formulas_check(
 			metrics_values_assign(&job.values, formulas->library, *operands));
-	cli_check(metrics_values_read_csv(&job.values, formulas->library, path, job.decimal_mark));
+	if (job.capture)
+		add_capture(&job.values, job.capture);
+	else
+		cli_check(metrics_values_read_csv(&job.values, formulas->library, path,
+						  job.decimal_mark));
 	cli_formulas_check(metrics_values_bind(&job.values, formulas->library,
 					       formulas->requests.items, formulas->requests.count,
 					       &set));
@@ -71,6 +101,8 @@ int cmd_metrics(int argc, char **argv)
 	cli_print_metrics(stdout, job.format, set, metrics_evaluate(set, job.values.values, NAN));
 	metrics_set_free(set);
 	metrics_values_free(&job.values);
+	if (job.capture)
+		capture_close(job.capture);
 	cli_formulas_close(formulas);
 	return EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 
 #include "counters.h"
 #include "driver/model/env.h"
+#include "formulas.h"
 #include "table.h"
 #include "userspace/stat/stat.h"
 #include "workload.h"
@@ -19,6 +20,7 @@ static const struct cli_usage usage = {
 
 struct job {
 	struct cli_list events;
+	struct cli_formulas formulas;
 	struct xpmu_context_options discovery;
 	struct cli_workload workload;
 	__u64 interval_ns;
@@ -38,6 +40,7 @@ static void parse(struct job *job, int argc, char **argv)
 {
 	const struct cli_option options[] = {
 		CLI_EVENT_OPTION(&job->events),
+		CLI_METRIC_OPTIONS(&job->formulas),
 		CLI_WORKLOAD_OPTIONS(&job->workload),
 		{ "interval", 'I', "MS", "print the counts of every MS milliseconds",
 		  cli_set_milliseconds, &job->interval_ns },
@@ -61,6 +64,13 @@ static void parse(struct job *job, int argc, char **argv)
 		cli_usage_error("--interval must be at least 1 ms");
 }
 
+static bool counts_all_tasks(const struct job *job)
+{
+	const struct cli_workload *workload = &job->workload;
+
+	return workload->all_tasks || (!workload->pid && !cli_workload_has_command(workload));
+}
+
 static void print_heading(const struct job *job)
 {
 	const struct cli_workload *workload = &job->workload;
@@ -68,7 +78,7 @@ static void print_heading(const struct job *job)
 	fputs("\nCounters for ", job->out);
 	if (workload->pid)
 		fprintf(job->out, "process %d", workload->pid);
-	else if (workload->all_tasks || !cli_workload_has_command(workload))
+	else if (counts_all_tasks(job))
 		fputs("all tasks", job->out);
 	else
 		for (char **word = workload->argv; *word; word++)
@@ -81,6 +91,9 @@ static void print_heading(const struct job *job)
 
 static void start_table(struct job *job)
 {
+	unsigned int of_metrics = !job->tally.metrics ? CLI_TEXT_ONLY | CLI_DATA_ONLY :
+				  job->interval_ns    ? 0 :
+							CLI_OPTIONAL;
 	const struct cli_column columns[] = {
 		{ "time_s", job->interval_ns ? CLI_RIGHT : CLI_DATA_ONLY, 8 },
 		{ "counter", 0, 0 },
@@ -96,6 +109,10 @@ static void start_table(struct job *job)
 		{ "user_only", CLI_OPTIONAL, 0 },
 		{ "simulated", CLI_OPTIONAL, 0 },
 		{ "reason", CLI_DATA_ONLY, 0 },
+		{ "all_tasks", CLI_DATA_ONLY, 0 },
+		{ "finding", of_metrics, 7 },
+		{ "advice", of_metrics | CLI_DATA_ONLY, 0 },
+		{ "note", of_metrics | CLI_TEXT_ONLY, 0 },
 		{},
 	};
 
@@ -121,9 +138,8 @@ static void print_rate(struct cli_table *table, double rate, const char *unit)
 	cli_table_text(table, text);
 }
 
-static void print_counted(const struct job *job, const struct stat_row *row)
+static void print_counted(const struct job *job, double counted, bool has_value)
 {
-	double counted = stat_moments_mean(&row->counted);
 	char text[16];
 
 	if (job->format != CLI_TEXT) {
@@ -132,7 +148,7 @@ static void print_counted(const struct job *job, const struct stat_row *row)
 	}
 	/* Rounded down, so that 100% means all. */
 	snprintf(text, sizeof(text), "%.4g%%", floor(1000 * counted) / 10);
-	cli_table_text(job->table, row->value.count ? text : NULL);
+	cli_table_text(job->table, has_value ? text : NULL);
 }
 
 static void print_row(const struct job *job, size_t index)
@@ -157,11 +173,54 @@ static void print_row(const struct job *job, size_t index)
 	print_rate(table, stat_moments_mean(&row->per_second), spec->unit);
 	cli_table_text(table, xpmu_scope_name(spec->scope));
 	cli_table_text(table, xpmu_status_name(row->status));
-	print_counted(job, row);
+	print_counted(job, stat_moments_mean(&row->counted), row->value.count);
 	cli_table_integer(table, row->value.count);
 	cli_table_bool(table, row->user_only);
 	cli_table_bool(table, row->simulated);
 	cli_table_text(table, job->tally.reasons[index]);
+	cli_table_bool(table, counts_all_tasks(job));
+	cli_table_text(table, NULL);
+	cli_table_text(table, NULL);
+	cli_table_text(table, NULL);
+}
+
+static bool is_user_only(const struct job *job, const struct metrics_metric *metric)
+{
+	for (size_t i = 0; i < metric->nr_inputs; i++) {
+		if (job->tally.rows[metric->inputs[i]].user_only)
+			return true;
+	}
+	return false;
+}
+
+static void print_metric(const struct job *job, size_t index, const struct xpmu_value *result)
+{
+	struct metrics_set *set = job->tally.metrics;
+	const struct metrics_metric *metric = metrics_get(set, index);
+	const struct stat_moments *spans = &job->tally.metric_rows[index];
+	struct metrics_finding finding = metrics_judge(set, index);
+	double stddev = stat_moments_stddev(spans);
+	struct cli_table *table = job->table;
+	char reason[XPMU_TEXT_SIZE];
+
+	cli_table_number(table, stat_moments_mean(&job->tally.elapsed_s), 3);
+	cli_table_text(table, metric->name);
+	cli_table_metric(table, job->format, metric, result->value);
+	cli_table_text(table, metric->info->unit);
+	cli_table_number(table, stddev, cli_metric_decimals(metric, stddev));
+	cli_table_text(table, NULL);
+	cli_table_text(table, NULL);
+	cli_table_text(table, "metric");
+	cli_table_text(table, metrics_status_name(result));
+	print_counted(job, result->counted, !isnan(result->value));
+	cli_table_integer(table, spans->count);
+	cli_table_bool(table, is_user_only(job, metric));
+	cli_table_bool(table, metric->simulated);
+	cli_table_text(table, metrics_reason(set, index, reason));
+	cli_table_bool(table, counts_all_tasks(job));
+	cli_table_text(table, metrics_level_name(finding.level));
+	cli_table_text(table, finding.advice);
+	cli_table_text(table, reason);
 }
 
 /* CSV and JSON have a column for reasons instead, because they may be on standard error too. */
@@ -173,17 +232,23 @@ static void explain(struct job *job)
 
 static void print_rows(struct job *job)
 {
+	const struct xpmu_value *results = job->tally.metrics ? stat_evaluate(&job->tally) : NULL;
+
 	if (!job->table)
 		start_table(job);
 	for (size_t i = 0; i < job->tally.count; i++)
 		print_row(job, i);
+	for (size_t i = 0; results && i < metrics_count(job->tally.metrics); i++)
+		print_metric(job, i, &results[i]);
 	cli_table_flush(job->table);
 }
 
-static void print_elapsed(const struct job *job)
+static void print_footer(const struct job *job)
 {
 	const struct stat_moments *elapsed = &job->tally.elapsed_s;
 
+	if (job->tally.metrics)
+		cli_print_advice(job->out, job->tally.metrics);
 	fprintf(job->out, "\n%.6f s elapsed", stat_moments_mean(elapsed));
 	if (elapsed->count > 1)
 		fprintf(job->out, ", standard deviation %.6f s", stat_moments_stddev(elapsed));
@@ -236,6 +301,25 @@ static int run_once(struct job *job)
 	return cli_workload_finish(workload);
 }
 
+static void select_counters(struct job *job, struct xpmu_context *context)
+{
+	struct cli_formulas *formulas = &job->formulas;
+	const struct cli_list *requests = &formulas->requests;
+	struct metrics_set *metrics;
+
+	if (requests->count || formulas->files.count)
+		cli_formulas_open(formulas, &job->discovery,
+				  METRICS_THIS_MACHINE |
+					  (counts_all_tasks(job) ? METRICS_ALL_TASKS : 0));
+	job->selection = cli_select_with_metrics(context, &job->events, formulas, job->mode);
+	cli_check(stat_tally_init(&job->tally, job->selection));
+	if (!formulas->library)
+		return;
+	cli_formulas_check(metrics_bind_selection(formulas->library, job->selection,
+						  requests->items, requests->count, &metrics));
+	cli_check(stat_tally_add_metrics(&job->tally, metrics));
+}
+
 int cmd_stat(int argc, char **argv)
 {
 	struct job job = { .repeat = 1 };
@@ -246,8 +330,7 @@ int cmd_stat(int argc, char **argv)
 	/* Whole lines, which neither cost a call for each cell nor mingle with the command's. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	context = cli_open_context(&job.discovery);
-	job.selection = cli_select(context, &job.events, job.mode);
-	cli_check(stat_tally_init(&job.tally, job.selection));
+	select_counters(&job, context);
 
 	do {
 		int result = run_once(&job);
@@ -258,7 +341,7 @@ int cmd_stat(int argc, char **argv)
 	print_rows(&job);
 	cli_table_end(job.table);
 	if (job.format == CLI_TEXT && !job.interval_ns)
-		print_elapsed(&job);
+		print_footer(&job);
 	explain(&job);
 	cli_close_output(job.out, job.output);
 	if (!cli_workload_has_command(&job.workload) && !job.tally.has_measured &&
@@ -266,6 +349,7 @@ int cmd_stat(int argc, char **argv)
 		status = EXIT_FAILURE;
 
 	stat_tally_free(&job.tally);
+	cli_formulas_close(&job.formulas);
 	xpmu_selection_free(job.selection);
 	xpmu_context_close(context);
 	free(job.explained.said);

@@ -390,14 +390,10 @@ static int add_facts(const struct reader *reader)
 	static const struct metric_row all_tasks = { "all_tasks", "1", .hidden = true };
 	struct metrics_values *values = reader->totals.values;
 	double elapsed = elapsed_of(reader);
-	int index;
+	int index = elapsed > 0 ? metrics_values_add_elapsed(values, elapsed) : 0;
 
-	if (elapsed > 0) {
-		index = metrics_values_add(values, "elapsed");
-		if (index < 0)
-			return index;
-		values->values[index] = (struct xpmu_value){ .value = elapsed, .counted = 1 };
-	}
+	if (index < 0)
+		return index;
 	return reader->all_tasks ? library_add_metric(reader->totals.library, &all_tasks, false) :
 				   0;
 }

@@ -144,12 +144,26 @@ static bool has_own_name(const struct binder *binder, const struct attempt *atte
 	return root->formula == &attempt->definition->formula;
 }
 
+static bool has_provider(const struct binder *binder, const char *provider)
+{
+	for (size_t i = 0; i < binder->nr_devices; i++) {
+		if (!strcasecmp(binder->devices[i].provider, provider))
+			return true;
+	}
+	return false;
+}
+
 /* On a live machine a metric that can never have a value is a mistake. */
 static int refuse_missing(const struct binder *binder, const struct attempt *attempt)
 {
 	const struct term *root = &binder->terms[attempt->root];
 	const char *name = attempt->definition->row.name;
+	const char *provider = attempt->definition->row.provider;
 
+	if (provider[0] && !has_provider(binder, provider))
+		return xpmu_fail(-ENOENT,
+				 "%s needs a %s device, and there is none; `xpmu doctor` says why",
+				 name, provider);
 	if (attempt->definition->row.meaning[0] || !has_own_name(binder, attempt))
 		return xpmu_fail(-ENOENT,
 				 "%s cannot be computed here: %s; `xpmu list` shows what can", name,

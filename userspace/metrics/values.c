@@ -98,7 +98,8 @@ static struct metrics_input describe(struct arena *arena, const char *text)
 	};
 }
 
-int metrics_values_add(struct metrics_values *values, const char *name)
+int metrics_values_put(struct metrics_values *values, struct metrics_input input,
+		       struct xpmu_value value)
 {
 	size_t index = values->count;
 
@@ -110,11 +111,24 @@ int metrics_values_add(struct metrics_values *values, const char *name)
 	     !grow(&values->values, 2 * index + 1, sizeof(*values->values)) ||
 	     !grow(&values->faults, 2 * index + 1, sizeof(*values->faults))))
 		return xpmu_no_memory();
-	values->inputs[index] = describe(&values->arena, name);
-	values->values[index] =
-		(struct xpmu_value){ .value = NAN, .status = XPMU_STATUS_NOT_COUNTED };
+	values->inputs[index] = input;
+	values->values[index] = value;
 	values->faults[index] = NULL;
 	return values->arena.failed ? -ENOMEM : (int)values->count++;
+}
+
+int metrics_values_add(struct metrics_values *values, const char *name)
+{
+	return metrics_values_put(values, describe(&values->arena, name),
+				  (struct xpmu_value){ .value = NAN,
+						       .status = XPMU_STATUS_NOT_COUNTED });
+}
+
+int metrics_values_add_elapsed(struct metrics_values *values, double elapsed_s)
+{
+	return metrics_values_put(values,
+				  (struct metrics_input){ .device = "", .counter = "elapsed" },
+				  (struct xpmu_value){ .value = elapsed_s, .counted = 1 });
 }
 
 int metrics_values_assign(struct metrics_values *values, struct metrics_library *library,

@@ -24,7 +24,12 @@ struct metrics_values {
 
 void metrics_values_free(struct metrics_values *values);
 
-/* Adds a counter under any of its names, and returns its index. Its value is missing. */
+/* These three return the index. The first does not copy the strings of @input. */
+int metrics_values_put(struct metrics_values *values, struct metrics_input input,
+		       struct xpmu_value value);
+int metrics_values_add_elapsed(struct metrics_values *values, double elapsed_s);
+
+/* Takes a counter under any of its names. Its value is missing. */
 int metrics_values_add(struct metrics_values *values, const char *name);
 
 /* Takes NAME=NUMBER as a counter, and any other NAME=FORMULA as a metric of @library. */

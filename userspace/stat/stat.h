@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <xpmu.h>
 
+#include "userspace/metrics/metrics.h"
+
 /* Each GPU device's main counters, then the CPU's. */
 int stat_select_defaults(struct xpmu_context *context, struct xpmu_selection *selection,
 			 enum xpmu_mode mode);
@@ -55,6 +57,9 @@ struct stat_row {
  * @to: room for the one at which it ends.
  * @at_start: it begins with the run.
  * @values: room for a span's.
+ * @metrics: NULL, or those over the counters.
+ * @metric_rows: one for each: its values in the spans.
+ * @span_s: the lengths of those.
  */
 struct stat_tally {
 	size_t count;
@@ -68,6 +73,9 @@ struct stat_tally {
 	struct xpmu_sample *to;
 	bool at_start;
 	struct xpmu_value *values;
+	struct metrics_set *metrics;
+	struct stat_moments *metric_rows;
+	struct stat_moments span_s;
 };
 
 int stat_tally_init(struct stat_tally *tally, const struct xpmu_selection *selection);
@@ -79,6 +87,15 @@ void stat_end_run(struct stat_tally *tally);
 
 /* Ends a span now, and adds it to the rows. */
 int stat_take_span(struct stat_tally *tally);
+
+/* Takes over a set that is bound to the tally's selection. */
+int stat_tally_add_metrics(struct stat_tally *tally, struct metrics_set *metrics);
+
+/* For stat_take_span(). */
+void stat_take_metrics(struct stat_tally *tally, double span_s);
+
+/* The metrics of the counters' means, so that they agree with the rows above them. */
+const struct xpmu_value *stat_evaluate(struct stat_tally *tally);
 
 /* Forgets the spans so far. */
 void stat_reset(struct stat_tally *tally);

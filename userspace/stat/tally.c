@@ -26,6 +26,8 @@ void stat_tally_free(struct stat_tally *tally)
 	free(tally->rows);
 	free(tally->reasons);
 	free(tally->values);
+	free(tally->metric_rows);
+	metrics_set_free(tally->metrics);
 }
 
 static void update_reason(struct stat_tally *tally, size_t index)
@@ -90,13 +92,17 @@ int stat_take_span(struct stat_tally *tally)
 	__u64 from_ns = tally->at_start ? tally->start_ns : tally->from->time_ns;
 	struct xpmu_sample *to = tally->to;
 	int error = xpmu_session_read(tally->session, to, XPMU_READ_FRESH);
+	double span_s;
 
 	if (error)
 		return error;
+	span_s = (double)(to->time_ns - from_ns) / XPMU_NS_PER_S;
 	xpmu_session_interval(tally->session, tally->at_start ? NULL : tally->from, to,
 			      tally->values);
 	for (size_t i = 0; i < tally->count; i++)
-		add_value(tally, i, (double)(to->time_ns - from_ns) / XPMU_NS_PER_S);
+		add_value(tally, i, span_s);
+	if (tally->metrics)
+		stat_take_metrics(tally, span_s);
 	stat_moments_add(&tally->elapsed_s,
 			 (double)(to->time_ns - tally->start_ns) / XPMU_NS_PER_S);
 	tally->to = tally->from;
@@ -110,4 +116,8 @@ void stat_reset(struct stat_tally *tally)
 	memset(tally->rows, 0, tally->count * sizeof(*tally->rows));
 	memset(tally->reasons, 0, tally->count * sizeof(*tally->reasons));
 	tally->elapsed_s = (struct stat_moments){};
+	tally->span_s = (struct stat_moments){};
+	if (tally->metrics)
+		memset(tally->metric_rows, 0,
+		       metrics_count(tally->metrics) * sizeof(*tally->metric_rows));
 }
