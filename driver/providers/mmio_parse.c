@@ -277,8 +277,10 @@ static void parse_rate(struct parser *parser, const struct device_node *node,
 
 	if (cells && size != sizeof(u32) && size != sizeof(u64))
 		reject(parser, giver, "xpmu,max-rate must have 32 or 64 bits");
-	else if (cells)
-		desc->max_rate = of_read_number(cells, size / sizeof(u32));
+	else if (size == sizeof(u32))
+		desc->max_rate = be32_to_cpu(cells[0]);
+	else if (size == sizeof(u64))
+		desc->max_rate = (u64)be32_to_cpu(cells[0]) << 32 | be32_to_cpu(cells[1]);
 	if (desc->kind != XPMU_KIND_GAUGE && desc->max != U64_MAX && !desc->max_rate)
 		reject(parser, node, "a counter of under 64 bits needs xpmu,max-rate");
 }
