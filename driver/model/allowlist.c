@@ -27,7 +27,7 @@ static const struct {
 	{ "mali/kbase/Mali-*/jm-11.*", XPMU_EVIDENCE_MODEL },
 	{ "mali/kbase/Mali-*/csf-1.*", XPMU_EVIDENCE_MODEL },
 	{ "nvidia/nvidia", XPMU_EVIDENCE_STABLE_ABI },
-	/* A known table's version starts with v. A sleeping card's is empty, and checked on waking. */
+	/* Known versions start with v. A sleeping card's is empty, and checked on waking. */
 	{ "amdgpu/amdgpu/*/v*", XPMU_EVIDENCE_MODEL },
 	{ "amdgpu/amdgpu/*/", XPMU_EVIDENCE_MODEL },
 	{ "fdinfo", XPMU_EVIDENCE_STABLE_ABI },
