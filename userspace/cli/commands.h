@@ -5,7 +5,12 @@
  */
 COMMAND(list, "Show devices and their counters")
 COMMAND(stat, "Count over a command, a process or a span of time")
+COMMAND(top, "Show counters, metrics and the processes on each GPU, live")
+COMMAND(record, "Sample counters over time into a capture")
+COMMAND(report, "Show a capture as text, data, a web page or a trace")
+COMMAND(diff, "Compare two captures")
 COMMAND(metrics, "Compute metrics and advice from a capture or a CSV file")
 COMMAND(eval, "Print the value of a formula")
 COMMAND(daemon, "Feed the module the GPUs that only user space can read")
+COMMAND(serve, "Serve counters and metrics to Prometheus")
 COMMAND(doctor, "Explain what is missing, and how to fix it")

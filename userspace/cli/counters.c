@@ -58,23 +58,35 @@ static bool is_new(struct cli_reasons *printed, const char *reason)
 	return true;
 }
 
+void cli_explain_each(struct cli_reasons *printed, const struct cli_explanation *items,
+		      size_t count)
+{
+	for (size_t first = 0; first < count; first++) {
+		size_t names = 0;
+
+		if (!items[first].reason[0] || !is_new(printed, items[first].reason))
+			continue;
+		for (size_t i = first; i < count; i++) {
+			if (!strcmp(items[i].reason, items[first].reason) && names++ < MAX_NAMES)
+				fprintf(stderr, "%s%s", i == first ? "xpmu: " : ", ",
+					items[i].name);
+		}
+		if (names > MAX_NAMES)
+			fprintf(stderr, " and %zu more", names - MAX_NAMES);
+		fprintf(stderr, ": %s\n", items[first].reason);
+	}
+}
+
 void cli_explain(struct cli_reasons *printed, const struct xpmu_selection *selection,
 		 char (*reasons)[XPMU_TEXT_SIZE])
 {
 	size_t count = xpmu_selection_count(selection);
+	struct cli_explanation *items = cli_need(calloc(count, sizeof(*items)));
 
-	for (size_t first = 0; first < count; first++) {
-		size_t names = 0;
-
-		if (!reasons[first][0] || !is_new(printed, reasons[first]))
-			continue;
-		for (size_t i = first; i < count; i++) {
-			if (!strcmp(reasons[i], reasons[first]) && names++ < MAX_NAMES)
-				fprintf(stderr, "%s%s", i == first ? "xpmu: " : ", ",
-					xpmu_counter_name(xpmu_selection_counter(selection, i)));
-		}
-		if (names > MAX_NAMES)
-			fprintf(stderr, " and %zu more", names - MAX_NAMES);
-		fprintf(stderr, ": %s\n", reasons[first]);
-	}
+	for (size_t i = 0; i < count; i++)
+		items[i] = (struct cli_explanation){
+			xpmu_counter_name(xpmu_selection_counter(selection, i)), reasons[i]
+		};
+	cli_explain_each(printed, items, count);
+	free(items);
 }

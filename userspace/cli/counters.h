@@ -21,10 +21,17 @@ struct cli_reasons {
 	size_t count;
 };
 
-/*
- * Prints each new reason once, after the names of the counters that it holds for. @reasons has one
- * for each of the selection's counters, which is empty if there is none.
- */
+/* A counter, and why it has no exact value; that is empty if there is nothing to say. */
+struct cli_explanation {
+	const char *name;
+	const char *reason;
+};
+
+/* Prints each new reason once, after the names of the counters that it holds for. */
+void cli_explain_each(struct cli_reasons *printed, const struct cli_explanation *items,
+		      size_t count);
+
+/* The same, with one of @reasons for each of the selection's counters. */
 void cli_explain(struct cli_reasons *printed, const struct xpmu_selection *selection,
 		 char (*reasons)[XPMU_TEXT_SIZE]);
 

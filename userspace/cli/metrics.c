@@ -5,8 +5,8 @@
 
 #include "driver/model/env.h"
 #include "formulas.h"
-#include "userspace/capture/capture.h"
 #include "userspace/metrics/values.h"
+#include "userspace/report/report.h"
 
 #define SHOWN_NAMES 5
 
@@ -36,30 +36,37 @@ static const char *set_decimal_mark(void *target, const char *text)
 
 static void add_capture(struct metrics_values *values, const struct capture *capture)
 {
-	for (size_t i = 0; i < capture->run.nr_counters; i++) {
-		const struct capture_counter *counter = &capture->counters[i];
-		const struct xpmu_device_info *device = &capture->devices[counter->device];
-		const struct metrics_input input = {
-			.device = device->name,
-			.provider = device->id.provider,
-			.gpu = device->id.gpu,
-			.model = device->id.model,
-			.counter = counter->spec.name,
-			.simulated = counter->simulated,
-		};
-
-		cli_check(metrics_values_put(values, input, capture->totals[i]));
-	}
+	for (size_t i = 0; i < capture->run.nr_counters; i++)
+		cli_check(metrics_values_put(values, report_input_of(capture, i),
+					     capture->totals[i]));
 	cli_check(metrics_values_add_elapsed(values, (double)capture->elapsed_ns / XPMU_NS_PER_S));
 }
 
-static void refuse_counters(const struct metrics_values *values, const char *path)
+/* A misspelt name would otherwise only make metrics vanish. */
+static void name_unused(const struct metrics_values *values, const struct metrics_set *set)
 {
-	fprintf(stderr, "xpmu: no metric can be computed from %s, which has", path);
-	for (size_t i = 0; i < values->count && i < SHOWN_NAMES; i++)
-		fprintf(stderr, "%s %.80s", i ? "," : "", values->inputs[i].counter);
-	fputs(values->count > SHOWN_NAMES ? " and more\n" : "\n", stderr);
-	errx(EXIT_FAILURE, "`-M METRIC` tells what a metric lacks, and `-M NAME=FORMULA` adds one");
+	bool *is_used = cli_need(calloc(values->count, sizeof(*is_used)));
+	const struct metrics_metric *metric;
+	size_t count = 0;
+
+	for (size_t i = 0; (metric = metrics_get(set, i)); i++) {
+		for (size_t j = 0; j < metric->nr_inputs; j++)
+			is_used[metric->inputs[j]] = true;
+	}
+	for (size_t i = 0; i < values->count; i++) {
+		const char *name = values->inputs[i].counter;
+
+		if (is_used[i] || isnan(values->values[i].value) || !strcmp(name, "elapsed"))
+			continue;
+		if (count++ < SHOWN_NAMES)
+			fprintf(stderr, "%s%.80s", count > 1 ? ", " : "xpmu: no metric used ",
+				name);
+	}
+	if (count > SHOWN_NAMES)
+		fprintf(stderr, " and %zu more", count - SHOWN_NAMES);
+	if (count)
+		fputc('\n', stderr);
+	free(is_used);
 }
 
 int cmd_metrics(int argc, char **argv)
@@ -96,8 +103,11 @@ int cmd_metrics(int argc, char **argv)
 	cli_formulas_check(metrics_values_bind(&job.values, formulas->library,
 					       formulas->requests.items, formulas->requests.count,
 					       &set));
+	if (!formulas->requests.count && (!job.capture || !metrics_count(set)))
+		name_unused(&job.values, set);
 	if (!metrics_count(set))
-		refuse_counters(&job.values, path);
+		errx(EXIT_FAILURE,
+		     "no metric can be computed from %s; `-M METRIC` tells what one lacks", path);
 	cli_print_metrics(stdout, job.format, set, metrics_evaluate(set, job.values.values, NAN));
 	metrics_set_free(set);
 	metrics_values_free(&job.values);

@@ -64,13 +64,6 @@ static void parse(struct job *job, int argc, char **argv)
 		cli_usage_error("--interval must be at least 1 ms");
 }
 
-static bool counts_all_tasks(const struct job *job)
-{
-	const struct cli_workload *workload = &job->workload;
-
-	return workload->all_tasks || (!workload->pid && !cli_workload_has_command(workload));
-}
-
 static void print_heading(const struct job *job)
 {
 	const struct cli_workload *workload = &job->workload;
@@ -78,7 +71,7 @@ static void print_heading(const struct job *job)
 	fputs("\nCounters for ", job->out);
 	if (workload->pid)
 		fprintf(job->out, "process %d", workload->pid);
-	else if (counts_all_tasks(job))
+	else if (cli_workload_counts_all(&job->workload))
 		fputs("all tasks", job->out);
 	else
 		for (char **word = workload->argv; *word; word++)
@@ -121,36 +114,6 @@ static void start_table(struct job *job)
 	job->table = cli_table_new(job->out, job->format, columns);
 }
 
-/* Time per time reads best as a share. */
-static void print_rate(struct cli_table *table, double rate, const char *unit)
-{
-	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
-	char text[32] = "";
-	size_t step = 0;
-
-	if (isfinite(rate) && !strcmp(unit, "ns")) {
-		snprintf(text, sizeof(text), "%.1f%%", 100 * rate / XPMU_NS_PER_S);
-	} else if (isfinite(rate)) {
-		for (; rate >= 1000 && step + 1 < XPMU_COUNT(prefixes); step++)
-			rate /= 1000;
-		snprintf(text, sizeof(text), "%.2f %s/s", rate, prefixes[step]);
-	}
-	cli_table_text(table, text);
-}
-
-static void print_counted(const struct job *job, double counted, bool has_value)
-{
-	char text[16];
-
-	if (job->format != CLI_TEXT) {
-		cli_table_number(job->table, counted, 0);
-		return;
-	}
-	/* Rounded down, so that 100% means all. */
-	snprintf(text, sizeof(text), "%.4g%%", floor(1000 * counted) / 10);
-	cli_table_text(job->table, has_value ? text : NULL);
-}
-
 static void print_row(const struct job *job, size_t index)
 {
 	struct xpmu_counter *counter = xpmu_selection_counter(job->selection, index);
@@ -170,15 +133,15 @@ static void print_row(const struct job *job, size_t index)
 	cli_table_text(table, spec->unit);
 	cli_table_number(table, stat_moments_stddev(&row->value), decimals);
 	cli_table_number(table, stat_moments_mean(&row->per_second), 0);
-	print_rate(table, stat_moments_mean(&row->per_second), spec->unit);
+	cli_table_rate(table, stat_moments_mean(&row->per_second), spec->unit);
 	cli_table_text(table, xpmu_scope_name(spec->scope));
 	cli_table_text(table, xpmu_status_name(row->status));
-	print_counted(job, stat_moments_mean(&row->counted), row->value.count);
+	cli_table_share(table, stat_moments_mean(&row->counted), row->value.count);
 	cli_table_integer(table, row->value.count);
 	cli_table_bool(table, row->user_only);
 	cli_table_bool(table, row->simulated);
 	cli_table_text(table, job->tally.reasons[index]);
-	cli_table_bool(table, counts_all_tasks(job));
+	cli_table_bool(table, cli_workload_counts_all(&job->workload));
 	cli_table_text(table, NULL);
 	cli_table_text(table, NULL);
 	cli_table_text(table, NULL);
@@ -212,12 +175,12 @@ static void print_metric(const struct job *job, size_t index, const struct xpmu_
 	cli_table_text(table, NULL);
 	cli_table_text(table, "metric");
 	cli_table_text(table, metrics_status_name(result));
-	print_counted(job, result->counted, !isnan(result->value));
+	cli_table_share(table, result->counted, !isnan(result->value));
 	cli_table_integer(table, spans->count);
 	cli_table_bool(table, is_user_only(job, metric));
 	cli_table_bool(table, metric->simulated);
 	cli_table_text(table, metrics_reason(set, index, reason));
-	cli_table_bool(table, counts_all_tasks(job));
+	cli_table_bool(table, cli_workload_counts_all(&job->workload));
 	cli_table_text(table, metrics_level_name(finding.level));
 	cli_table_text(table, finding.advice);
 	cli_table_text(table, reason);
@@ -309,8 +272,9 @@ static void select_counters(struct job *job, struct xpmu_context *context)
 
 	if (requests->count || formulas->files.count)
 		cli_formulas_open(formulas, &job->discovery,
-				  METRICS_THIS_MACHINE |
-					  (counts_all_tasks(job) ? METRICS_ALL_TASKS : 0));
+				  METRICS_THIS_MACHINE | (cli_workload_counts_all(&job->workload) ?
+								  METRICS_ALL_TASKS :
+								  0));
 	job->selection = cli_select_with_metrics(context, &job->events, formulas, job->mode);
 	cli_check(stat_tally_init(&job->tally, job->selection));
 	if (!formulas->library)

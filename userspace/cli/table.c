@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "driver/model/env.h"
 #include "table.h"
 
 #define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
@@ -199,6 +200,36 @@ void cli_table_number(struct cli_table *table, double number, int decimals)
 	else if (isfinite(number))
 		snprintf(text, sizeof(text), "%.*g", DBL_DIG, number);
 	add_number(table, text);
+}
+
+/* Time per time reads best as a share. */
+void cli_table_rate(struct cli_table *table, double rate, const char *unit)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
+	char text[32] = "";
+	size_t step = 0;
+
+	if (isfinite(rate) && !strcmp(unit, "ns")) {
+		snprintf(text, sizeof(text), "%.1f%%", 100 * rate / XPMU_NS_PER_S);
+	} else if (isfinite(rate)) {
+		for (; rate >= 1000 && step + 1 < XPMU_COUNT(prefixes); step++)
+			rate /= 1000;
+		snprintf(text, sizeof(text), "%.2f %s/s", rate, prefixes[step]);
+	}
+	cli_table_text(table, text);
+}
+
+void cli_table_share(struct cli_table *table, double share, bool has_value)
+{
+	char text[16];
+
+	if (table->format != CLI_TEXT) {
+		cli_table_number(table, share, 0);
+		return;
+	}
+	/* Rounded down, so that 100% means all. */
+	snprintf(text, sizeof(text), "%.4g%%", floor(1000 * share) / 10);
+	cli_table_text(table, has_value ? text : NULL);
 }
 
 static void print_text(struct cli_table *table)

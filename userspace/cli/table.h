@@ -49,6 +49,12 @@ void cli_table_bool(struct cli_table *table, bool value);
 /* Text has @decimals digits after the point. CSV and JSON have 15 significant ones. */
 void cli_table_number(struct cli_table *table, double number, int decimals);
 
+/* A count per second, in words for a column of text only. */
+void cli_table_rate(struct cli_table *table, double rate, const char *unit);
+
+/* From 0 to 1. Text has it as a percentage, and only if there is a value that it is about. */
+void cli_table_share(struct cli_table *table, double share, bool has_value);
+
 /* Prints the rows so far. More can follow, under the same header. */
 void cli_table_flush(struct cli_table *table);
 

@@ -50,6 +50,11 @@ static inline bool cli_workload_has_command(const struct cli_workload *workload)
 	return workload->argv && workload->argv[0];
 }
 
+static inline bool cli_workload_counts_all(const struct cli_workload *workload)
+{
+	return workload->all_tasks || (!workload->pid && !cli_workload_has_command(workload));
+}
+
 /* Forks the command, which waits before its exec. It never runs if this program ends first. */
 void cli_workload_prepare(struct cli_workload *workload);
 

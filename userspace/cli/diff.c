@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* xpmu diff */
+#include <math.h>
+#include <string.h>
+
+#include "driver/model/env.h"
+#include "reports.h"
+#include "userspace/report/compare.h"
+
+#define EXIT_DIFFERENT 1
+#define EXIT_TROUBLE 2
+#define DEFAULT_THRESHOLD_PERCENT 5
+
+static const struct cli_usage usage = {
+	.synopsis = "[OPTION...] A B",
+	.description =
+		"Compares the counters and metrics of two captures, with counts taken per second. A change\n"
+		"counts if it is both significant and at least the threshold. The exit status is then 1;\n"
+		"it is 0 with no such change, and 2 if nothing could be compared.",
+};
+
+struct job {
+	double threshold_percent;
+	bool only_worse;
+	struct cli_formulas formulas;
+	struct xpmu_context_options catalog;
+	enum cli_format format;
+	char **paths;
+	struct report *reports[2];
+};
+
+static const char *set_threshold(void *target, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || (*end && strcmp(end, "%") != 0) || !isfinite(percent) || percent < 0)
+		return "a percentage from 0 up";
+	*(double *)target = percent;
+	return NULL;
+}
+
+static const char *set_fail_on(void *target, const char *text)
+{
+	*(bool *)target = !strcasecmp(text, "worse");
+	return *(bool *)target || !strcasecmp(text, "change") ? NULL : "change or worse";
+}
+
+static void parse(struct job *job, int argc, char **argv)
+{
+	const struct cli_option options[] = {
+		{ "threshold", 0, "PERCENT", "the least change that counts; 5 by default",
+		  set_threshold, &job->threshold_percent },
+		{ "fail-on", 0, "WHAT",
+		  "change: any, the default; worse: only a metric's for the worse", set_fail_on,
+		  &job->only_worse },
+		CLI_METRIC_OPTIONS(&job->formulas),
+		CLI_CATALOG_OPTIONS(&job->catalog),
+		CLI_FORMAT_OPTIONS(&job->format),
+		{},
+	};
+
+	job->paths = cli_parse(argc, argv, &usage, options);
+	if (!job->paths[0] || !job->paths[1] || job->paths[2])
+		cli_usage_error("give two captures");
+}
+
+static void print_heading(const struct job *job)
+{
+	for (int side = 0; side < 2; side++) {
+		const struct capture *capture = job->reports[side]->capture;
+
+		printf("%c: %s, %.3f s of %s\n", 'A' + side, job->paths[side],
+		       (double)capture->elapsed_ns / XPMU_NS_PER_S,
+		       capture->run.command[0] ? capture->run.command : capture->run.target);
+	}
+	putchar('\n');
+}
+
+static void print_change(const struct job *job, struct cli_table *table,
+			 const struct report_change *change)
+{
+	const struct report_row *a = change->rows[0], *b = change->rows[1], *row = b ?: a;
+	char percent[32] = "";
+
+	if (!isnan(change->percent))
+		snprintf(percent, sizeof(percent), isinf(change->percent) ? "from 0" : "%+.1f%%",
+			 change->percent);
+	cli_table_text(table, row->counter ? "counter" : "metric");
+	cli_table_text(table, row->name);
+	cli_report_number(table, job->format, a ? a->level * row->shown_factor : NAN);
+	cli_report_number(table, job->format, b ? b->level * row->shown_factor : NAN);
+	cli_table_text(table, row->shown_unit);
+	cli_table_text(table, percent);
+	cli_table_number(table, change->percent, 0);
+	cli_table_number(table, change->p_value, 3);
+	cli_table_text(table, report_verdict_name(change->verdict));
+	cli_table_number(table, a ? a->total.value : NAN, 0);
+	cli_table_number(table, b ? b->total.value : NAN, 0);
+	cli_table_text(table, a ? a->status : NULL);
+	cli_table_text(table, b ? b->status : NULL);
+	cli_table_bool(table, (a && a->simulated) || row->simulated);
+	cli_table_text(table, change->reason);
+}
+
+static int print_changes(const struct job *job, const struct report_change *changes, int count)
+{
+	static const struct cli_column columns[] = {
+		{ "type", CLI_DATA_ONLY, 0 },
+		{ "name", 0, 0 },
+		{ "a", CLI_RIGHT, 0 },
+		{ "b", CLI_RIGHT, 0 },
+		{ "unit", CLI_OPTIONAL, 0 },
+		{ "change", CLI_RIGHT | CLI_TEXT_ONLY, 0 },
+		{ "change_percent", CLI_DATA_ONLY, 0 },
+		{ "p", CLI_RIGHT, 0 },
+		{ "verdict", 0, 0 },
+		{ "total_a", CLI_DATA_ONLY, 0 },
+		{ "total_b", CLI_DATA_ONLY, 0 },
+		{ "status_a", 0, 0 },
+		{ "status_b", 0, 0 },
+		{ "simulated", CLI_OPTIONAL, 0 },
+		{ "reason", CLI_OPTIONAL, 0 },
+		{},
+	};
+	struct cli_table *table = cli_table_new(stdout, job->format, columns);
+	bool has_compared = false, has_failed = false;
+
+	for (const struct report_change *change = changes; change < changes + count; change++) {
+		const struct report_row *row = change->rows[1] ?: change->rows[0];
+
+		if (row->counter && job->formulas.requests.count)
+			continue;
+		print_change(job, table, change);
+		has_compared |= change->verdict != REPORT_UNKNOWN &&
+				(!job->only_worse || row->direction != METRICS_NEITHER);
+		has_failed |= job->only_worse ? change->verdict == REPORT_WORSE :
+						change->verdict > REPORT_UNCLEAR;
+	}
+	cli_table_end(table);
+	if (has_compared)
+		return has_failed ? EXIT_DIFFERENT : EXIT_SUCCESS;
+	warnx(job->only_worse ? "no metric with a good direction could be compared" :
+				"nothing could be compared");
+	return EXIT_TROUBLE;
+}
+
+int cmd_diff(int argc, char **argv)
+{
+	struct job job = { .threshold_percent = DEFAULT_THRESHOLD_PERCENT };
+	struct report_change *changes;
+	int count, status;
+
+	parse(&job, argc, argv);
+	for (int side = 0; side < 2; side++) {
+		job.reports[side] =
+			cli_open_report(job.paths[side], &job.formulas, &job.catalog, EXIT_TROUBLE);
+		cli_warn_of(job.reports[side], job.paths[side]);
+	}
+	count = report_compare(job.reports, job.threshold_percent, &changes);
+	if (count < 0)
+		errx(EXIT_TROUBLE, "%s", xpmu_error());
+	if (job.format == CLI_TEXT)
+		print_heading(&job);
+	status = print_changes(&job, changes, count);
+
+	free(changes);
+	report_close(job.reports[0]);
+	report_close(job.reports[1]);
+	cli_formulas_close(&job.formulas);
+	return status;
+}

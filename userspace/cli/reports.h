@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the commands that read captures share. */
+#ifndef XPMU_CLI_REPORTS_H
+#define XPMU_CLI_REPORTS_H
+
+#include "formulas.h"
+#include "userspace/report/report.h"
+
+/* If that fails, ends the program with @failure_status. */
+struct report *cli_open_report(const char *path, const struct cli_formulas *formulas,
+			       const struct xpmu_context_options *catalog, int failure_status);
+
+/* Prints the report's notices on standard error. */
+void cli_warn_of(const struct report *report, const char *path);
+
+/* In text, a missing value is "n/a", and a present one has as many decimals as read well. */
+void cli_report_number(struct cli_table *table, enum cli_format format, double number);
+
+#endif

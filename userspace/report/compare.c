@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compare.h"
+#include "series.h"
+#include "significance.h"
+#include "userspace/lib/error.h"
+
+#define MAX_BATCHES 20
+#define SIGNIFICANCE 0.05
+
+const char *report_verdict_name(enum report_verdict verdict)
+{
+	static const char *const names[] = { "n/a",   "same",	"unclear", "better",
+					     "worse", "higher", "lower" };
+
+	return names[verdict];
+}
+
+/* Each row's level over all points but one. */
+static void leave_out(struct report *report, const struct report_series *series, size_t left_out,
+		      double (*levels)[MAX_BATCHES])
+{
+	const struct xpmu_value *results;
+
+	for (size_t row = 0; row < report->nr_counters; row++) {
+		double sum = 0, measured_ns = 0;
+
+		for (size_t point = 0; point < series->nr_points; point++) {
+			const struct report_cell *cell = report_series_cell(series, point, row);
+
+			if (point != left_out && cell->measured_ns) {
+				sum += cell->level * cell->measured_ns;
+				measured_ns += cell->measured_ns;
+			}
+		}
+		levels[row][left_out] = measured_ns ? sum / measured_ns : NAN;
+		report->inputs[row] = report->rows[row].total;
+		report->inputs[row].value = levels[row][left_out];
+	}
+	results = report_metric_levels(report);
+	for (size_t row = report->nr_counters; row < report->nr_rows; row++)
+		levels[row][left_out] = results[row - report->nr_counters].value;
+}
+
+/*
+ * The jackknife: how far a level moves without a batch says what that batch adds to its noise.
+ * Unlike a batch's own ratio, that exists when the batch is idle.
+ */
+static int estimate_rows(struct report *report, struct report_estimate *estimates)
+{
+	double(*levels)[MAX_BATCHES] = calloc(report->nr_rows, sizeof(*levels));
+	struct report_series series = {};
+	int error = levels ? report_series_build(report, MAX_BATCHES, &series) : xpmu_no_memory();
+
+	for (size_t point = 0; !error && point < series.nr_points; point++)
+		leave_out(report, &series, point, levels);
+	for (size_t row = 0; !error && row < report->nr_rows; row++) {
+		estimates[row] = report_estimate_batches(levels[row], series.nr_points);
+		estimates[row].variance *= pow((double)series.nr_points - 1, 2);
+		estimates[row].value = report->rows[row].level;
+	}
+	report_series_free(&series);
+	free(levels);
+	return error;
+}
+
+/* A counter that is there twice meets its namesakes in order. */
+static size_t pair_rows(struct report *const reports[2], struct report_change *changes)
+{
+	size_t count = reports[0]->nr_rows;
+
+	for (size_t i = 0; i < count; i++)
+		changes[i].rows[0] = &reports[0]->rows[i];
+	for (size_t i = 0; i < reports[1]->nr_rows; i++) {
+		const struct report_row *row = &reports[1]->rows[i];
+		size_t match = 0;
+
+		while (match < reports[0]->nr_rows &&
+		       (changes[match].rows[1] || strcmp(changes[match].rows[0]->name, row->name) ||
+			!changes[match].rows[0]->counter != !row->counter))
+			match++;
+		changes[match < reports[0]->nr_rows ? match : count++].rows[1] = row;
+	}
+	return count;
+}
+
+static const char *obstacle_of(struct report *const reports[2], const struct report_row *a,
+			       const struct report_row *b)
+{
+	const struct metrics_info *infos[2] = {};
+
+	if (!a || !b)
+		return a ? "only in the first" : "only in the second";
+	if (!isfinite(a->level) || !isfinite(b->level))
+		return "no value";
+	if (a->total.status >= XPMU_STATUS_SATURATED || b->total.status >= XPMU_STATUS_SATURATED)
+		return "not counted in full";
+	if (a->user_only != b->user_only)
+		return "only one counts the kernel";
+	if (a->simulated != b->simulated)
+		return "only one is simulated";
+	if (strcmp(a->unit, b->unit) != 0)
+		return "the units differ";
+	if (a->counter)
+		return NULL;
+	for (int side = 0; side < 2; side++)
+		infos[side] =
+			metrics_get(reports[side]->metrics, (side ? b : a) - reports[side]->rows -
+								    reports[side]->nr_counters)
+				->info;
+	return strcmp(infos[0]->formula, infos[1]->formula) ? "the formulas differ" : NULL;
+}
+
+static void test(struct report *const reports[2], struct report_estimate *const estimates[2],
+		 struct report_change *change)
+{
+	const struct report_row *a = change->rows[0], *b = change->rows[1];
+
+	change->percent = NAN;
+	change->p_value = NAN;
+	change->reason = obstacle_of(reports, a, b);
+	if (change->reason)
+		return;
+	change->percent = a->level == b->level ? 0 : 100 * (b->level - a->level) / fabs(a->level);
+	change->p_value = report_welch(estimates[0][a - reports[0]->rows],
+				       estimates[1][b - reports[1]->rows]);
+	change->reason = isnan(change->p_value) ? "too few samples" : "";
+}
+
+static enum report_verdict judge(const struct report_change *change, double threshold_percent)
+{
+	bool rose = change->percent > 0;
+
+	if (isnan(change->p_value))
+		return REPORT_UNKNOWN;
+	if (fabs(change->percent) < threshold_percent || !change->percent)
+		return REPORT_SAME;
+	if (change->p_value >= SIGNIFICANCE)
+		return REPORT_UNCLEAR;
+	if (change->rows[1]->direction == METRICS_NEITHER)
+		return rose ? REPORT_HIGHER : REPORT_LOWER;
+	return rose == (change->rows[1]->direction == METRICS_HIGH_IS_GOOD) ? REPORT_BETTER :
+									      REPORT_WORSE;
+}
+
+int report_compare(struct report *const reports[2], double threshold_percent,
+		   struct report_change **result)
+{
+	size_t room = reports[0]->nr_rows + reports[1]->nr_rows, count = 0;
+	struct report_change *changes = calloc(room, sizeof(*changes));
+	struct report_estimate *all = calloc(room, sizeof(*all));
+	double *p_values = calloc(room, sizeof(*p_values));
+	int error = changes && all && p_values ? 0 : xpmu_no_memory();
+
+	if (!error) {
+		struct report_estimate *estimates[2] = { all, all + reports[0]->nr_rows };
+
+		error = estimate_rows(reports[0], estimates[0]) ?:
+				estimate_rows(reports[1], estimates[1]);
+		count = error ? 0 : pair_rows(reports, changes);
+		for (size_t i = 0; i < count; i++) {
+			test(reports, estimates, &changes[i]);
+			p_values[i] = changes[i].p_value;
+		}
+	}
+	error = error ?: report_holm(p_values, count);
+	for (size_t i = 0; !error && i < count; i++) {
+		changes[i].p_value = p_values[i];
+		changes[i].verdict = judge(&changes[i], threshold_percent);
+	}
+	free(all);
+	free(p_values);
+	if (error)
+		free(changes);
+	*result = error ? NULL : changes;
+	return error ?: (int)count;
+}

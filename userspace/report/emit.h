@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* JSON that is streamed, since a page or a trace has millions of numbers. */
+#ifndef XPMU_REPORT_EMIT_H
+#define XPMU_REPORT_EMIT_H
+
+#include <stdio.h>
+
+/* Also safe inside an HTML script element. */
+void report_json_string(FILE *out, const char *text);
+
+/* Writes "KEY":"TEXT", with the comma. */
+void report_json_member(FILE *out, const char *key, const char *text);
+
+/* With so many significant @digits; null unless it is finite. */
+void report_json_number(FILE *out, double number, int digits);
+
+#endif

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A counter track for each row, and slices where its values are not exact. */
+#include <math.h>
+#include <string.h>
+
+#include "driver/model/env.h"
+#include "emit.h"
+#include "series.h"
+
+/* Rows times points. This keeps a trace within what a browser opens in seconds. */
+#define MAX_CELLS 1000000
+#define TRACE_DIGITS 9
+
+struct trace {
+	FILE *out;
+	const struct report *report;
+	struct report_series series;
+};
+
+/* Times are those of CLOCK_MONOTONIC, so that they match other traces of the same boot. */
+static void begin_event(const struct trace *trace, char phase, size_t thread, const char *name,
+			__u64 time_ns)
+{
+	time_ns += trace->report->capture->run.start_ns;
+	fprintf(trace->out, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%zu,", phase, thread);
+	report_json_member(trace->out, "name", name);
+	fprintf(trace->out, "\"ts\":%llu.%03llu", time_ns / XPMU_NS_PER_US,
+		time_ns % XPMU_NS_PER_US);
+}
+
+static void name_thread(const struct trace *trace, size_t thread, const char *name)
+{
+	begin_event(trace, 'M', thread, "thread_name", 0);
+	fputs(",\"args\":{\"name\":", trace->out);
+	report_json_string(trace->out, name);
+	fputs("}}", trace->out);
+}
+
+static void write_slice(const struct trace *trace, size_t thread, const char *name, __u64 start_ns,
+			__u64 end_ns)
+{
+	begin_event(trace, 'X', thread, name, start_ns);
+	fprintf(trace->out, ",\"dur\":%.3f}", (double)(end_ns - start_ns) / XPMU_NS_PER_US);
+}
+
+/* A track holds its value until the next, so only changes are written, and the end. */
+static void write_track(const struct trace *trace, size_t index, const char *name, bool peaks)
+{
+	const struct report_row *row = &trace->report->rows[index];
+	const struct report_series *series = &trace->series;
+	char label[2 * XPMU_NAME_SIZE];
+	double last = NAN;
+
+	snprintf(label, sizeof(label), "%s%s", peaks ? "peak " : "",
+		 row->shown_unit[0] ? row->shown_unit : "level");
+	for (size_t point = 0; point <= series->nr_points; point++) {
+		double level = last;
+
+		if (point < series->nr_points) {
+			const struct report_cell *cell = report_series_cell(series, point, index);
+
+			level = (peaks ? cell->range.high : cell->level) * row->shown_factor;
+		}
+		if (!isfinite(level) || (level == last && point < series->nr_points))
+			continue;
+		begin_event(trace, 'C', 1, name, series->edges_ns[point]);
+		fputs(",\"args\":{", trace->out);
+		report_json_string(trace->out, label);
+		fprintf(trace->out, ":%.*g}}", TRACE_DIGITS, level);
+		last = level;
+	}
+}
+
+/* NULL where a value is there and exact. */
+static const char *flaw_of(const struct report_series *series, size_t point, size_t row)
+{
+	const struct report_cell *cell = report_series_cell(series, point, row);
+
+	if (report_cell_status(cell) != XPMU_STATUS_EXACT)
+		return xpmu_status_name(report_cell_status(cell));
+	return isfinite(cell->level) ? NULL : "n/a";
+}
+
+static void write_flaws(const struct trace *trace, size_t row, const char *name)
+{
+	const struct report_series *series = &trace->series;
+	bool is_named = false;
+
+	for (size_t start = 0, end; start < series->nr_points; start = end) {
+		const char *flaw = flaw_of(series, start, row);
+
+		end = start + 1;
+		while (end < series->nr_points && flaw_of(series, end, row) == flaw)
+			end++;
+		if (!flaw)
+			continue;
+		if (!is_named)
+			name_thread(trace, row + 2, name);
+		is_named = true;
+		write_slice(trace, row + 2, flaw, series->edges_ns[start], series->edges_ns[end]);
+	}
+}
+
+static void write_events(const struct trace *trace)
+{
+	const struct report *report = trace->report;
+	const struct report_series *series = &trace->series;
+	const struct capture_run *run = &report->capture->run;
+
+	fputs("{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":",
+	      trace->out);
+	report_json_string(trace->out, run->command[0] ? run->command : run->target);
+	fputs("}}", trace->out);
+	name_thread(trace, 1, "notices");
+	for (size_t i = 0; i < report->nr_notices; i++)
+		write_slice(trace, 1, report->notices[i], series->edges_ns[0],
+			    series->edges_ns[series->nr_points]);
+	for (size_t i = 0; i < report->nr_rows; i++) {
+		const struct report_row *row = &report->rows[i];
+		char name[XPMU_TEXT_SIZE];
+
+		snprintf(name, sizeof(name), "%s%s", row->name,
+			 row->simulated ? " (simulated)" : "");
+		write_track(trace, i, name, false);
+		/* Late timers alone put a few samples together. */
+		if (row->counter && series->nr_samples >= 3 * series->nr_points / 2)
+			write_track(trace, i, name, true);
+		write_flaws(trace, i, name);
+	}
+	fputs("\n]}\n", trace->out);
+}
+
+int report_write_perfetto(struct report *report, FILE *out)
+{
+	struct trace trace = { .out = out, .report = report };
+	int error = report_series_build(report, MAX_CELLS / report->nr_rows + 1, &trace.series);
+
+	if (!error)
+		write_events(&trace);
+	report_series_free(&trace.series);
+	return error;
+}

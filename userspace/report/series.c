@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "series.h"
+#include "userspace/capture/level.h"
+#include "userspace/capture/writer.h"
+#include "userspace/lib/error.h"
+
+/* Samples are decoded only if the blocks would give fewer than this share of the points. */
+#define MIN_BLOCK_SHARE 4
+
+/**
+ * struct builder
+ * @capture: the source.
+ * @series: the result. Until the end, a cell's level is its sum over time.
+ * @max_points: that there is room for.
+ * @width_ns: the spans whose middles are in one step of this length make a point.
+ * @step: that of the last point.
+ * @pending: for each counter.
+ */
+struct builder {
+	const struct capture *capture;
+	struct report_series *series;
+	size_t max_points;
+	__u64 width_ns;
+	__u64 step;
+	struct capture_pending *pending;
+};
+
+static void place(struct builder *builder, const struct capture_span *span)
+{
+	__u64 middle_ns = MAX((span->start_ns + span->end_ns) / 2, builder->capture->from_ns);
+	__u64 step = (middle_ns - builder->capture->from_ns) / builder->width_ns;
+	struct report_series *series = builder->series;
+
+	if (!series->nr_points ||
+	    (step > builder->step && series->nr_points < builder->max_points)) {
+		for (size_t i = 0; i < series->nr_rows; i++)
+			report_series_cell(series, series->nr_points, i)->range = CAPTURE_NO_RANGE;
+		series->edges_ns[series->nr_points++] = span->start_ns;
+		builder->step = step;
+	}
+	series->edges_ns[series->nr_points] = span->end_ns;
+	series->nr_samples += span->nr_samples;
+}
+
+/* Gives a level to the points of the last @length_ns. */
+static void spread(const struct report_series *series, size_t row, double level, __u64 length_ns)
+{
+	for (size_t point = series->nr_points; length_ns && point--;) {
+		struct report_cell *cell = report_series_cell(series, point, row);
+		__u64 part_ns =
+			MIN(length_ns, series->edges_ns[point + 1] - series->edges_ns[point]);
+
+		cell->level += level * (double)part_ns;
+		cell->measured_ns += (double)part_ns;
+		capture_range_widen(&cell->range, level, level);
+		length_ns -= part_ns;
+	}
+}
+
+static int add_span(const struct capture_span *span, void *data)
+{
+	struct builder *builder = data;
+	const struct capture *capture = builder->capture;
+	struct report_series *series = builder->series;
+
+	place(builder, span);
+	for (size_t i = 0; i < capture->run.nr_counters; i++) {
+		struct capture_range *range =
+			&report_series_cell(series, series->nr_points - 1, i)->range;
+		double level;
+		__u64 length_ns = capture_level(&builder->pending[i], &capture->counters[i].spec,
+						&span->values[i], span->end_ns - span->start_ns,
+						capture->run.period_ns, &level);
+
+		if (!isnan(level))
+			spread(series, i, level, length_ns);
+		range->statuses |= 1U << span->values[i].status;
+		if (span->ranges) {
+			range->statuses |= span->ranges[i].statuses;
+			capture_range_widen(range, span->ranges[i].low, span->ranges[i].high);
+		}
+	}
+	return 0;
+}
+
+static void finish_point(struct report *report, struct report_cell *cells)
+{
+	const struct xpmu_value *levels;
+
+	for (size_t i = 0; i < report->nr_counters; i++) {
+		struct report_cell *cell = &cells[i];
+
+		cell->level = cell->measured_ns ? cell->level / cell->measured_ns : NAN;
+		report->inputs[i] = (struct xpmu_value){ .value = cell->level,
+							 .counted = 1,
+							 .status = report_cell_status(cell) };
+	}
+	levels = report_metric_levels(report);
+	for (size_t i = report->nr_counters; i < report->nr_rows; i++, levels++) {
+		cells[i].level = levels->value;
+		cells[i].range = (struct capture_range){ levels->value, levels->value,
+							 1U << levels->status };
+	}
+}
+
+int report_series_build(struct report *report, size_t max_points, struct report_series *series)
+{
+	const struct capture *capture = report->capture;
+	__u64 length_ns = capture->to_ns - capture->from_ns;
+	bool by_block = length_ns / CAPTURE_BLOCK_NS * MIN_BLOCK_SHARE >= max_points;
+	__u64 span_ns = MAX(capture->run.period_ns, by_block ? CAPTURE_BLOCK_NS : 0);
+	struct builder builder = {
+		.capture = capture,
+		.series = series,
+		/* A span at either end can reach out of the window. */
+		.max_points = MIN(max_points, length_ns / span_ns + 2),
+		.width_ns = roundup(length_ns / max_points + 1, span_ns),
+		.pending = calloc(report->nr_counters, sizeof(*builder.pending)),
+	};
+	int error;
+
+	*series = (struct report_series){
+		.edges_ns = calloc(builder.max_points + 1, sizeof(*series->edges_ns)),
+		.nr_rows = report->nr_rows,
+		.cells = calloc(builder.max_points * report->nr_rows, sizeof(*series->cells)),
+	};
+	if (builder.pending && series->edges_ns && series->cells)
+		error = capture_walk(capture, by_block ? CAPTURE_BLOCKS : CAPTURE_SAMPLES, add_span,
+				     &builder);
+	else
+		error = xpmu_no_memory();
+	for (size_t point = 0; !error && point < series->nr_points; point++)
+		finish_point(report, report_series_cell(series, point, 0));
+	free(builder.pending);
+	return error;
+}
+
+void report_series_free(struct report_series *series)
+{
+	free(series->edges_ns);
+	free(series->cells);
+}
