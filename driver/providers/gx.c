@@ -96,7 +96,7 @@ static int gx_read(void *priv, struct xpmu_batch *batch)
 
 static u16 requests_code(const struct gx_metric *metric)
 {
-	return metric && metric->selector == GX_SELECT_REQUESTS ? metric->code : 0;
+	return metric && metric->selector == GX_REQUESTS ? metric->code : 0;
 }
 
 static int gx_select(void *priv, unsigned int bank, unsigned int slot, int counter)

@@ -18,12 +18,12 @@
 
 /* The registers that select metrics. All but the last are set through the command FIFO. */
 enum gx_selector {
-	GX_SELECT_TRANSFORM,
-	GX_SELECT_SETUP,
-	GX_SELECT_RASTER,
-	GX_SELECT_TEXTURE,
-	GX_SELECT_VERTEX_CACHE,
-	GX_SELECT_REQUESTS,
+	GX_TRANSFORM,
+	GX_SETUP,
+	GX_RASTER,
+	GX_TEXTURE,
+	GX_VERTEX_CACHE,
+	GX_REQUESTS,
 };
 
 /**
@@ -46,12 +46,12 @@ extern const struct gx_metric gx_metrics[GX_NR_METRICS];
 
 static inline unsigned int gx_set_of(enum gx_selector selector)
 {
-	return selector >= GX_SELECT_TEXTURE;
+	return selector >= GX_TEXTURE;
 }
 
 static inline bool gx_needs_owner(const struct gx_metric *metric)
 {
-	return metric && metric->selector != GX_SELECT_REQUESTS;
+	return metric && metric->selector != GX_REQUESTS;
 }
 
 /* Appends the FIFO commands that leave @set with only @metric selected, or nothing if NULL. */

@@ -8,7 +8,7 @@
  * Joins the halves of a running counter that were read in the order @high, @low, @high_again.
  *
  * If the high half changed, the counter passed through the new one with a low half of zero during
- * the read. That value is as true as any, and needs no retry, which a device could prolong for ever.
+ * the read. That value is as true as any, and needs no retries, which might never end.
  */
 static inline __u64 xpmu_join_halves(__u64 high, __u64 low, __u64 high_again, unsigned int low_bits)
 {

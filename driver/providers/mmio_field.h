@@ -39,13 +39,13 @@ __u64 mmio_read_register(const struct mmio_block *block, __u32 offset, __u32 io_
 static inline __u64 mmio_read_field(const struct mmio_block *block, const struct mmio_field *field)
 {
 	__u32 low_bits = 8 * field->io_width;
-	__u64 low, high = 0, high_again;
+	__u64 low, high = 0, high_again, high_mask;
 
 	if (field->halves == MMIO_LATCHED_BY_HIGH || field->halves == MMIO_UNLATCHED)
 		high = mmio_read_register(block, field->high_offset, field->io_width);
 	low = mmio_read_register(block, field->offset, field->io_width);
 	if (field->halves == MMIO_ONE_REGISTER)
-		return low >> field->shift & field->mask;
+		return (low >> field->shift) & field->mask;
 
 	high_again = high;
 	if (field->halves != MMIO_LATCHED_BY_HIGH)
@@ -54,8 +54,8 @@ static inline __u64 mmio_read_field(const struct mmio_block *block, const struct
 		high = high_again;
 
 	/* Other bits of the high register may change without a carry. */
-	return xpmu_join_halves(high & field->mask >> low_bits, low,
-				high_again & field->mask >> low_bits, low_bits);
+	high_mask = field->mask >> low_bits;
+	return xpmu_join_halves(high & high_mask, low, high_again & high_mask, low_bits);
 }
 
 #endif

@@ -16,7 +16,6 @@
 #define MODEL_BASE 0x0c000000
 #define GATHER_BYTES 32
 
-static struct resource model_resource = { .start = MODEL_BASE, .end = MODEL_BASE + 0xff };
 static DEFINE_RAW_SPINLOCK(model_lock);
 static struct gx_model_state model;
 static struct gx_model_signal planted[GX_MODEL_CODES];
@@ -201,6 +200,19 @@ static long model_ioctl(struct file *file, unsigned int command, unsigned long a
 	return error;
 }
 
+static struct resource *model_get_resource(struct platform_device *pdev, unsigned int type,
+					   unsigned int index)
+{
+	static struct resource registers = { .start = MODEL_BASE, .end = MODEL_BASE + 0x7f };
+
+	return &registers;
+}
+
+static void __iomem *model_ioremap(struct device *dev, unsigned long start, size_t size)
+{
+	return (__force void __iomem *)start;
+}
+
 static struct xpmu_device *register_simulated(struct device *dev, struct xpmu_source *source,
 					      void *priv)
 {
@@ -213,8 +225,8 @@ static struct xpmu_device *register_simulated(struct device *dev, struct xpmu_so
 #undef module_platform_driver
 #define ioread16be model_read
 #define iowrite16be model_write
-#define platform_get_resource(pdev, type, index) (&model_resource)
-#define devm_ioremap(dev, start, size) ((__force void __iomem *)(unsigned long)(start))
+#define platform_get_resource model_get_resource
+#define devm_ioremap model_ioremap
 #define devm_xpmu_device_register register_simulated
 #define module_platform_driver(driver) static_assert(sizeof(driver))
 
