@@ -6,6 +6,7 @@
 #include "userspace/lib/error.h"
 
 #define MAX_FILE_MIB 4
+#define MAX_LOADED_MIB 64
 
 int xpmu_file_read(const char *path, struct xpmu_asset *file)
 {
@@ -63,6 +64,15 @@ struct complaint {
 	char place[XPMU_TEXT_SIZE];
 };
 
+/* Each use of an anchor is a copy, so a small file could ask for any amount. */
+static void *allocate(void *context, void *memory, size_t size)
+{
+	size_t *taken = context;
+
+	*taken += memory ? 0 : size;
+	return size && *taken > (size_t)MAX_LOADED_MIB << 20 ? NULL : cyaml_mem(NULL, memory, size);
+}
+
 static void take_complaint(cyaml_log_t level, void *context, const char *format, va_list args)
 {
 	struct complaint *complaint = context;
@@ -81,11 +91,13 @@ static void take_complaint(cyaml_log_t level, void *context, const char *format,
 int xpmu_yaml_load(const struct xpmu_asset *file, const cyaml_schema_value_t *schema, void **data)
 {
 	struct complaint complaint = {};
+	size_t taken = 0;
 	const cyaml_config_t config = {
 		.log_fn = take_complaint,
 		.log_ctx = &complaint,
 		.log_level = CYAML_LOG_WARNING,
-		.mem_fn = cyaml_mem,
+		.mem_fn = allocate,
+		.mem_ctx = &taken,
 		.flags = CYAML_CFG_CASE_INSENSITIVE,
 	};
 	cyaml_err_t result;
@@ -95,6 +107,9 @@ int xpmu_yaml_load(const struct xpmu_asset *file, const cyaml_schema_value_t *sc
 				 NULL);
 	if (!result && !complaint.cause[0])
 		return *data ? 0 : xpmu_fail(-EINVAL, "%s: it is empty", file->name);
+	if (result == CYAML_ERR_OOM && taken > (size_t)MAX_LOADED_MIB << 20)
+		return xpmu_fail(-EFBIG, "%s: it expands to more than %d MiB", file->name,
+				 MAX_LOADED_MIB);
 	/* The only warning is that a second document was left out. */
 	if (!result) {
 		xpmu_yaml_free(schema, *data);
