@@ -45,8 +45,8 @@ enum xpmu_block {
  * @unit: such as "cycles"; may be empty.
  * @description: one line; may be empty.
  * @machine_name: Arm's, such as "MaliFragFPKActiveCy"; may be empty.
- * @streamline_name: today's, without the dollar sign; may be empty. Streamline shows a shader
- *	core's counter as the mean over the cores.
+ * @streamline_name: today's, without the dollar sign; may be empty. It is the sum as
+ *	well; only older names stand for the mean over the shader cores.
  * @aliases: its source names on other GPUs, in lower case.
  * @nr_aliases: how many.
  */
