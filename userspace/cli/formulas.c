@@ -91,6 +91,8 @@ static void add_row(struct cli_table *table, enum cli_format format, struct metr
 {
 	const struct metrics_metric *metric = metrics_get(set, index);
 	struct metrics_finding finding = metrics_judge(set, index);
+	const char *meaning = metric->info->meaning[0] ? metric->info->meaning :
+							 metric->info->formula;
 	char reason[XPMU_TEXT_SIZE];
 
 	metrics_reason(set, index, reason);
@@ -100,7 +102,7 @@ static void add_row(struct cli_table *table, enum cli_format format, struct metr
 	cli_table_text(table, metrics_level_name(finding.level));
 	cli_table_text(table, metrics_status_name(result));
 	cli_table_bool(table, metric->simulated);
-	cli_table_text(table, reason[0] ? reason : metric->info->meaning);
+	cli_table_text(table, reason[0] ? reason : meaning);
 	cli_table_text(table, reason);
 	cli_table_text(table, metrics_direction_name(metric->info->direction));
 	cli_table_text(table, metric->info->meaning);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The layouts of a CSV file of counter values: telling which it is, and reading each. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,7 +12,7 @@
 #include "userspace/lib/error.h"
 
 #define SNIFFED_ROWS 200
-#define NS_PER_MS 1e6
+#define MAX_PERF_PREFIX 3
 
 enum layout {
 	LAYOUT_PAIRS, /* a name and a value in each row */
@@ -78,6 +79,7 @@ static const struct heading {
  * @nr_rows: sniffed, and then read.
  * @first_s: the least time.
  * @last_s: the greatest.
+ * @time_fault: what is wrong with one of the times, or NULL.
  * @is_timed: perf's first row had a time.
  * @nr_runs: how many of perf's headings have passed.
  * @all_tasks: the file says that task counters counted every task.
@@ -91,6 +93,7 @@ struct reader {
 	size_t nr_rows;
 	double first_s;
 	double last_s;
+	const char *time_fault;
 	bool is_timed;
 	unsigned int nr_runs;
 	bool all_tasks;
@@ -160,11 +163,15 @@ static int keep_header(struct reader *reader, const struct sheet_row *row)
 }
 
 /* Perf writes [time,] [CPU,] value, unit, event, [cgroup,] [spread,] time counted, percent, ... */
+static bool has_event_after(const struct sheet_row *row, long value)
+{
+	return !is_value(sheet_cell(row, value + 1)) && is_text(sheet_cell(row, value + 2));
+}
+
 static long find_perf_value(const struct sheet_row *row)
 {
-	for (size_t i = 0; i + 2 < row->count && i <= 4; i++) {
-		if (is_value(row->cells[i]) && !is_value(row->cells[i + 1]) &&
-		    is_text(row->cells[i + 2]))
+	for (long i = 0; i <= MAX_PERF_PREFIX; i++) {
+		if (is_value(sheet_cell(row, i)) && has_event_after(row, i))
 			return i;
 	}
 	return -1;
@@ -202,21 +209,47 @@ static int sniff_row(void *argument, const struct sheet_row *row)
 	return reader->layout != LAYOUT_PAIRS;
 }
 
-static void note_time(struct reader *reader, const char *cell, double seconds)
+/* A time that cannot be read spoils only what needs the elapsed time. */
+static void note_time(struct reader *reader, const char *cell, double seconds, size_t line)
 {
+	const struct sheet *sheet = reader->totals.sheet;
+	const char *problem;
 	double time;
 
-	if (seconds && !sheet_number(reader->totals.sheet, cell, &time)) {
+	if (!seconds)
+		return;
+	problem = sheet_number(sheet, cell, &time);
+	if (!problem) {
 		reader->first_s = fmin(reader->first_s, time * seconds);
 		reader->last_s = fmax(reader->last_s, time * seconds);
+	} else if (!reader->time_fault) {
+		reader->time_fault = arena_printf(&reader->totals.values->arena,
+						  "%s: line %zu: the time '%.40s' %s", sheet->path,
+						  line, cell, problem);
 	}
 }
 
-static double unit_factor(const char *name, const char *unit)
+/* Perf gives its clocks in milliseconds, and xpmu in nanoseconds. */
+static void convert_time(struct reading *reading, const char *unit)
 {
-	return strcasestr(name, "clock") && (!strcasecmp(unit, "msec") || !strcasecmp(unit, "ms")) ?
-		       NS_PER_MS :
-		       1;
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = { { "ns", 1 },     { "nsec", 1 },  { "us", 1e3 },
+		      { "usec", 1e3 }, { "ms", 1e6 },  { "msec", 1e6 },
+		      { "s", 1e9 },    { "sec", 1e9 }, { "seconds", 1e9 } };
+	bool is_elapsed = !strcasecmp(reading->name, "elapsed");
+
+	if (!unit[0] || (!is_elapsed && fnmatch("*task[-_]clock*", reading->name, FNM_CASEFOLD) &&
+			 fnmatch("*cpu[-_]clock*", reading->name, FNM_CASEFOLD)))
+		return;
+	for (size_t i = 0; i < XPMU_COUNT(units); i++) {
+		if (has_letters(unit, units[i].name)) {
+			reading->times = units[i].ns / (is_elapsed ? 1e9 : 1);
+			return;
+		}
+	}
+	reading->fault = "has a unit other than ns, us, ms or s";
 }
 
 static int read_pair(struct reader *reader, const struct sheet_row *row)
@@ -225,9 +258,9 @@ static int read_pair(struct reader *reader, const struct sheet_row *row)
 	struct reading reading = totals_reading(sheet_cell(row, name),
 						sheet_cell(row, value < 0 ? name + 1 : value));
 
-	if (name < 0 || (value < 0 && row->count == (size_t)name + 1))
+	if (name < 0)
 		return 0;
-	reading.times = unit_factor(reading.name, sheet_cell(row, value + 1));
+	convert_time(&reading, value > name ? sheet_cell(row, value + 1) : "");
 	if (count_cells(row, is_value) > 1)
 		reading.fault = "is one of several values; add a header that names one 'value'";
 	return totals_add(&reader->totals, &reading, row->line);
@@ -250,20 +283,21 @@ static int read_wide(struct reader *reader, const struct sheet_row *row)
 	char period[32];
 	int error = 0;
 
-	if (find_cell(row, 0, is_value) < 0 || find_cell(row, 0, is_summary) >= 0)
+	if (find_cell(row, 0, number_is_valid) < 0 || find_cell(row, 0, is_summary) >= 0)
 		return 0;
 	if (row->count > reader->header.count && is_value(row->cells[row->count - 1]))
 		return xpmu_fail(-EINVAL, "%s: line %zu has more cells than the header",
 				 reader->totals.sheet->path, row->line);
 	reader->nr_rows++;
-	note_time(reader, sheet_cell(row, reader->columns[COLUMN_PERIOD]), reader->seconds);
+	note_time(reader, sheet_cell(row, reader->columns[COLUMN_PERIOD]), reader->seconds,
+		  row->line);
 	snprintf(period, sizeof(period), "%zu", row->line);
 	for (size_t i = 0; !error && i < reader->header.count; i++) {
 		struct reading reading =
 			totals_reading(reader->header.cells[i], sheet_cell(row, i));
 
 		reading.period = period;
-		if (reading.name[0])
+		if (reading.name[0] && (long)i != reader->columns[COLUMN_PERIOD])
 			error = totals_add(&reader->totals, &reading, row->line);
 	}
 	return error;
@@ -272,7 +306,10 @@ static int read_wide(struct reader *reader, const struct sheet_row *row)
 static int read_perf(struct reader *reader, const struct sheet_row *row)
 {
 	const struct sheet *sheet = reader->totals.sheet;
-	long value = find_perf_value(row), percent = value + 3;
+	long value = reader->nr_rows && has_event_after(row, reader->columns[COLUMN_VALUE]) ?
+			     reader->columns[COLUMN_VALUE] :
+			     find_perf_value(row);
+	long percent = value + 3;
 	bool is_timed = value > 0 && is_value(row->cells[0]);
 	char period[2 * XPMU_NAME_SIZE];
 	struct reading reading;
@@ -280,8 +317,10 @@ static int read_perf(struct reader *reader, const struct sheet_row *row)
 	reader->nr_runs += !strncasecmp(row->cells[0], "# started on", strlen("# started on"));
 	if (value < 0 || (reader->is_timed && is_summary(row->cells[0])))
 		return 0;
-	if (!reader->nr_rows++)
+	if (!reader->nr_rows++) {
 		reader->is_timed = is_timed;
+		reader->columns[COLUMN_VALUE] = value;
+	}
 	if (is_timed != reader->is_timed || (value > is_timed && is_value(row->cells[is_timed])))
 		return xpmu_fail(
 			-EINVAL,
@@ -292,9 +331,9 @@ static int read_perf(struct reader *reader, const struct sheet_row *row)
 	snprintf(period, sizeof(period), "%u %s", reader->nr_runs, is_timed ? row->cells[0] : "");
 	reading.period = period;
 	reading.part = value > is_timed ? row->cells[is_timed] : "";
-	reading.times = unit_factor(reading.name, row->cells[value + 1]);
+	convert_time(&reading, row->cells[value + 1]);
 	reading.may_repeat = true;
-	note_time(reader, row->cells[0], is_timed);
+	note_time(reader, row->cells[0], is_timed, row->line);
 
 	while (is_text(sheet_cell(row, percent)) || strchr(sheet_cell(row, percent), '%'))
 		percent++;
@@ -327,7 +366,7 @@ static int read_long(struct reader *reader, const struct sheet_row *row)
 	char name[FORMULA_MAX_NAME + 1];
 	const char *cells[NR_COLUMNS];
 	struct reading reading;
-	double counted;
+	double number;
 
 	for (size_t i = 0; i < NR_COLUMNS; i++)
 		cells[i] = sheet_cell(row, reader->columns[i]);
@@ -341,20 +380,22 @@ static int read_long(struct reader *reader, const struct sheet_row *row)
 	reading = totals_reading(name, cells[COLUMN_VALUE]);
 	reading.period = cells[COLUMN_PERIOD];
 	reading.gpu = cells[COLUMN_GPU];
-	reading.times = unit_factor(name, cells[COLUMN_UNIT]);
+	convert_time(&reading, cells[COLUMN_UNIT]);
 	reading.status = parse_status(cells[COLUMN_STATUS]);
 	reading.is_gauge = reader->columns[COLUMN_RATE] >= 0 && !cells[COLUMN_RATE][0] &&
 			   reading.text[0] && reading.status < XPMU_STATUS_ASLEEP;
 	reading.may_repeat = reader->columns[COLUMN_COUNTED] >= 0;
 	reading.simulated = is_true(cells[COLUMN_SIMULATED]);
-	if (!sheet_number(sheet, cells[COLUMN_COUNTED], &counted))
+	if (!sheet_number(sheet, cells[COLUMN_COUNTED], &number))
 		reading.counted =
-			fmin(strchr(cells[COLUMN_COUNTED], '%') ? counted / 100 : counted, 1);
+			fmin(strchr(cells[COLUMN_COUNTED], '%') ? number / 100 : number, 1);
 	if (row->count > reader->header.count && is_value(row->cells[reader->header.count]))
 		reading.fault =
 			"is in a row with more cells than the header; quote a number with commas";
 	reader->all_tasks |= is_true(cells[COLUMN_ALL_TASKS]);
-	note_time(reader, cells[COLUMN_PERIOD], reader->seconds);
+	note_time(reader, cells[COLUMN_PERIOD], reader->seconds, row->line);
+	if (reader->seconds && sheet_number(sheet, reading.period, &number))
+		reading.fault = "is in a row whose time is not a number";
 	return totals_add(&reader->totals, &reading, row->line);
 }
 
@@ -364,7 +405,8 @@ static int read_row(void *argument, const struct sheet_row *row)
 
 	if (reader->layout == LAYOUT_PERF)
 		return read_perf(reader, row);
-	if (row->cells[0][0] == '#' && !is_value(row->cells[0]))
+	/* A comment, but not a spreadsheet's #DIV/0! or #N/A. */
+	if (row->cells[0][0] == '#' && !is_value(row->cells[0]) && !strpbrk(row->cells[0], "!?"))
 		return 0;
 	if (reader->layout == LAYOUT_PAIRS)
 		return read_pair(reader, row);
@@ -390,10 +432,14 @@ static int add_facts(const struct reader *reader)
 	static const struct metric_row all_tasks = { "all_tasks", "1", .hidden = true };
 	struct metrics_values *values = reader->totals.values;
 	double elapsed = elapsed_of(reader);
-	int index = elapsed > 0 ? metrics_values_add_elapsed(values, elapsed) : 0;
+	int index = 0;
 
+	if (elapsed > 0 || reader->time_fault)
+		index = metrics_values_add_elapsed(values, elapsed);
 	if (index < 0)
 		return index;
+	if (reader->time_fault)
+		values->faults[index] = reader->time_fault;
 	return reader->all_tasks ? library_add_metric(reader->totals.library, &all_tasks, false) :
 				   0;
 }
