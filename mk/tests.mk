@@ -38,6 +38,8 @@ $(foreach source,$(TOOL_SOURCES),$(eval $(call tools_of,$(source)): $(call objec
 $(TOOLS): $(TEST_ARCHIVES)
 	$(call quiet,LD) $(link) $(test_ldlibs)
 
+$(call tools_of,bench_metrics): $(SUBJECT_OBJECTS)
+
 # Each folder of tests/models/ is a shared library that stands in for a driver.
 MODELS := $(patsubst tests/models/%/,$(OUT)/tests/bin/%-model.so,$(wildcard tests/models/*/))
 model_objects = $(call objects_of,$(wildcard tests/models/$(1:$(OUT)/tests/bin/%-model.so=%)/*.c))

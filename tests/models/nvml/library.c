@@ -202,9 +202,11 @@ nvmlReturn_t nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned int *id)
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *percent)
 {
-	nvmlReturn_t result = give(device, __func__, NO_NUMBER, 80 + device->index, &percent->gpu);
+	unsigned int busy = gpu_of(device)->busy ?: 80U + device->index;
+	unsigned int memory_busy = gpu_of(device)->memory_busy ?: 35;
+	nvmlReturn_t result = give(device, __func__, NO_NUMBER, busy, &percent->gpu);
 
-	percent->memory = percent->gpu == UINT_MAX || result ? percent->gpu : 35;
+	percent->memory = percent->gpu == UINT_MAX || result ? percent->gpu : memory_busy;
 	return result ?: count_migs(gpu_of(device)) ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
 }
 

@@ -22,6 +22,8 @@
  * @lost: it has fallen off the bus.
  * @hangs: calls do not return while this is set.
  * @work: is added to every total.
+ * @busy: if not 0, its utilisation in percent.
+ * @memory_busy: the same of its memory.
  * @calls: that reached it.
  * @samples: those that sampled GPM.
  * @naps: those that slept to measure PCIe.
@@ -34,6 +36,7 @@ struct model_gpu {
 	atomic_int failure;
 	atomic_bool asleep, lost, hangs;
 	atomic_ullong work;
+	atomic_uint busy, memory_busy;
 	atomic_int calls, samples, naps;
 };
 

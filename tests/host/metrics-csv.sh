@@ -1,0 +1,142 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The files that xpmu metrics reads.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+setup() {
+	cd "$TEST_TMP"
+	export XDG_CONFIG_HOME=$TEST_TMP/config
+}
+
+# reads TEXT FORMULAS 'VALUE STATUS...' [OPTION...]: TEXT is as for printf %b.
+reads() {
+	printf %b "$1" >in.csv
+	run xpmu metrics --json -M "$2" in.csv "${@:4}"
+	assert_equal "$stderr$(pick '.value, .status')" "$3" "$2 of '$1'"
+}
+
+# refuses TEXT FORMULAS EXTENDED_REGEX
+refuses() {
+	printf %b "$1" >in.csv
+	assert_fails "$3" xpmu metrics -M "$2" in.csv
+}
+
+test_names_and_values_as_people_save_them() {
+	local text
+
+	for text in 'a,303000.5\nb,2' 'Name,Value\na,303000.5\nb,2\n' 'a\t303000.5\nb\t2' \
+		'\xef\xbb\xbfRun 7\r\n\r\nCounter;Unit;Value\r\nA;x;303.000,5\r\n;;\r\n b ;y; 2 \r\n' \
+		'# note, 1\n"a","303,000.5"\nb,2\nEnd of report' 'a = 303 000.5\rb = 2' \
+		'sep=;\na;3,030005E+05\nb;2\nb;2' '303000.5,a\n2,b' 'a,b\n303000.5,2' ',a,303000.5\n,b,2'; do
+		reads "$text" x=a/b '151500.25 exact'
+	done
+}
+
+test_what_is_ambiguous_or_wrong_is_named() {
+	refuses 'a;1.234\nb;2' a+b "line 1: '1.234' of a can be read in two ways.*--decimal"
+	reads 'a;1.234\nb;2' a+b '1236 exact' --decimal ,
+	reads 'a;1.234\nb;0.5' a+b '1.734 exact'
+	refuses 'a,1\nb,12x' a+b "line 2: '12x' of b is not a number"
+	reads 'a,1\nb,12x' a+1 '2 exact'
+	refuses 'name,value\na,303,000' a+1 'line 2: .*more cells than the header'
+	refuses 'a,303,000' a+1 'line 1: .*several values'
+	refuses 'a,1\na,2' a+1 'line 2: .*second value'
+	refuses 'a,-1' a+1 'negative'
+	refuses 'task-clock,5,ticks' task_clock+1 'unit other than'
+	refuses 'time_s,a\n1,5\nsoon,5\n3,5' a/elapsed "line 3: the time 'soon'"
+	refuses 'name,value\n' a+1 'has no counter values'
+	refuses 'a\0,\0' a+1 'not a capture or UTF-8 text'
+	assert_fails 'no metric used cylces.*no metric can be computed' xpmu metrics - <<<cylces,1
+	assert_fails 'absent.csv: No such file' xpmu metrics absent.csv
+}
+
+test_columns_are_summed_and_gauges_averaged() {
+	local text='Title\ntime (ms),scene,a,shader_cores\ns,-,-,-\n5000,x,10,9\n5500,y,30,9\n'
+
+	reads "${text}Total,,40,18" a+0,shader_cores+0,a/elapsed '40 exact 9 exact 40 exact'
+	reads "${text}6000,z,,9" a+0 '60 estimated'
+	reads 'frame,counter,value\n1,a,5\n2,a,6\n1,b,1\n2,b,1' a/b '5.5 exact'
+	reads 'a,b\n1,2' a/elapsed ' not counted'
+	reads 'a,b\n1,2' a/elapsed '4 exact' elapsed=0.25
+}
+
+test_perf_stat() {
+	local plain='# started on Mon\n\n2.50,msec,task-clock,2500000,100.00,0.9,CPUs utilized
+		600,,cycles:u,100,100.00,,\n200,,instructions:u,100,50.00,0.33,insn per cycle
+		,,,,,0.5,stalled cycles per insn\n<not supported>,,branches:u,0,100.00,,
+		<not counted>,,branch-misses:u,0,0.00,,\n5000000,ns,duration_time:u,5000000,100.00,,'
+
+	plain=${plain//$'\t'/}
+	reads "$plain" cpi,cpu_load,branches+0,instructions_per_mispredict \
+		'3 estimated 50 exact  unsupported  not counted'
+	assert_equal "$(pick .reason | cut -d' ' -f1-4)" 'cpu.instructions:u was counted 50%'
+	reads "$(tr , ';' <<<"$plain" | sed 's/\([0-9]\)\.\([0-9]\)/\1,\2/g')" cpu_load '50 exact'
+	refuses '2,50,msec,task-clock,2500000,100,00\n600,,cycles,100,100,00' cpi 'LC_ALL=C'
+	reads '600,,cycles,1.50%,100,10.00,,\n200,,instructions,0.10%,100,100.00,,' cpi '3 estimated'
+	assert_equal "$(pick .finding)" '' "the finding on a tenth of the time"
+	reads '600,,cycles,9,100.00\n200,,instructions:u,9,100.00' cpi ' not counted'
+	reads '7,,xpmu_drm_0/jobs/,9,100.00\n7,,xpmu_drm_0/jobs/,9,100.00' jobs+0 '7 exact'
+	reads '6,,cpu_core/cycles/,9,100.00\n2,,cpu_core/instructions/,9,100.00
+8,,cpu_atom/cycles/,9,100.00\n1,,cpu_atom/instructions/,9,100.00' cpi '3 exact 8 exact'
+	reads 'CPU0,5,,cycles,9,100.00\nCPU1,6,,cycles,9,100.00' cycles+0 '11 exact'
+	reads 'S0,4,5,,cycles,9,100.00\nS1,4,6,,cycles,9,100.00' cycles+0 '11 exact'
+}
+
+test_perf_stat_intervals() {
+	local text=' 1.000,10,,cycles,9,100.00,,\n 2.000,<not counted>,,cycles,0,100.00,,\n'
+
+	reads "$text 2.500,40,,cycles,9,100.00,,\n summary,50,,cycles,9,100.00,," cycles/elapsed \
+		'20 exact'
+	reads "$text 3.000,<not counted>,,cycles,0,0.00,," cycles+0 '15 estimated'
+	refuses "$text 3.000,oops,,cycles,0,0.00,," cycles+0 "line 3: 'oops' of cycles"
+}
+
+test_real_perf_output() {
+	local options expected
+
+	perf stat -e page-faults true 2>/dev/null || skip "perf does not run here"
+	for options in '-x,' '-x; -r 2' '-x, -I 20'; do
+		# shellcheck disable=SC2086 # several options
+		LC_ALL=C perf stat $options -o perf.csv -e task-clock,page-faults,cycles sleep 0.1
+		expected=$(awk -F '[,;]' '{ for (i = 3; i <= NF; i++)
+			if ($i ~ /^page-faults/) sum += $(i - 2) } END { print sum }' perf.csv)
+		run xpmu metrics --json -M page_faults+0 perf.csv
+		assert_equal "$(pick '.value, .status')" "$expected exact" "with $options, the faults"
+	done
+}
+
+test_xpmu_stat() {
+	local header=time_s,counter,value,per_second,scope,status,counted,simulated,all_tasks
+	local text="$header\n1,drm_0.level,4,,device,exact,1,true,true
+1,drm_0.jobs,0,0,device,stale,1,true,true\n1,cpu.task_clock,2e9,2e9,task,exact,1,false,true
+1,drm_0.x,99,,metric,exact,1,true,true\n2,drm_0.level,6,,device,exact,1,true,true
+2,drm_0.jobs,8,8,device,exact,1,true,true\n2,cpu.task_clock,2e9,2e9,task,exact,1,false,true"
+
+	reads "$text" level+0,jobs/elapsed,x+0,cpu_load '5 exact 4 exact  not counted  not counted'
+	assert_equal "$(pick .simulated)" 'true true false false'
+	reads "${text/8,8,device,exact/8,8,device,saturated}" jobs+0 '8 saturated'
+}
+
+test_what_stat_writes_reads_back() {
+	xpmu stat -M cpu_load --csv -o stat.csv true
+	grep -q task_clock,.*,exact stat.csv || skip "this user may not call perf_event_open here"
+	run xpmu metrics --json stat.csv
+	assert_within "$(pick .value)" "$(awk -F, '$2 == "cpu.cpu_load" { print $3 }' stat.csv)" 1e-6
+}
+
+test_a_capture_brings_its_own_metrics() {
+	xpmu stat -e page_faults --csv -o stat.csv true
+	grep -q page_faults,.*,exact stat.csv || skip "this user may not call perf_event_open here"
+	echo 'metrics: [{name: twice, formula: 2 * page_faults, advice: [{level: good, say: Fine.}]}]' \
+		>own.yaml
+	xpmu record -o run.xpmu --metric-file own.yaml -M twice -- true
+	run xpmu metrics --json run.xpmu
+	assert_equal "$(pick '.metric, .advice')" 'cpu.twice Fine.'
+	run xpmu metrics --json -M 'twice / page_faults, elapsed > 0' run.xpmu
+	assert_equal "$(pick .value)" '2 1'
+	truncate -s 2000 run.xpmu
+	assert_fails run.xpmu xpmu metrics run.xpmu
+}
+
+run_tests "$@"
