@@ -48,10 +48,9 @@ static void print_word(FILE *out, const char *word)
 	fputc('\'', out);
 	for (; *word; word++) {
 		if (*word == '\'')
-			fputs("'\\'", out);
-		fputc(*word, out);
-		if (*word == '\'')
-			fputc('\'', out);
+			fputs("'\\''", out);
+		else
+			fputc(*word, out);
 	}
 	fputc('\'', out);
 }

@@ -214,7 +214,7 @@ function draw(track) {
 		axisLabelFontSize: 10,
 		axes: {
 			x: { axisLabelFormatter: time => Number(time.toFixed(6)) + ' s' },
-			y: { axisLabelFormatter: level => short(level), axisLabelWidth: 40,
+			y: { axisLabelFormatter: level => level ? short(level) : '', axisLabelWidth: 40,
 			     pixelsPerLabel: 20 },
 		},
 		underlayCallback: (...where) => paintStatuses(row, ...where),

@@ -7,8 +7,9 @@
 #include "userspace/capture/writer.h"
 #include "userspace/lib/error.h"
 
-/* Samples are decoded only if the blocks would give fewer than this share of the points. */
+/* Samples are decoded only if blocks would give under this share of the points, and up to a limit. */
 #define MIN_BLOCK_SHARE 4
+#define MAX_DECODED_VALUES 50000000
 
 /**
  * struct builder
@@ -110,7 +111,9 @@ int report_series_build(struct report *report, size_t max_points, struct report_
 {
 	const struct capture *capture = report->capture;
 	__u64 length_ns = capture->to_ns - capture->from_ns;
-	bool by_block = length_ns / CAPTURE_BLOCK_NS * MIN_BLOCK_SHARE >= max_points;
+	bool by_block = length_ns / CAPTURE_BLOCK_NS * MIN_BLOCK_SHARE >= max_points ||
+			length_ns / capture->run.period_ns >
+				MAX_DECODED_VALUES / report->nr_counters;
 	__u64 span_ns = MAX(capture->run.period_ns, by_block ? CAPTURE_BLOCK_NS : 0);
 	struct builder builder = {
 		.capture = capture,

@@ -1,0 +1,197 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# xpmu record, report and diff without the module.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+fixtures=$XPMU_SOURCE/tests/fixtures
+
+setup() {
+	cd "$TEST_TMP"
+}
+
+need_perf() {
+	xpmu stat -e task-clock --json -o - true | jq -e '.[0].value' >/dev/null ||
+		skip "this user may not call perf_event_open here"
+}
+
+# total FILE NAME KEY
+total() {
+	xpmu report --json "$1" 2>/dev/null | jq -r ".[] | select(.name == \"$2\") | .$3"
+}
+
+has_recorded() {
+	[[ $(total "$1" cpu.task_clock "elapsed_s >= $2") == true ]]
+}
+
+test_help_and_manual_pages_agree() {
+	local command option
+
+	for command in record report diff; do
+		for option in $(xpmu "$command" --help | grep -oP '^  (-., |    )--\K\S+'); do
+			grep -qF -- "\\-\\-${option//-/\\-}" "$XPMU_SOURCE/docs/man/xpmu-$command.1" ||
+				fail "xpmu-$command.1 lacks --$option"
+		done
+	done
+}
+
+test_version_1_reads_exactly() {
+	sqlite3 v1 <"$fixtures/capture-v1.sql"
+	xpmu report --series --csv v1 | diff - "$fixtures/capture-v1.csv"
+	run xpmu report --json v1
+	assert_equal "$(jq -c 'map([.value, .status, .counted])' <<<"$stdout")" \
+		'[[182945,"exact",1],[89805,"estimated",0.75],[119134,"exact",1],[112940,"exact",1],[10.5904166666667,"exact",1],[2.03713601692556,"estimated",0.75]]'
+	assert_equal "$(jq -c 'map([.simulated, .complete]) | unique' <<<"$stdout")" '[[true,true]]'
+	run xpmu report v1
+	assert_match "$stdout" 'sim_0, gpu0, generated; evidence: none; simulated'
+	assert_match "$stdout" $'warning: sim_0.ratio\n +Use <b>less</b> c0.'
+	assert_match "$stderr" 'sim_0.c1: the GPU is suspended'
+}
+
+test_a_command_is_recorded_whole() {
+	need_perf
+	run xpmu record -o run -F 200 -e page-faults -M 'cpu_load,twice=2*page_faults' -- \
+		sh -c 'echo out; sleep 0.7; dd if=/dev/zero of=/dev/null bs=1M count=1 2>/dev/null; exit 7'
+	assert_equal "$status $stdout" '7 out'
+	assert_equal "$(stat -c %a run) $(ls)" '600 run'
+	assert_equal "$(sqlite3 -readonly run 'PRAGMA integrity_check')" ok
+	assert_equal "$(total run cpu.twice value)" $((2 * $(total run cpu.page_faults value)))
+	assert_equal "$(xpmu report --series --json run | jq 'map(select(.name == "cpu.page_faults").value) | add')" \
+		"$(total run cpu.page_faults value)" "the sum of the samples"
+	assert_match "$(xpmu report run)" 'Exit: +status 7'
+	assert_match "$(xpmu report -M 'half=page_faults/2' run)" 'cpu.half'
+}
+
+test_a_run_shorter_than_a_period_counts_as_in_stat() {
+	need_perf
+	xpmu record -o run -F 0.01 -e page-faults true
+	assert_within "$(total run cpu.page_faults value)" \
+		"$(xpmu stat -e page-faults --json -o - true | jq '.[0].value')" 15%
+}
+
+test_old_files_are_kept() {
+	echo precious >old
+	assert_fails 'exists; .* --overwrite' xpmu record -o old -e task-clock touch ran
+	assert_fails 'cannot run' xpmu record -o old --overwrite -e task-clock ./absent
+	assert_fails 'cannot run' xpmu record -o new -e task-clock ./absent
+	assert_fails 'did you mean' xpmu record -o old --overwrite -e taks-clock touch ran
+	assert_fails 'cannot create' xpmu record -o absent/new -e task-clock touch ran
+	mkfifo pipe
+	assert_fails 'not a regular file' xpmu record -o pipe --overwrite -e task-clock touch ran
+	assert_equal "$(cat old) $(echo *)" 'precious old pipe'
+
+	xpmu record -o old --overwrite -e task-clock true
+	assert_fails 'is a capture' xpmu report --html old old
+	assert_equal "$(total old cpu.task_clock complete)" true
+}
+
+test_a_killed_recording_opens_from_a_copy() {
+	local pid seen
+
+	need_perf
+	xpmu record -o run -F 1000 -e task-clock -p $$ &
+	pid=$!
+	defer kill -9 $pid
+	wait_until 60 has_recorded run 1
+	seen=$(total run cpu.task_clock elapsed_s)
+	kill -9 $pid
+	wait $pid || :
+	mkdir elsewhere
+	cp run elsewhere
+	chmod -R a-w elsewhere
+	defer chmod -R u+w elsewhere
+	has_recorded elsewhere/run "$seen"
+	assert_match "$(xpmu report elsewhere/run)" 'ended early, after .* was killed'
+	assert_equal "$(total elsewhere/run cpu.task_clock complete) $(ls elsewhere)" 'false run'
+	cmp run elsewhere/run
+}
+
+test_a_size_limit_stops_the_recording_but_not_the_command() {
+	need_perf
+	# shellcheck disable=SC2016 # for the command's shell
+	run prlimit --fsize=40000 xpmu record -o run -F 2000 -e task-clock -- sh -c \
+		'until grep -q "runs on" /proc/$$/fd/2; do sleep 0.1; done; echo survived; exit 5'
+	assert_equal "$status $stdout" '5 survived'
+	assert_match "$stderr" 'run: cannot write: File too large'
+	assert_match "$(xpmu report run)" 'ended early, after .*: File too large'
+	assert_equal "$(sqlite3 -readonly run 'PRAGMA integrity_check')" ok
+	has_recorded run 0.4
+}
+
+test_bad_files_are_named() {
+	local message edit
+
+	make_capture good
+	while IFS='|' read -r message edit; do
+		rm -rf bad
+		cp good bad
+		eval "$edit"
+		assert_fails "^xpmu: bad: .*$message" xpmu report --csv bad
+		assert_equal "$status:$stdout" 1:
+		assert_fails "$message" xpmu diff good bad
+		assert_equal "$status" 2
+	done <<-'EOF'
+		No such file|rm bad
+		not a regular file|rm bad; mkdir bad
+		not a regular file|rm bad; mkfifo bad
+		the file is empty|: >bad
+		not an xpmu capture|echo a,b >bad
+		another SQLite database|rm bad; sqlite3 bad 'CREATE TABLE t(a)'
+		truncated|truncate -s 50 bad
+		truncated|truncate -s -4096 bad
+		version 2.*use a newer xpmu|sqlite3 bad 'PRAGMA user_version = 2'
+		row 1 of 'blocks' is missing|sqlite3 bad 'DELETE FROM blocks WHERE id = 1'
+		row 3 of 'blocks' is missing|sqlite3 bad 'DELETE FROM blocks WHERE id = 3'
+		fails its check|sqlite3 bad 'UPDATE counters SET scale = 3'
+		table or column is missing|sqlite3 bad 'DROP TABLE devices'
+		table or column is missing|sqlite3 bad 'DROP TABLE run; CREATE VIEW run AS SELECT 1'
+	EOF
+}
+
+test_text_stays_text() {
+	make_capture run flaws=1 samples=20 text=$'=1+1,"\e[31m\xff\né'
+	assert_match "$(xpmu report --csv run)" $',"\'=1\\+1,""\\?\\[31m\\? é",'
+	assert_equal "$(total run sim_0.c1 reason)" '=1+1,"?[31m? é'
+	assert_no_match "$(xpmu report run 2>&1)" $'\e'
+	assert_equal "$(xpmu report --perfetto - run | jq -r '.traceEvents[0].args.name')" '=1+1,"?[31m? é'
+}
+
+test_a_window_selects_samples() {
+	make_capture run counters=2 spike=1235
+	assert_equal "$(xpmu report --series --json --from 1.234 --to 1236ms run |
+		jq -c 'map(select(.name == "sim_0.c0") | [.time_s, .value])')" '[[1.235,1000000],[1.236,10000]]'
+	assert_fails 'before --from' xpmu report --series --from 5 run
+	assert_fails 'need --series' xpmu report --from 1 run
+}
+
+test_the_trace_has_levels_and_statuses() {
+	make_capture run flaws=1 spike=1235
+	xpmu report --perfetto trace run
+	assert_equal "$(jq -c '[.traceEvents[] | select(.ph == "C" and .name == "sim_0.c0 (simulated)") | [.ts, .args["/s"]]]' trace)" \
+		'[[0,10000000],[1234000,1000000000],[1235000,10000000],[2000000,10000000]]'
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "asleep") | [.ts, .dur]] | unique' trace)" \
+		'[[500000,500000]]'
+}
+
+# verdicts STATUS VERDICTS ARGUMENT...
+verdicts() {
+	run xpmu diff --json "${@:3}"
+	assert_equal "$status $(jq -r 'map(.verdict) | join(" ")' <<<"$stdout")" "$1 $2"
+}
+
+test_diff_gives_a_status_for_ci() {
+	make_capture base counters=2 noise=0.1
+	make_capture again counters=3 noise=0.1 seed=2 samples=3000
+	make_capture slower counters=2 noise=0.1 seed=3 gain=0.1
+	make_capture brief counters=2 samples=3
+	verdicts 0 'same same same n/a' base again
+	verdicts 1 'higher same worse' base slower
+	verdicts 1 'lower same better' slower base
+	verdicts 0 'lower same better' --fail-on worse slower base
+	verdicts 1 'worse' --fail-on worse -M ratio base slower
+	verdicts 0 'same same same' --threshold 20% base slower
+	verdicts 2 'n/a n/a n/a' base brief
+	assert_fails 'takes a percentage' xpmu diff --threshold -1 base slower
+}
+
+run_tests "$@"

@@ -1,0 +1,63 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The HTML report, in headless Chromium.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+text='</script><img src=x onerror=alert(1)><!--<script>{{data}}'
+
+# browse [FLAG...]: sets $seen to what report-page.js saw of the page.
+browse() {
+	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update '--window-size=1280,900'
+		"--user-data-dir=$TEST_TMP/profile" "$@")
+
+	type chromium >/dev/null || skip "chromium is not installed"
+	((EUID)) || flags+=(--no-sandbox)
+	{
+		sed '/<\/title>/a <script>errors = []; onerror = message => errors.push(message)</script>' page
+		echo '<script>'
+		cat "$XPMU_SOURCE/tests/host/report-page.js"
+		echo '</script>'
+	} >driven.html
+	seen=$(timeout 300 chromium "${flags[@]}" --dump-dom "file://$TEST_TMP/driven.html" |
+		grep -oP '<pre class="">\K[^<]*')
+	seen=$(printf '%b' "${seen//%/\\x}")
+}
+
+# saw KEY JSON
+saw() {
+	assert_equal "$(jq -c ".$1" <<<"$seen")" "$2" "$1"
+}
+
+setup() {
+	cd "$TEST_TMP"
+	make_capture run counters=64 samples=60000 noise=0.05 gain=0.5 spike=43210 flaws=1 "text=$text"
+	xpmu report --html page run
+}
+
+test_the_page_shows_a_capture_and_zooms() {
+	assert_between "$(stat -c %s page)" 1 5000000 "the page's size"
+	browse
+	saw errors '[]'
+	saw page '"rgb(245, 246, 248)"'
+	saw title "\"$text\""
+	saw finding '"Use <b>less</b> c0."'
+	saw markup 0
+	saw findingsOnTop true
+	saw 'notices | test("simulated")' true
+	saw spike '[true,false]'
+	saw gap '[true,false]'
+	saw 'reading | test("^n/a +asleep")' true
+	saw zoomed '["40-45"]'
+	saw reset '["0-60"]'
+	saw filtered '["sim_0.c63"]'
+}
+
+test_the_page_has_a_dark_side() {
+	browse --blink-settings=preferredColorScheme=0
+	saw page '"rgb(17, 21, 28)"'
+	saw spike '[true,false]'
+}
+
+run_tests "$@"

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "tests/support/generated.h"
+#include "userspace/capture/writer.h"
+#include "userspace/lib/error.h"
+
+#define MAX_COUNTERS 256
+#define REFRESH_SAMPLES 10
+
+enum {
+	SPIKY,
+	SLEEPY,
+	MULTIPLEXED,
+	SLOW,
+	GAUGE
+};
+
+/* What a counter has done in a block or in the run. */
+struct sum {
+	double value;
+	__u64 count;
+	__u64 samples;
+	__u64 measured;
+};
+
+struct generator {
+	const struct recipe *recipe;
+	struct capture_writer *writer;
+	__u64 random;
+	double fresh_share;
+	struct capture_counter counters[MAX_COUNTERS];
+	double noise[MAX_COUNTERS];
+	struct xpmu_value values[MAX_COUNTERS];
+	struct xpmu_value totals[MAX_COUNTERS];
+	struct sum in_block[MAX_COUNTERS];
+	struct sum in_run[MAX_COUNTERS];
+};
+
+/* Uniform, with mean 0 and variance 1. */
+static double next_random(struct generator *generator)
+{
+	generator->random = generator->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	return sqrt(12) * ((double)(__u32)(generator->random >> 32) / 0x1p32 - 0.5);
+}
+
+static void add_flaw(const struct recipe *recipe, size_t index, __u64 sample,
+		     struct xpmu_value *value)
+{
+	__u64 quarter = 4 * (sample - 1) / recipe->nr_samples;
+
+	if (index == SLEEPY && quarter == 1)
+		*value = (struct xpmu_value){ .value = NAN, .status = XPMU_STATUS_ASLEEP };
+	if (index == MULTIPLEXED && quarter == 2) {
+		value->status = XPMU_STATUS_ESTIMATED;
+		value->counted = 0.5;
+	}
+	if (index == SLOW) {
+		value->count *= sample % REFRESH_SAMPLES ? 0 : REFRESH_SAMPLES;
+		value->value = (double)value->count;
+		value->status = value->count ? XPMU_STATUS_EXACT : XPMU_STATUS_STALE;
+	}
+	if (index == GAUGE)
+		value->value = (value->value + 0.25) / 1000;
+}
+
+static void make_value(struct generator *generator, size_t index, __u64 sample)
+{
+	const struct recipe *recipe = generator->recipe;
+	struct xpmu_value *value = &generator->values[index];
+	struct sum *sums[] = { &generator->in_block[index], &generator->in_run[index] };
+	double *noise = &generator->noise[index], level;
+
+	*noise = *noise * recipe->likeness + generator->fresh_share * next_random(generator);
+	level = GENERATED_COUNT * (1 + recipe->noise * *noise + (index == SPIKY) * recipe->gain);
+	*value = (struct xpmu_value){ .count = (__s64)MAX(level + 0.5, 0), .counted = 1 };
+	if (index == SPIKY && sample == recipe->spike)
+		value->count = GENERATED_SPIKE;
+	value->value = (double)value->count;
+	if (recipe->has_flaws)
+		add_flaw(recipe, index, sample, value);
+	for (int i = 0; i < 2; i++) {
+		sums[i]->value += isnan(value->value) ? 0 : value->value;
+		sums[i]->count += value->count;
+		sums[i]->samples++;
+		sums[i]->measured += !isnan(value->value);
+	}
+}
+
+static struct xpmu_value value_of(const struct sum *sum, const struct capture_counter *counter)
+{
+	__u64 parts = counter->spec.kind == XPMU_KIND_GAUGE ? sum->measured : 1;
+
+	if (!sum->measured)
+		return (struct xpmu_value){ .value = NAN, .status = XPMU_STATUS_ASLEEP };
+	return (struct xpmu_value){
+		.value = sum->value / (double)parts,
+		.count = sum->count / parts,
+		.counted = (double)sum->measured / (double)sum->samples,
+		.status = sum->measured < sum->samples ? XPMU_STATUS_ESTIMATED : XPMU_STATUS_EXACT,
+	};
+}
+
+static int end_block(struct generator *generator)
+{
+	for (size_t i = 0; i < generator->recipe->nr_counters; i++) {
+		generator->values[i] = value_of(&generator->in_block[i], &generator->counters[i]);
+		generator->totals[i] = value_of(&generator->in_run[i], &generator->counters[i]);
+		generator->in_block[i] = (struct sum){};
+	}
+	return capture_writer_end_block(generator->writer, generator->values, generator->totals);
+}
+
+static int describe(struct generator *generator)
+{
+	const struct recipe *recipe = generator->recipe;
+	const char *text = recipe->text ?: "generated";
+	struct xpmu_device_info device = { .flags = XPMU_DEVICE_SIMULATED,
+					   .name = "sim_0",
+					   .id = { .provider = "sim", .gpu = "gpu0" } };
+	struct capture_run run = {
+		.kernel = "6.12",
+		.architecture = "x86_64",
+		.cpus = 2,
+		.command = (char *)text,
+		.target = "the command",
+		.period_ns = recipe->period_ns,
+		.nr_devices = 1,
+		.nr_counters = recipe->nr_counters,
+		.metric_names = (char *)recipe->metric_names,
+		.metrics = (char *)recipe->metrics,
+	};
+
+	xpmu_set_reason(run.host, "%s", text);
+	snprintf(device.id.model, sizeof(device.id.model), "%s", text);
+	for (size_t i = 0; i < recipe->nr_counters; i++) {
+		struct xpmu_counter_spec *spec = &generator->counters[i].spec;
+
+		generator->counters[i].simulated = true;
+		generator->noise[i] = next_random(generator);
+		snprintf(spec->name, sizeof(spec->name), "c%zu", i);
+		xpmu_set_reason(spec->description, "%s", text);
+		if (recipe->has_flaws && i == GAUGE) {
+			spec->kind = XPMU_KIND_GAUGE;
+			spec->scale = -3;
+			snprintf(spec->unit, sizeof(spec->unit), "%s", recipe->text ?: "W");
+		}
+	}
+	return capture_writer_describe(generator->writer, &run, &device, generator->counters);
+}
+
+int generate_capture(const char *path, const struct recipe *recipe)
+{
+	struct generator generator = {
+		.recipe = recipe,
+		.random = recipe->seed * 0x9e3779b97f4a7c15ULL,
+		.fresh_share = sqrt(1 - recipe->likeness * recipe->likeness),
+	};
+	int error;
+
+	if (recipe->nr_counters > MAX_COUNTERS)
+		return xpmu_fail(-E2BIG, "at most %d counters can be generated", MAX_COUNTERS);
+	error = capture_writer_create(path, true, &generator.writer) ?: describe(&generator);
+	error = error ?: capture_writer_keep(generator.writer);
+	if (!error && recipe->has_flaws)
+		error = capture_writer_add_reason(generator.writer, SLEEPY,
+						  recipe->text ?: "the GPU is suspended");
+	for (__u64 sample = 1; !error && sample <= recipe->nr_samples; sample++) {
+		__u64 end_ns = sample * recipe->period_ns;
+
+		for (size_t i = 0; i < recipe->nr_counters; i++)
+			make_value(&generator, i, sample);
+		if (capture_writer_add_sample(generator.writer, end_ns, 0, generator.values) ||
+		    end_ns % CAPTURE_BLOCK_NS < recipe->period_ns || sample == recipe->nr_samples)
+			error = end_block(&generator);
+	}
+	error = error ?: capture_writer_finish(generator.writer, 0, NULL);
+	capture_writer_close(generator.writer);
+	return error;
+}
