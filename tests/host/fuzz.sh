@@ -15,7 +15,8 @@ test_formulas() {
 	for seed in 'min(($a / $m) * 100, 100)' 'if(a <= b || !c, -2^.5e1, max(1, 2, 3) ** a)' \
 		'first(c, estimate(abs(drm.a)), "cycles:u") != ${sim_0.c} && cycles:u >= elapsed' \
 		'x=y+shader_cores, y=drm_0.x/cpu_time, sim_?.*, a/b' "$(printf '(%.0s' {1..70})"; do
-		printf %s "$seed" >corpus/$((number++))
+		printf %s "$seed" >corpus/$number
+		number=$((number + 1))
 	done
 	run "$fuzzer" -seed="${FUZZ_SEED:-1}" -runs="$runs" -max_len=5000 -timeout=60 corpus
 	assert_equal "$status" 0 "the fuzzer's status, after '$(tail -n 40 <<<"$stderr")',"

@@ -120,14 +120,14 @@ test_xpmu_stat() {
 
 test_what_stat_writes_reads_back() {
 	xpmu stat -M cpu_load --csv -o stat.csv true
-	grep -q task_clock,.*,exact stat.csv || skip "this user may not call perf_event_open here"
+	grep -q 'task_clock,.*,exact' stat.csv || skip "this user may not call perf_event_open here"
 	run xpmu metrics --json stat.csv
 	assert_within "$(pick .value)" "$(awk -F, '$2 == "cpu.cpu_load" { print $3 }' stat.csv)" 1e-6
 }
 
 test_a_capture_brings_its_own_metrics() {
 	xpmu stat -e page_faults --csv -o stat.csv true
-	grep -q page_faults,.*,exact stat.csv || skip "this user may not call perf_event_open here"
+	grep -q 'page_faults,.*,exact' stat.csv || skip "this user may not call perf_event_open here"
 	echo 'metrics: [{name: twice, formula: 2 * page_faults, advice: [{level: good, say: Fine.}]}]' \
 		>own.yaml
 	xpmu record -o run.xpmu --metric-file own.yaml -M twice -- true

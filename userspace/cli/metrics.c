@@ -7,7 +7,6 @@
 #include "formulas.h"
 #include "userspace/metrics/values.h"
 #include "userspace/report/report.h"
-#include "userspace/report/report.h"
 
 #define SHOWN_NAMES 5
 

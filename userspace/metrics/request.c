@@ -2,7 +2,6 @@
 /* What -M takes, and on which devices each metric that it names is computed. */
 #include <ctype.h>
 #include <fnmatch.h>
-#include <limits.h>
 
 #include "binder.h"
 #include "driver/model/env.h"
@@ -137,11 +136,22 @@ static int rank_of(const struct term *root)
 	return root->claim < CLAIM_OTHER_GPU ? root->claim : CLAIM_OTHER_GPU;
 }
 
-static bool has_own_name(const struct binder *binder, const struct attempt *attempt)
+static bool lacks_own_name(const struct binder *binder, const struct attempt *attempt)
 {
 	const struct term *root = &binder->terms[attempt->root];
 
-	return root->formula == &attempt->definition->formula;
+	return root->step && root->formula == &attempt->definition->formula;
+}
+
+/* Of two that fail, the one that got further names what is really missing. */
+static bool is_better(const struct binder *binder, const struct attempt *a, const struct attempt *b)
+{
+	const struct term *first = &binder->terms[a->root], *second = &binder->terms[b->root];
+
+	if (rank_of(first) != rank_of(second))
+		return rank_of(first) > rank_of(second);
+	return a->definition == b->definition && lacks_own_name(binder, a) &&
+	       lacks_own_name(binder, b) && first->step > second->step;
 }
 
 static bool has_provider(const struct binder *binder, const char *provider)
@@ -164,7 +174,8 @@ static int refuse_missing(const struct binder *binder, const struct attempt *att
 		return xpmu_fail(-ENOENT,
 				 "%s needs a %s device, and there is none; `xpmu doctor` says why",
 				 name, provider);
-	if (attempt->definition->row.meaning[0] || !has_own_name(binder, attempt))
+	if (attempt->definition->row.meaning[0] || !root->formula ||
+	    !lacks_own_name(binder, attempt))
 		return xpmu_fail(-ENOENT,
 				 "%s cannot be computed here: %s; `xpmu list` shows what can", name,
 				 root->node.text);
@@ -179,14 +190,13 @@ static int refuse_missing(const struct binder *binder, const struct attempt *att
 static int add_entry(struct binder *binder, const struct request *request,
 		     const struct entry *entry, bool is_by_name, struct attempt *attempts)
 {
-	int best_rank = INT_MIN, count = 0;
+	int best_rank, count = 0;
 	size_t best = 0;
 
 	for (size_t i = 0; i < binder->nr_devices; i++) {
 		struct device *home = &binder->devices[i];
 		const struct definition *definition =
 			library_find(binder->library, entry->name, home->provider, home->model);
-		int rank;
 
 		attempts[i].definition = NULL;
 		if (!definition || !is_on(request, home) ||
@@ -194,20 +204,14 @@ static int add_entry(struct binder *binder, const struct request *request,
 			continue;
 		attempts[i] =
 			(struct attempt){ definition, binder_compile(binder, definition, home) };
-		count++;
-		rank = rank_of(&binder->terms[attempts[i].root]);
-		/* Of those that fail, the one that got furthest names what is really missing. */
-		if (rank > best_rank ||
-		    (rank < 0 && best_rank < 0 &&
-		     binder->terms[attempts[i].root].step >
-			     binder->terms[attempts[best].root].step &&
-		     has_own_name(binder, &attempts[i]) && has_own_name(binder, &attempts[best]))) {
-			best_rank = rank;
+		if (!count++ || is_better(binder, &attempts[i], &attempts[best]))
 			best = i;
-		}
 	}
-	if (binder->error || !count || (!is_by_name && best_rank <= CLAIM_NONE))
-		return binder->error ?: count;
+	if (binder->error || !count)
+		return binder->error;
+	best_rank = rank_of(&binder->terms[attempts[best].root]);
+	if (!is_by_name && best_rank <= CLAIM_NONE)
+		return count;
 	if (best_rank < 0 && binder->unavailable)
 		return refuse_missing(binder, &attempts[best]);
 	for (size_t i = 0; i < binder->nr_devices; i++) {
