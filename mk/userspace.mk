@@ -10,7 +10,7 @@ OUT := $(BUILD)/arm64
 override CC := aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)
 override AR := aarch64-linux-gnu-ar
 override PKG_CONFIG := PKG_CONFIG_PATH= PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
-	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig:$(SYSROOT)/usr/lib/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
 	pkg-config
 endif
 
