@@ -66,7 +66,9 @@ function showRun() {
 		data.command && data.target !== 'the command' && `counting ${data.target}`,
 		data.exitStatus && `exit status ${data.exitStatus}`,
 		data.mode !== 'default' && `mode ${data.mode}`,
-		data.host,
+		...data.devices.filter(device => device.name !== 'cpu')
+			.map(device => `${device.name}: ${device.driver || device.model}`),
+		data.host !== '(none)' && data.host,
 		`Linux ${data.kernel}, ${data.architecture}, ${data.cpus} CPUs`,
 		data.started,
 	].filter(Boolean).join(' · '));
@@ -197,6 +199,7 @@ function coloursOf(row) {
 function draw(track) {
 	const { row, plot } = track;
 	const keys = row.high ? ['high', 'low', 'mean'] : ['mean'];
+	const axisUnit = row.levelUnit === '%' ? '%' : '';
 	const last = edges.length - 2;
 	const points = edges.map((time, i) =>
 		[time, ...keys.map(key => row[key][Math.min(i, last)] ?? NaN)]);
@@ -214,8 +217,8 @@ function draw(track) {
 		axisLabelFontSize: 10,
 		axes: {
 			x: { axisLabelFormatter: time => Number(time.toFixed(6)) + ' s' },
-			y: { axisLabelFormatter: level => level ? short(level) : '', axisLabelWidth: 40,
-			     pixelsPerLabel: 20 },
+			y: { axisLabelFormatter: level => level ? short(level, axisUnit) : '',
+			     axisLabelWidth: 40, pixelsPerLabel: 20 },
 		},
 		underlayCallback: (...where) => paintStatuses(row, ...where),
 		drawCallback: (graph, isFirst) => isFirst || zoom(graph.xAxisRange(), track),
@@ -249,7 +252,8 @@ function showTimeline() {
 	for (const row of rows.sort((a, b) => rank(a) - rank(b))) {
 		const reading = make('div', 'reading');
 		const plot = make('div', 'plot');
-		const label = make('div', 'label', make('div', 'name', row.name), reading);
+		const label = make('div', 'label', make('div', 'name', row.name), reading,
+				   make('div', 'hint', row.description));
 
 		label.title = row.description;
 		tracks.push({ row, reading, plot, element: make('div', 'track', label, plot) });
