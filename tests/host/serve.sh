@@ -21,7 +21,7 @@ add_radeon() {
 }
 
 setup() {
-	machine_init
+	machine_init sys
 	add_radeon
 }
 
@@ -29,12 +29,12 @@ start() {
 	serve_start "${in_machine[@]}" xpmu serve --listen 127.0.0.1:0 "$@"
 }
 
-# scrape [CURL_OPTION...]: as the user in $as.
+# As the user in $as.
 scrape() {
 	if [[ $address == unix:* ]]; then
-		run "${as[@]}" "${curl[@]}" "$@" --unix-socket "${address#unix:}" http://localhost/metrics
+		run "${as[@]}" "${curl[@]}" --unix-socket "${address#unix:}" http://localhost/metrics
 	else
-		run "${as[@]}" "${curl[@]}" "$@" "http://$address/metrics"
+		run "${as[@]}" "${curl[@]}" "http://$address/metrics"
 	fi
 	assert_equal "$status" 0 "curl's status"
 }

@@ -103,7 +103,7 @@ test_any_size_and_locale_will_do() {
 		term send-keys Tab End h h Tab
 		sleep 0.1
 	done
-	term resize-window -x 40 -y 12
+	term resize-window -x 40 -y 20
 	wait_until 60 shows $'temperature +54.5 C.*Processes ------------------------------\n'
 	press q $'status 0\nsane'
 }

@@ -2,9 +2,9 @@
 # shellcheck shell=bash
 # A made-up /sys and /proc for shell tests, with GPUs for the sensors and fdinfo providers.
 
-# machine_init [proc]: sets $in_machine, a command that runs another there.
+# machine_init sys|proc: sets $in_machine, a command that runs another there. "sys" keeps /proc.
 machine_init() {
-	local unshare=(unshare --mount)
+	local unshare=(unshare --mount) proc=true
 
 	MACHINE=$TEST_TMP/machine
 	((!EUID)) || unshare+=(--map-root-user)
@@ -12,8 +12,9 @@ machine_init() {
 	mkdir -p "$MACHINE"/{sys/{class/drm,devices/system/cpu},proc/1}
 	cp /sys/devices/system/cpu/{online,possible} "$MACHINE/sys/devices/system/cpu"
 	ln -s / "$MACHINE/proc/1/root"
+	[[ $1 != proc ]] || proc="mount -n --bind $MACHINE/proc /proc"
 	cat >"$MACHINE/enter" <<-EOF
-		mount -n --bind "$MACHINE/sys" /sys && ${1:+mount -n --bind "$MACHINE/proc" /proc &&} exec "\$@"
+		mount -n --bind "$MACHINE/sys" /sys && $proc && exec "\$@"
 	EOF
 	# shellcheck disable=SC2034 # for the test
 	in_machine=("${unshare[@]}" sh "$MACHINE/enter")
