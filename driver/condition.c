@@ -121,7 +121,7 @@ static void reconsider_counter(struct xpmu_counter *counter)
 		/* Readers keep what was counted up to this moment. */
 		if (counter->users)
 			xpmu_device_read(device, &counter, 1);
-		WRITE_ONCE(counter->live, false);
+		xpmu_counter_set_live(counter, false);
 		if (condition == XPMU_STATUS_NOT_COUNTED)
 			xpmu_total_suspend(total, device->now_ns);
 		else

@@ -37,8 +37,7 @@
 
 /**
  * struct xpmu_counter - one counter of a device
- * @live: the source is counting it, so it may be read. Written under both of the device's locks,
- *	except that a fault clears it under the spinlock alone.
+ * @live: the source is counting it, so it may be read. Set with xpmu_counter_set_live().
  * @row: its index in the provider's table.
  * @total: under the device's spinlock.
  * @device: its owner.
@@ -134,9 +133,10 @@ struct xpmu_quarantine {
 
 /**
  * struct xpmu_device - a set of counters with one source
- * @lock: covers the totals, @now_ns, @failures, @quarantine, and reads that do not sleep. Take it
- *	with xpmu_device_lock().
+ * @lock: covers the totals, the next three fields, @quarantine, and reads that do not sleep. Take
+ *	it with xpmu_device_lock().
  * @now_ns: the latest time seen, so that the totals never see time go back.
+ * @generation: grows whenever counters may have changed, except by a session's quick steps.
  * @failures: reads that have failed in a row.
  * @ops: the provider's. With the next three fields, it changes only while the device is gone.
  * @priv: the provider's.
@@ -168,6 +168,7 @@ struct xpmu_quarantine {
 struct xpmu_device {
 	raw_spinlock_t lock; /* see above */
 	u64 now_ns;
+	u64 generation;
 	unsigned int failures;
 	const struct xpmu_source_ops *ops;
 	void *priv;
@@ -276,12 +277,19 @@ void xpmu_device_read(struct xpmu_device *device, struct xpmu_counter *const *co
 void xpmu_device_read_all(struct xpmu_device *device);
 
 /* The two halves of a read, for a caller that has to unlock between them. */
-struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device,
+struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device, struct xpmu_reading *room,
 				     struct xpmu_counter *const *counters, unsigned int count);
 void xpmu_batch_finish(struct xpmu_device *device, const struct xpmu_batch *batch, int error);
 
 void xpmu_device_quarantine(struct xpmu_device *device, enum xpmu_fault fault,
 			    const struct xpmu_counter *counter, int error, const char *reason);
+
+static inline void xpmu_counter_set_live(struct xpmu_counter *counter, bool live)
+{
+	lockdep_assert_held(&counter->device->lock);
+	counter->device->generation++;
+	WRITE_ONCE(counter->live, live);
+}
 
 /* Readings from before this time are stale. */
 static inline u64 xpmu_device_stale_ns(const struct xpmu_device *device)
@@ -299,7 +307,7 @@ static inline void xpmu_device_advance(struct xpmu_device *device, u64 now_ns)
 	device->now_ns = max(device->now_ns, now_ns);
 }
 
-static inline unsigned long xpmu_device_lock(struct xpmu_device *device, u64 now_ns)
+static __always_inline unsigned long xpmu_device_lock(struct xpmu_device *device, u64 now_ns)
 	__acquires(&device->lock)
 {
 	unsigned long flags;

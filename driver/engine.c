@@ -48,7 +48,7 @@ static void read_source(struct xpmu_device *device)
 	int error;
 
 	if (device->refresh_ns)
-		batch = xpmu_batch_prepare(device, device->counters,
+		batch = xpmu_batch_prepare(device, device->readings, device->counters,
 					   xpmu_device_nr_counters(device));
 	else
 		xpmu_device_read_all(device);
@@ -119,8 +119,8 @@ static void update_live(struct xpmu_device *device, bool end_turn)
 			continue;
 		if (end_turn && counter->mux.bank)
 			xpmu_total_end_turn(&counter->total);
-		WRITE_ONCE(counter->live,
-			   !counter->mux.bank || (counter->selected && counter->mux.planned));
+		xpmu_counter_set_live(counter, !counter->mux.bank ||
+						       (counter->selected && counter->mux.planned));
 		if (counter->mux.bank && !counter->mux.planned)
 			xpmu_total_wait(&counter->total, device->now_ns);
 	}

@@ -7,9 +7,9 @@
  * Nothing tells the kernel which events perf will add up. They are taken to be those that one
  * thread opened for one counter on different targets. The "unshared" bit opts out.
  */
-#include <linux/kref.h>
 #include <linux/perf_event.h>
 #include <linux/pid.h>
+#include <linux/refcount.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
@@ -45,7 +45,7 @@ struct family {
 	unsigned int restarts;
 	struct delayed_work sleep_work;
 	struct xpmu_claim claim;
-	struct kref refs;
+	refcount_t refs;
 	struct list_head node;
 	struct pid *opener;
 	bool on_tasks;
@@ -250,23 +250,25 @@ static void sleep_work(struct work_struct *work)
 	queue_delayed_work(xpmu_workqueue, &family->sleep_work, msecs_to_jiffies(SLEEP_PERIOD_MS));
 }
 
-static void release_family(struct kref *refs)
+static void put_family(struct family *family)
 {
-	struct family *family = container_of(refs, struct family, refs);
+	bool last;
 
-	list_del(&family->node);
+	if (refcount_dec_not_one(&family->refs))
+		return;
+	mutex_lock(&families_lock);
+	last = refcount_dec_and_test(&family->refs);
+	if (last)
+		list_del(&family->node);
 	mutex_unlock(&families_lock);
+	if (!last)
+		return;
 
 	cancel_delayed_work_sync(&family->sleep_work);
 	xpmu_claim_remove(&family->claim);
 	xa_destroy(&family->targets);
 	put_pid(family->opener);
 	kfree(family);
-}
-
-static void put_family(struct family *family)
-{
-	kref_put_mutex(&family->refs, release_family, &families_lock);
 }
 
 static void destroy_member(struct perf_event *event)
@@ -302,7 +304,7 @@ int xpmu_family_inherit(struct perf_event *event)
 	if (!member)
 		return -ENOMEM;
 	member->family = member_of(event->parent)->family;
-	kref_get(&member->family->refs);
+	refcount_inc(&member->family->refs);
 	install_member(member, event);
 	return 0;
 }
@@ -330,7 +332,7 @@ static struct family *join_family(const struct perf_event *event, struct xpmu_co
 			continue;
 		if (error)
 			return ERR_PTR(error);
-		kref_get(&family->refs);
+		refcount_inc(&family->refs);
 		return family;
 	}
 	return NULL;
@@ -347,7 +349,7 @@ static struct family *found_family(const struct perf_event *event, struct xpmu_c
 	INIT_LIST_HEAD(&family->members);
 	INIT_LIST_HEAD(&family->node);
 	INIT_DELAYED_WORK(&family->sleep_work, sleep_work);
-	kref_init(&family->refs);
+	refcount_set(&family->refs, 1);
 	xa_init(&family->targets);
 	family->on_tasks = event->hw.target;
 

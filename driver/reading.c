@@ -25,7 +25,7 @@ void xpmu_device_quarantine(struct xpmu_device *device, enum xpmu_fault fault,
 	WRITE_ONCE(quarantine->fault, fault);
 
 	xpmu_for_each_counter(counter, device) {
-		WRITE_ONCE(counter->live, false);
+		xpmu_counter_set_live(counter, false);
 		if (counter->total.status < XPMU_STATUS_UNSUPPORTED)
 			xpmu_total_pause(&counter->total, XPMU_STATUS_BLOCKED, device->now_ns);
 	}
@@ -33,10 +33,10 @@ void xpmu_device_quarantine(struct xpmu_device *device, enum xpmu_fault fault,
 	irq_work_queue(&device->engine.fault_work);
 }
 
-struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device,
+struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device, struct xpmu_reading *room,
 				     struct xpmu_counter *const *counters, unsigned int count)
 {
-	struct xpmu_reading *reading = device->readings;
+	struct xpmu_reading *reading = room;
 
 	lockdep_assert_held(&device->lock);
 	for (unsigned int i = 0; i < count; i++) {
@@ -44,8 +44,8 @@ struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device,
 			*reading++ = (struct xpmu_reading){ .counter = counters[i]->row };
 	}
 	return (struct xpmu_batch){
-		.readings = device->readings,
-		.count = reading - device->readings,
+		.readings = room,
+		.count = reading - room,
 		.now_ns = device->now_ns,
 	};
 }
@@ -65,6 +65,7 @@ void xpmu_batch_finish(struct xpmu_device *device, const struct xpmu_batch *batc
 	u64 now_ns = device->now_ns;
 
 	lockdep_assert_held(&device->lock);
+	device->generation++;
 	if (unlikely(error))
 		note_failure(device, batch, error);
 	else
@@ -89,7 +90,7 @@ void xpmu_device_read(struct xpmu_device *device, struct xpmu_counter *const *co
 
 	if (device->refresh_ns)
 		return;
-	batch = xpmu_batch_prepare(device, counters, count);
+	batch = xpmu_batch_prepare(device, device->readings, counters, count);
 	if (batch.count)
 		xpmu_batch_finish(device, &batch, device->ops->read(device->priv, &batch));
 }

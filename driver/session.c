@@ -35,6 +35,10 @@ struct entry {
  * @device: which.
  * @entries: those of device scope, then those of task scope.
  * @counters: the counters of @entries, in the form that a read takes.
+ * @readings: a read of them, prepared once. The device's lock covers it and the next three.
+ * @nr_readings: its length.
+ * @steps_end_ns: until then, every entry is exact and can be read by take_steps().
+ * @generation: the device's when it was prepared.
  * @nr_shared: how many are of device scope.
  * @nr_entries: how many there are.
  * @ticket: scratch, for waiting on the device's worker.
@@ -44,6 +48,10 @@ struct part {
 	struct xpmu_device *device;
 	struct entry *entries;
 	struct xpmu_counter **counters;
+	struct xpmu_reading *readings;
+	unsigned int nr_readings;
+	u64 steps_end_ns;
+	u64 generation;
 	unsigned int nr_shared;
 	unsigned int nr_entries;
 	int ticket;
@@ -54,10 +62,12 @@ struct xpmu_session {
 	struct part *parts;
 	unsigned int nr_parts;
 	struct xpmu_layout layout;
+	unsigned int status_words;
 	bool has_tasks;
 	bool forces;
 	struct entry *entries;
 	struct xpmu_counter **counters;
+	struct xpmu_reading *readings;
 };
 
 #define for_each_part(part, session) \
@@ -77,23 +87,95 @@ void xpmu_session_layout(unsigned int nr_counters, u32 flags, struct xpmu_layout
 	layout->sample_size = size;
 }
 
-static void sample_device(const struct part *part, struct xpmu_sample *sample, u8 *statuses,
+static noinline void prepare_read(struct part *part)
+{
+	struct xpmu_device *device = part->device;
+
+	part->generation = device->generation;
+	part->nr_readings = 0;
+	part->steps_end_ns = 0;
+	if (device->refresh_ns)
+		return;
+	part->nr_readings =
+		xpmu_batch_prepare(device, part->readings, part->counters, part->nr_shared).count;
+	if (part->nr_readings < part->nr_shared || device->failures)
+		return;
+
+	part->steps_end_ns = U64_MAX;
+	for (unsigned int i = 0; i < part->nr_shared; i++) {
+		const struct xpmu_total *total = &part->counters[i]->total;
+		bool exact = total->flaws == part->entries[i].mark.flaws;
+
+		part->steps_end_ns = exact ? min(part->steps_end_ns, total->quick_end_ns) : 0;
+	}
+}
+
+/* The usual case in one pass. Returns how many readings, from the first, were small steps. */
+static unsigned int take_steps(const struct part *part, u64 now_ns, u64 *values)
+{
+	const struct xpmu_reading *reading = part->readings, *end = reading + part->nr_shared;
+
+	for (const struct entry *entry = part->entries; reading < end; entry++, reading++) {
+		struct xpmu_total *total = &entry->counter->total;
+
+		if (unlikely(!xpmu_total_step(total, reading, now_ns)))
+			break;
+		values[entry->index] = total->value - entry->mark.value;
+	}
+	return reading - part->readings;
+}
+
+/* Does the rest, from entry and reading @first on. */
+static noinline void take_rest(struct part *part, unsigned int first, int error, u64 stale_ns,
+			       u64 *values, u8 *statuses)
+{
+	struct xpmu_batch rest = { part->readings + first, part->nr_readings - first };
+	struct xpmu_device *device = part->device;
+
+	if (rest.count)
+		xpmu_batch_finish(device, &rest, error);
+	for (unsigned int i = 0; i < rest.count; i++)
+		rest.readings[i].status = XPMU_STATUS_EXACT;
+
+	stale_ns = max(stale_ns, xpmu_device_stale_ns(device));
+	for (struct entry *entry = part->entries + first; entry < part->entries + part->nr_shared;
+	     entry++)
+		statuses[entry->index] = xpmu_total_view(&entry->counter->total, &entry->mark,
+							 device->now_ns, stale_ns,
+							 &values[entry->index]);
+}
+
+static noinline void take_details(const struct part *part, struct xpmu_detail *details)
+{
+	for (unsigned int i = 0; i < part->nr_shared; i++) {
+		const struct entry *entry = &part->entries[i];
+
+		xpmu_total_detail(&entry->counter->total, &entry->mark, part->device->now_ns,
+				  &details[entry->index]);
+	}
+}
+
+static void sample_device(struct part *part, struct xpmu_sample *sample, u8 *statuses,
 			  struct xpmu_detail *details, u64 stale_ns)
 {
-	const struct entry *entry, *end = part->entries + part->nr_shared;
 	struct xpmu_device *device = part->device;
 	unsigned long flags = xpmu_device_lock(device, sample->time_ns);
-	u64 now_ns = device->now_ns;
+	struct xpmu_batch batch = { .readings = part->readings, .now_ns = device->now_ns };
+	unsigned int done = 0;
+	int error = 0;
 
-	xpmu_device_read(device, part->counters, part->nr_shared);
-	stale_ns = max(stale_ns, xpmu_device_stale_ns(device));
-	for (entry = part->entries; entry < end; entry++)
-		statuses[entry->index] = xpmu_total_view(&entry->counter->total, &entry->mark,
-							 now_ns, stale_ns,
-							 &sample->values[entry->index]);
-	for (entry = part->entries; details && entry < end; entry++)
-		xpmu_total_detail(&entry->counter->total, &entry->mark, now_ns,
-				  &details[entry->index]);
+	if (unlikely(part->generation != device->generation))
+		prepare_read(part);
+	batch.count = part->nr_readings;
+	if (batch.count)
+		error = device->ops->read(device->priv, &batch);
+	if (!error && batch.now_ns < part->steps_end_ns)
+		done = take_steps(part, batch.now_ns, sample->values);
+	if (done < part->nr_shared)
+		take_rest(part, done, error, stale_ns, sample->values, statuses);
+
+	if (details)
+		take_details(part, details);
 	xpmu_device_unlock(device, flags);
 }
 
@@ -120,10 +202,15 @@ void xpmu_session_sample(struct xpmu_session *session, struct xpmu_sample *sampl
 	const struct xpmu_layout *layout = &session->layout;
 	u8 *statuses = (u8 *)sample + layout->status_offset;
 	struct xpmu_detail *details = NULL;
-	const struct part *part;
+	struct part *part;
 
 	if (layout->detail_offset)
 		details = (void *)sample + layout->detail_offset;
+
+	/* Exact, until a part says otherwise. There are too few for a call of memset() to pay. */
+	for (unsigned int i = 0; i < session->status_words; i++)
+		WRITE_ONCE(((u64 *)statuses)[i], 0);
+
 	sample->time_ns = xpmu_clock_ns();
 	for_each_part(part, session) {
 		if (part->nr_shared)
@@ -309,11 +396,13 @@ static struct xpmu_session *allocate_session(const struct xpmu_open *args,
 	if (!session)
 		return NULL;
 	session->layout = args->layout;
+	session->status_words = DIV_ROUND_UP(count, sizeof(u64));
 	session->entries = kvcalloc(count, sizeof(*session->entries), GFP_KERNEL_ACCOUNT);
 	session->counters = kvcalloc(count, sizeof(*session->counters), GFP_KERNEL_ACCOUNT);
+	session->readings = kvcalloc(count, sizeof(*session->readings), GFP_KERNEL_ACCOUNT);
 	session->parts = kvcalloc(bitmap_weight(devices, XPMU_MAX_DEVICES), sizeof(*session->parts),
 				  GFP_KERNEL_ACCOUNT);
-	if (!session->entries || !session->counters || !session->parts) {
+	if (!session->entries || !session->counters || !session->readings || !session->parts) {
 		xpmu_session_destroy(session);
 		return NULL;
 	}
@@ -325,6 +414,7 @@ static struct xpmu_session *allocate_session(const struct xpmu_open *args,
 		part->device = xpmu_device_find(number);
 		part->entries = &session->entries[used];
 		part->counters = &session->counters[used];
+		part->readings = &session->readings[used];
 		fill_part(part, requests, count);
 		used += part->nr_entries;
 		session->has_tasks |= part->nr_entries > part->nr_shared;
@@ -394,6 +484,7 @@ void xpmu_session_destroy(struct xpmu_session *session)
 			xpmu_device_force(part->device, false);
 	}
 	kvfree(session->parts);
+	kvfree(session->readings);
 	kvfree(session->counters);
 	kvfree(session->entries);
 	kfree(session);

@@ -22,7 +22,7 @@ bool xpmu_session_sleeps(const struct xpmu_session *session);
 u64 xpmu_session_refresh(struct xpmu_session *session);
 
 /*
- * Fills in all of @sample but its tick and padding. A reading from before @stale_ns is stale.
+ * Fills in all of @sample but its tick. A reading from before @stale_ns is stale.
  * Calls may overlap, and may come from an interrupt unless xpmu_session_sleeps().
  */
 void xpmu_session_sample(struct xpmu_session *session, struct xpmu_sample *sample, u64 stale_ns);

@@ -24,8 +24,7 @@
  * @sampler: NULL unless it is timed.
  * @account: is charged for both.
  * @sample_size: of @sample.
- * @sample: room for XPMU_IOC_READ.
- * @lock: covers @sample, and is taken before the device's locks.
+ * @sample: room for XPMU_IOC_READ, or NULL while a reader has borrowed it.
  */
 struct session_file {
 	struct xpmu_session *session;
@@ -33,13 +32,49 @@ struct session_file {
 	struct xpmu_account *account;
 	u32 sample_size;
 	struct xpmu_sample *sample;
-	struct mutex lock; /* see above */
 };
+
+/* A read moves a few words each way, for which these are much quicker than the general copies. */
+static int get_args(struct xpmu_read *args, const struct xpmu_read __user *from, size_t size)
+{
+	if (unlikely(size != sizeof(*args)))
+		return xpmu_copy_in(args, sizeof(*args), from, size);
+	if (!user_read_access_begin(from, sizeof(*from)))
+		return -EFAULT;
+	unsafe_get_user(args->sample, &from->sample, fault);
+	unsafe_get_user(args->size, &from->size, fault);
+	unsafe_get_user(args->flags, &from->flags, fault);
+	user_read_access_end();
+	return 0;
+fault:
+	user_read_access_end();
+	return -EFAULT;
+}
+
+static int put_words(u64 __user *to, const u64 *from, size_t size)
+{
+	if (!user_write_access_begin(to, size))
+		return -EFAULT;
+	for (; size >= 4 * sizeof(u64); size -= 4 * sizeof(u64), from += 4, to += 4) {
+		unsafe_put_user(from[0], &to[0], fault);
+		unsafe_put_user(from[1], &to[1], fault);
+		unsafe_put_user(from[2], &to[2], fault);
+		unsafe_put_user(from[3], &to[3], fault);
+	}
+	for (; size; size -= sizeof(u64), from++, to++)
+		unsafe_put_user(*from, to, fault);
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
 
 static long read_sample(struct session_file *self, void __user *argument, size_t size)
 {
 	struct xpmu_read args;
-	int error = xpmu_copy_in(&args, sizeof(args), argument, size);
+	int error = get_args(&args, argument, size);
+	struct xpmu_sample *sample;
 	u64 stale_ns = 0;
 
 	if (error)
@@ -51,16 +86,19 @@ static long read_sample(struct session_file *self, void __user *argument, size_t
 	if (args.flags & XPMU_READ_FRESH)
 		stale_ns = xpmu_session_refresh(self->session);
 
-	if (mutex_lock_killable(&self->lock))
-		return -EINTR;
-	xpmu_session_sample(self->session, self->sample, stale_ns);
-	if (copy_to_user(u64_to_user_ptr(args.sample), self->sample, self->sample_size))
-		error = -EFAULT;
-	mutex_unlock(&self->lock);
+	/* Readers that overlap make room of their own, rather than wait. */
+	sample = xchg(&self->sample, NULL) ?: kvzalloc(self->sample_size, GFP_KERNEL_ACCOUNT);
+	if (!sample)
+		return -ENOMEM;
+	xpmu_session_sample(self->session, sample, stale_ns);
+	error = put_words(u64_to_user_ptr(args.sample), (const u64 *)sample, self->sample_size);
+	sample = xchg(&self->sample, sample);
+	if (unlikely(sample))
+		kvfree(sample);
 	return error;
 }
 
-static long consume(struct session_file *self, void __user *argument, size_t size)
+static noinline long consume(struct session_file *self, void __user *argument, size_t size)
 {
 	struct xpmu_consume args;
 	int error = xpmu_copy_in(&args, sizeof(args), argument, size);
@@ -175,7 +213,6 @@ struct file *xpmu_session_file_create(struct xpmu_open *args)
 	self = kzalloc(sizeof(*self), GFP_KERNEL_ACCOUNT);
 	if (!self)
 		return ERR_PTR(-ENOMEM);
-	mutex_init(&self->lock);
 
 	error = populate(self, args);
 	file = error ? ERR_PTR(error) :

@@ -62,7 +62,9 @@ static void allow_quick_path(struct xpmu_total *total)
 	if (total->kind > XPMU_KIND_SATURATING || total->status || total->resets)
 		return;
 	step = allowance(total, 0);
-	total->quick_delta = step < room ? step : room;
+	total->quick_end = total->raw + (step < room ? step : room);
+	if (__builtin_add_overflow(total->updated_ns, total->wrap_ns, &total->quick_end_ns))
+		total->quick_end_ns = XPMU_U64_MAX;
 }
 
 __u64 xpmu_total_at(const struct xpmu_total *total, __u64 now_ns)
@@ -90,7 +92,7 @@ static void settle(struct xpmu_total *total, __u64 now_ns)
 	total->missed_ns = missed_at(total, now_ns);
 	total->since_ns = now_ns;
 	total->since_value = total->value;
-	total->quick_delta = 0;
+	total->quick_end = 0;
 	total->resets = 0;
 	total->flaws++;
 }
@@ -178,7 +180,7 @@ static enum xpmu_fault measure_step(struct xpmu_total *total, __u64 raw, __u64 n
 static void take_missing(struct xpmu_total *total, __u8 status, __u64 now_ns)
 {
 	if (status == XPMU_STATUS_STALE) {
-		total->quick_delta = 0;
+		total->quick_end = 0;
 		if (total->running)
 			total->status = status;
 	} else if (status != XPMU_STATUS_NOT_COUNTED || !total->waiting) {
@@ -225,7 +227,7 @@ enum xpmu_fault xpmu_total_update_checked(struct xpmu_total *total,
 	total->flaws += status != XPMU_STATUS_EXACT;
 	total->estimates += status == XPMU_STATUS_ESTIMATED;
 	total->saturations += status == XPMU_STATUS_SATURATED;
-	total->quick_delta = 0;
+	total->quick_end = 0;
 	allow_quick_path(total);
 	return XPMU_FAULT_NONE;
 }

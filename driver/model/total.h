@@ -27,8 +27,8 @@ enum xpmu_fault {
  * @value: the total up to @updated_ns. Of a gauge, the sum of level times microseconds.
  * @raw: the last raw value; a gauge's level.
  * @updated_ns: when that was read.
- * @quick_delta: a step below this needs no checks; 0 while every reading does.
- * @wrap_ns: the least time in which the source can run through its whole range.
+ * @quick_end: a step up that stays below this needs no checks; 0 while every reading does.
+ * @quick_end_ns: from this time on it does, as the source could have wrapped.
  * @flaws: grows with anything that makes a value less than exact.
  * @status: the last reading's, or why there is none.
  * @kind: an &enum xpmu_kind.
@@ -40,6 +40,7 @@ enum xpmu_fault {
  * @saturations: as in &struct xpmu_detail.
  * @max: the largest raw value.
  * @max_rate: the most counts in a second, or 0.
+ * @wrap_ns: the least time in which the source can run through its whole range.
  * @slack_ns: by how much a source that updates in bursts may run ahead of @max_rate.
  * @since_ns: when the current turn or gap began.
  * @since_value: @value then.
@@ -51,8 +52,8 @@ struct xpmu_total {
 	__u64 value;
 	__u64 raw;
 	__u64 updated_ns;
-	__u64 quick_delta;
-	__u64 wrap_ns;
+	__u64 quick_end;
+	__u64 quick_end_ns;
 	__u32 flaws;
 	__u8 status;
 	__u8 kind;
@@ -64,6 +65,7 @@ struct xpmu_total {
 	__u32 saturations;
 	__u64 max;
 	__u64 max_rate;
+	__u64 wrap_ns;
 	__u64 slack_ns;
 	__u64 since_ns;
 	__u64 since_value;
@@ -94,21 +96,30 @@ void xpmu_total_configure(struct xpmu_total *total, const struct xpmu_counter_sp
 enum xpmu_fault xpmu_total_update_checked(struct xpmu_total *total,
 					  const struct xpmu_reading *reading, __u64 now_ns);
 
+/*
+ * Adds a reading if it is the usual kind, a small exact step, and returns whether it was. @now_ns
+ * must be before the total's quick_end_ns.
+ */
+static inline bool xpmu_total_step(struct xpmu_total *total, const struct xpmu_reading *reading,
+				   __u64 now_ns)
+{
+	__u64 raw = reading->raw, previous = total->raw;
+
+	if (reading->status || raw < previous || raw >= total->quick_end)
+		return false;
+	total->raw = raw;
+	total->updated_ns = now_ns;
+	total->value += raw - previous;
+	return true;
+}
+
 /* Adds a reading. @now_ns is from before it was taken. A faulty one changes nothing. */
 static inline enum xpmu_fault xpmu_total_update(struct xpmu_total *total,
 						const struct xpmu_reading *reading, __u64 now_ns)
 {
-	__u64 delta = reading->raw - total->raw;
-
-	if (reading->status || delta >= total->quick_delta ||
-	    now_ns - total->updated_ns >= total->wrap_ns)
-		return xpmu_total_update_checked(total, reading, now_ns);
-	total->value += delta;
-	total->raw = reading->raw;
-	total->updated_ns = now_ns;
-	if (total->max - total->raw < total->quick_delta)
-		total->quick_delta = total->max - total->raw;
-	return XPMU_FAULT_NONE;
+	if (now_ns < total->quick_end_ns && xpmu_total_step(total, reading, now_ns))
+		return XPMU_FAULT_NONE;
+	return xpmu_total_update_checked(total, reading, now_ns);
 }
 
 /* Stops counting, for the reason in @status. The next reading is a new baseline. */
@@ -136,7 +147,7 @@ __u8 xpmu_total_view_flawed(const struct xpmu_total *total, const struct xpmu_ma
 static inline __u8 xpmu_total_view(const struct xpmu_total *total, const struct xpmu_mark *mark,
 				   __u64 now_ns, __u64 stale_ns, __u64 *value)
 {
-	if (!total->quick_delta || total->flaws != mark->flaws || total->updated_ns < stale_ns)
+	if (!total->quick_end || total->flaws != mark->flaws || total->updated_ns < stale_ns)
 		return xpmu_total_view_flawed(total, mark, now_ns, stale_ns, value);
 	*value = total->value - mark->value;
 	return XPMU_STATUS_EXACT;

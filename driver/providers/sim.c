@@ -118,6 +118,7 @@ static ssize_t counter_reset_store(struct config_item *item, const char *text, s
 {
 	struct sim_counter *counter = to_counter(item);
 
+	WRITE_ONCE(to_sim(item->ci_parent)->plain, false);
 	atomic64_set(&counter->zero, sim_counter_truth(counter, xpmu_clock_ns()));
 	return length;
 }

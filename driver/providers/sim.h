@@ -19,7 +19,6 @@ enum sim_fault {
  * struct sim_counter - a simulated register
  * @added: counts put in by hand or by @step.
  * @step: counts added at each read.
- * @plain: the register is just @added.
  * @rate_ratio: @rate per nanosecond, as a fixed-point ratio.
  * @born_ns: when @rate began.
  * @zero: the true count at which the register last was zero.
@@ -34,7 +33,6 @@ enum sim_fault {
 struct sim_counter {
 	atomic64_t added;
 	u64 step;
-	bool plain;
 	u64 rate_ratio;
 	u64 born_ns;
 	atomic64_t zero;
@@ -52,6 +50,7 @@ struct sim_counter {
  * @fault: how it misbehaves.
  * @calls: how often the core has called it.
  * @started: it is between start and stop.
+ * @plain: each register is just what has been added to it.
  * @unhung: is woken when @fault changes.
  * @lock: covers the fields below, and the counters' settings.
  * @device: non-NULL while it is live.
@@ -65,6 +64,7 @@ struct sim_device {
 	enum sim_fault fault;
 	unsigned long calls;
 	bool started;
+	bool plain;
 	wait_queue_head_t unhung;
 	struct mutex lock; /* see above */
 	struct xpmu_device *device;

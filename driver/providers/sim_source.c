@@ -30,6 +30,11 @@ static u64 read_register(struct sim_counter *counter, u64 now_ns)
 	return count;
 }
 
+static u64 take_step(struct sim_counter *counter)
+{
+	return atomic64_add_return(counter->step, &counter->added);
+}
+
 /* What every call has in common. Only one that may sleep can hang. */
 static int enter(struct sim_device *sim, bool may_sleep)
 {
@@ -39,10 +44,9 @@ static int enter(struct sim_device *sim, bool may_sleep)
 	return READ_ONCE(sim->fault) == SIM_FAULT_FAIL ? -EIO : 0;
 }
 
-static int sim_read(void *priv, struct xpmu_batch *batch)
+static noinline int read_registers(struct sim_device *sim, struct xpmu_batch *batch)
 {
 	struct xpmu_reading *reading = batch->readings, *end = reading + batch->count;
-	struct sim_device *sim = priv;
 	int error = enter(sim, sim->source.refresh_ns);
 	bool asleep = READ_ONCE(sim->fault) == SIM_FAULT_ASLEEP;
 
@@ -55,18 +59,29 @@ static int sim_read(void *priv, struct xpmu_batch *batch)
 	for (; reading < end; reading++) {
 		struct sim_counter *counter = sim->rows[reading->counter];
 
-		if (counter->step)
-			atomic64_add(counter->step, &counter->added);
-		if (likely(counter->plain && !asleep))
-			reading->raw = atomic64_read(&counter->added) -
-				       atomic64_read(&counter->zero);
-		else if (asleep)
+		take_step(counter);
+		if (asleep)
 			reading->status = XPMU_STATUS_ASLEEP;
 		else if (WARN_ON_ONCE(counter->desc.bank && !READ_ONCE(counter->selected)))
 			return -EPROTO;
 		else
 			reading->raw = read_register(counter, batch->now_ns);
 	}
+	return 0;
+}
+
+static int sim_read(void *priv, struct xpmu_batch *batch)
+{
+	struct xpmu_reading *reading = batch->readings, *end = reading + batch->count;
+	struct sim_device *sim = priv;
+
+	if (!READ_ONCE(sim->plain) || READ_ONCE(sim->fault) || !READ_ONCE(sim->started))
+		return read_registers(sim, batch);
+
+	/* The benchmarks' case: nothing but numbers in memory. */
+	WRITE_ONCE(sim->calls, sim->calls + 1);
+	for (; reading < end; reading++)
+		reading->raw = take_step(sim->rows[reading->counter]);
 	return 0;
 }
 
@@ -137,8 +152,9 @@ static void add_row(struct sim_device *sim, struct sim_counter *counter,
 	counter->row = sim->source.nr_counters++;
 	counter->born_ns = counter->born_ns ?: xpmu_clock_ns();
 	counter->rate_ratio = xpmu_ratio(counter->rate, NSEC_PER_SEC);
-	counter->plain = !counter->rate && !counter->desc.max && !counter->desc.bank &&
-			 counter->desc.kind != XPMU_KIND_CLEAR_ON_READ;
+	if (counter->rate || counter->desc.max || counter->desc.bank ||
+	    counter->desc.kind == XPMU_KIND_CLEAR_ON_READ || atomic64_read(&counter->zero))
+		sim->plain = false;
 	config_item_get(&counter->item);
 	sim->rows[counter->row] = counter;
 
@@ -156,6 +172,7 @@ int sim_device_plug(struct sim_device *sim)
 
 	if (!table)
 		return -ENOMEM;
+	sim->plain = true;
 	list_for_each_entry(counter, &sim->counters, node) {
 		if (sim->source.nr_counters == XPMU_MAX_COUNTERS)
 			goto out;
