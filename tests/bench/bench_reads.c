@@ -3,19 +3,22 @@
  * usage: bench_reads COUNT
  *
  * Times a read of COUNT counters through each interface and each peer. They take turns, and the
- * median turn counts. Only the reader whose turn it is is open, so none slows another.
+ * fastest turn counts, since whatever else the host does can only add time. Only the reader whose
+ * turn it is is open, so none slows another.
  */
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <papi.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "bench.h"
 
 #define MAX_COUNTERS 64
-#define TURNS 9
-#define TURN_NS (60 * XPMU_NS_PER_MS)
+#define TURNS 40
+#define TURN_NS (3 * XPMU_NS_PER_MS)
 #define PAGE_PERIOD_NS XPMU_NS_PER_MS
 
 /* The kernel's cheapest events to read: each is a number in memory. */
@@ -187,7 +190,25 @@ static void read_sysfs(long times)
 	}
 }
 
-#define NR_PEERS 2
+static void open_device(void)
+{
+	for (size_t i = 0; i < count; i++)
+		fds[i] = open("/dev/xpmu", O_RDONLY);
+}
+
+static void call_nothing(long times)
+{
+	while (times--) {
+		if (!ioctl(fds[0], _IO(XPMU_IOC_TYPE, 0)) || errno != ENOTTY)
+			err(EXIT_FAILURE, "the unknown ioctl");
+	}
+}
+
+/* The peers come first. */
+enum {
+	PERF,
+	PAPI
+};
 
 static const struct reader {
 	const char *name;
@@ -197,6 +218,7 @@ static const struct reader {
 } readers[] = {
 	{ "perf group read() of kernel events", open_kernel_group, read_group, close_fds },
 	{ "PAPI_read of kernel events", open_papi, read_papi, close_papi },
+	{ "floor: an ioctl that does nothing", open_device, call_nothing, close_fds },
 	{ "xpmu ioctl", open_values, read_session, close_advanced_session },
 	{ "xpmu ioctl, with details", open_details, read_session, close_advanced_session },
 	{ "xpmu mapped page", open_page, read_page, close_advanced_session },
@@ -204,8 +226,6 @@ static const struct reader {
 	{ "xpmu sysfs", open_sysfs, read_sysfs, close_fds },
 	{ "xpmu CPU counters, the same events", open_cpu, read_session, close_session },
 };
-
-static double turns_ns[XPMU_COUNT(readers)][TURNS];
 
 static double time_turn(const struct reader *reader)
 {
@@ -225,18 +245,6 @@ static double time_turn(const struct reader *reader)
 	return (double)elapsed_ns / (double)times;
 }
 
-static int compare(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
-static double median_ns(const struct reader *reader)
-{
-	qsort(turns_ns[reader - readers], TURNS, sizeof(double), compare);
-	return turns_ns[reader - readers][TURNS / 2];
-}
-
 static void report_page_age(void)
 {
 	__u64 end_ns = xpmu_clock_ns() + XPMU_NS_PER_S / 2, sum_ns = 0, reads = 0;
@@ -253,27 +261,27 @@ static void report_page_age(void)
 
 int main(int argc, char **argv)
 {
-	const struct reader *reader, *end = readers + XPMU_COUNT(readers);
-	double peer_ns;
+	size_t nr_readers = XPMU_COUNT(readers);
+	double best_ns[XPMU_COUNT(readers)];
 
 	count = argc == 2 ? strtoul(argv[1], NULL, 10) : 0;
 	if (count < 1 || count > MAX_COUNTERS)
 		errx(EXIT_FAILURE, "usage: bench_reads COUNT");
 	/* A session takes no counter twice, and there are only so many such events. */
 	if (count > XPMU_COUNT(cpu_counters))
-		end--;
+		nr_readers--;
 	for (int turn = 0; turn < TURNS; turn++) {
-		for (reader = readers; reader < end; reader++)
-			turns_ns[reader - readers][turn] = time_turn(reader);
+		for (size_t i = 0; i < nr_readers; i++) {
+			double turn_ns = time_turn(&readers[i]);
+
+			best_ns[i] = turn ? MIN(best_ns[i], turn_ns) : turn_ns;
+		}
 	}
 
-	peer_ns = median_ns(&readers[0]);
-	for (reader = readers + 1; reader < readers + NR_PEERS; reader++)
-		peer_ns = median_ns(reader) < peer_ns ? median_ns(reader) : peer_ns;
 	printf("%2zu counters %38s %22s\n", count, "us a read", "faster peer / this");
-	for (reader = readers; reader < end; reader++)
-		printf("  %-38s %9.3f %22.2f\n", reader->name, median_ns(reader) / 1e3,
-		       peer_ns / median_ns(reader));
+	for (size_t i = 0; i < nr_readers; i++)
+		printf("  %-38s %9.3f %22.2f\n", readers[i].name, best_ns[i] / 1e3,
+		       MIN(best_ns[PERF], best_ns[PAPI]) / best_ns[i]);
 	report_page_age();
 	return 0;
 }

@@ -112,10 +112,10 @@ static double measure(const char *name, __u64 period_ns, bool simulated, double 
 			run_ring(period_ns);
 		run_perf(simulated);
 	}
+	/* No sleeping: the clock of an idle guest follows the host's, and jumps. */
 	while (output_size() < 100000) {
 		if (waitpid(child, NULL, WNOHANG))
 			errx(EXIT_FAILURE, "%s did not start", name);
-		usleep(10000);
 	}
 
 	from = output_size();
