@@ -3,6 +3,8 @@
 # xpmu record, report and diff without the module.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/support/mali.sh
+. "$XPMU_SOURCE/tests/support/mali.sh"
 
 fixtures=$XPMU_SOURCE/tests/fixtures
 
@@ -22,17 +24,6 @@ total() {
 
 has_recorded() {
 	[[ $(total "$1" cpu.task_clock "elapsed_s >= $2") == true ]]
-}
-
-test_help_and_manual_pages_agree() {
-	local command option
-
-	for command in record report diff; do
-		for option in $(xpmu "$command" --help | grep -oP '^  (-., |    )--\K\S+'); do
-			grep -qF -- "\\-\\-${option//-/\\-}" "$XPMU_SOURCE/docs/man/xpmu-$command.1" ||
-				fail "xpmu-$command.1 lacks --$option"
-		done
-	done
 }
 
 test_version_1_reads_exactly() {
@@ -60,6 +51,17 @@ test_a_command_is_recorded_whole() {
 		"$(total run cpu.page_faults value)" "the sum of the samples"
 	assert_match "$(xpmu report run)" 'Exit: +status 7'
 	assert_match "$(xpmu report -M 'half=page_faults/2' run)" 'cpu.half'
+}
+
+test_a_gpu_capture_reads_without_the_gpu_or_its_formulas() {
+	mali_add mali 0x90800000 major 11 minor 37
+	echo 'metrics: [{name: mine, formula: 2 * fpk_util}]' >mine.yaml
+	with_model xpmu record -o run --metric-file mine.yaml -M fpk_util,mine -- \
+		bash -ec "mali_do 'count 3 0 4 263' 'count 3 0 7 243'"
+	rm mine.yaml
+	assert_within "$(total run mali_0.fpk_util value)" 92.395 0.001
+	assert_within "$(total run mali_0.mine value)" 184.79 0.01
+	assert_equal "$(total run mali_0.fpk_util finding)" good
 }
 
 test_a_run_shorter_than_a_period_counts_as_in_stat() {

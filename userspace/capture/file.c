@@ -164,8 +164,10 @@ static int open_new(struct capture_file *file, bool overwrite)
 			return xpmu_fail(-EEXIST,
 					 "%s: it exists; choose another name, or give --overwrite",
 					 file->path);
-		if (asprintf(&file->temporary, "%s.XXXXXX", file->path) < 0)
+		if (asprintf(&file->temporary, "%s.XXXXXX", file->path) < 0) {
+			file->temporary = NULL;
 			return xpmu_no_memory();
+		}
 		file->fd = mkostemp(file->temporary, O_CLOEXEC);
 	}
 	file->is_new = file->fd >= 0;

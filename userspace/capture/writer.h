@@ -14,7 +14,7 @@
 struct capture_writer;
 
 /* As capture_file_create() and capture_file_keep(). */
-int capture_writer_create(const char *path, bool overwrite, struct capture_writer **writer);
+int capture_writer_create(const char *path, bool overwrite, struct capture_writer **created);
 int capture_writer_keep(struct capture_writer *writer);
 void capture_writer_close(struct capture_writer *writer);
 

@@ -82,9 +82,8 @@ static void print_heading(const struct report *report)
 		printf("Command:  %s\n", run->command);
 	if (capture->ending.exit_status)
 		printf("Exit:     status %u\n", capture->ending.exit_status);
-	printf("Counted:  %s, for %.6f s in %llu samples at %.6g Hz\n", run->target,
-	       seconds_of(capture->elapsed_ns), capture->nr_samples,
-	       1 / seconds_of(run->period_ns));
+	printf("Counted:  %s, for %.6f s\n", run->target, seconds_of(capture->elapsed_ns));
+	printf("Samples:  %llu, at %.6g Hz\n", capture->nr_samples, 1 / seconds_of(run->period_ns));
 	printf("Recorded: %s by %s\n", report->started, run->writer);
 	printf("Machine:  %s, Linux %s, %s, %u CPUs\n", run->host, run->kernel, run->architecture,
 	       run->cpus);

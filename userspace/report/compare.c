@@ -87,13 +87,8 @@ static size_t pair_rows(struct report *const reports[2], struct report_change *c
 	return count;
 }
 
-static const char *obstacle_of(struct report *const reports[2], const struct report_row *a,
-			       const struct report_row *b)
+static const char *obstacle_of(const struct report_row *a, const struct report_row *b)
 {
-	const struct metrics_info *infos[2] = {};
-
-	if (!a || !b)
-		return a ? "only in the first" : "only in the second";
 	if (!isfinite(a->level) || !isfinite(b->level))
 		return "no value";
 	if (a->total.status >= XPMU_STATUS_SATURATED || b->total.status >= XPMU_STATUS_SATURATED)
@@ -104,14 +99,7 @@ static const char *obstacle_of(struct report *const reports[2], const struct rep
 		return "only one is simulated";
 	if (strcmp(a->unit, b->unit) != 0)
 		return "the units differ";
-	if (a->counter)
-		return NULL;
-	for (int side = 0; side < 2; side++)
-		infos[side] =
-			metrics_get(reports[side]->metrics, (side ? b : a) - reports[side]->rows -
-								    reports[side]->nr_counters)
-				->info;
-	return strcmp(infos[0]->formula, infos[1]->formula) ? "the formulas differ" : NULL;
+	return strcmp(a->formula, b->formula) ? "the formulas differ" : NULL;
 }
 
 static void test(struct report *const reports[2], struct report_estimate *const estimates[2],
@@ -121,7 +109,11 @@ static void test(struct report *const reports[2], struct report_estimate *const 
 
 	change->percent = NAN;
 	change->p_value = NAN;
-	change->reason = obstacle_of(reports, a, b);
+	if (!a || !b) {
+		change->reason = a ? "only in the first" : "only in the second";
+		return;
+	}
+	change->reason = obstacle_of(a, b);
 	if (change->reason)
 		return;
 	change->percent = a->level == b->level ? 0 : 100 * (b->level - a->level) / fabs(a->level);

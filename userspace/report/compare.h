@@ -31,9 +31,9 @@ struct report_change {
 	const char *reason;
 };
 
-/* The caller frees @changes. Returns how many there are. */
+/* The caller frees @result. Returns how many changes it has. */
 int report_compare(struct report *const reports[2], double threshold_percent,
-		   struct report_change **changes);
+		   struct report_change **result);
 
 const char *report_verdict_name(enum report_verdict verdict);
 

@@ -17,15 +17,21 @@ struct trace {
 	struct report_series series;
 };
 
-/* Times are those of CLOCK_MONOTONIC, so that they match other traces of the same boot. */
+/*
+ * Times are those of CLOCK_MONOTONIC, so that they match other traces of the same boot. A reader
+ * could round fractions so that slices overlap.
+ */
+static __u64 microseconds(const struct trace *trace, __u64 time_ns)
+{
+	return (trace->report->capture->run.start_ns + time_ns) / XPMU_NS_PER_US;
+}
+
 static void begin_event(const struct trace *trace, char phase, size_t thread, const char *name,
 			__u64 time_ns)
 {
-	time_ns += trace->report->capture->run.start_ns;
 	fprintf(trace->out, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%zu,", phase, thread);
 	report_json_member(trace->out, "name", name);
-	fprintf(trace->out, "\"ts\":%llu.%03llu", time_ns / XPMU_NS_PER_US,
-		time_ns % XPMU_NS_PER_US);
+	fprintf(trace->out, "\"ts\":%llu", microseconds(trace, time_ns));
 }
 
 static void name_thread(const struct trace *trace, size_t thread, const char *name)
@@ -40,7 +46,8 @@ static void write_slice(const struct trace *trace, size_t thread, const char *na
 			__u64 end_ns)
 {
 	begin_event(trace, 'X', thread, name, start_ns);
-	fprintf(trace->out, ",\"dur\":%.3f}", (double)(end_ns - start_ns) / XPMU_NS_PER_US);
+	fprintf(trace->out, ",\"dur\":%llu}",
+		microseconds(trace, end_ns) - microseconds(trace, start_ns));
 }
 
 /* A track holds its value until the next, so only changes are written, and the end. */
@@ -101,6 +108,21 @@ static void write_flaws(const struct trace *trace, size_t row, const char *name)
 	}
 }
 
+/* Namesakes, as of a counter that is in two groups, would share a track. */
+static void name_track(const struct report *report, size_t index, char name[XPMU_TEXT_SIZE])
+{
+	const struct report_row *row = &report->rows[index];
+	const char *mark = row->simulated ? " (simulated)" : "";
+	size_t number = 1;
+
+	for (size_t i = 0; i < index; i++)
+		number += !strcmp(report->rows[i].name, row->name);
+	if (number > 1)
+		snprintf(name, XPMU_TEXT_SIZE, "%s #%zu%s", row->name, number, mark);
+	else
+		snprintf(name, XPMU_TEXT_SIZE, "%s%s", row->name, mark);
+}
+
 static void write_events(const struct trace *trace)
 {
 	const struct report *report = trace->report;
@@ -119,8 +141,7 @@ static void write_events(const struct trace *trace)
 		const struct report_row *row = &report->rows[i];
 		char name[XPMU_TEXT_SIZE];
 
-		snprintf(name, sizeof(name), "%s%s", row->name,
-			 row->simulated ? " (simulated)" : "");
+		name_track(report, i, name);
 		write_track(trace, i, name, false);
 		/* Late timers alone put a few samples together. */
 		if (row->counter && series->nr_samples >= 3 * series->nr_points / 2)

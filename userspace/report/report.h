@@ -15,6 +15,7 @@
  * @name: with its device's in front.
  * @unit: of @total; may be empty.
  * @description: one line.
+ * @formula: a metric's; else empty.
  * @counter: NULL for a metric.
  * @direction: which way is good.
  * @simulated: its values are made up.
@@ -32,6 +33,7 @@ struct report_row {
 	const char *name;
 	const char *unit;
 	const char *description;
+	const char *formula;
 	const struct capture_counter *counter;
 	enum metrics_direction direction;
 	bool simulated;
@@ -90,7 +92,7 @@ struct report_options {
 	const char *gpu;
 };
 
-int report_open(const char *path, const struct report_options *options, struct report **report);
+int report_open(const char *path, const struct report_options *options, struct report **opened);
 void report_close(struct report *report);
 
 /* Describes one of its counters. The strings last as long as the capture. */

@@ -12,7 +12,7 @@ struct report_estimate {
 	double freedom;
 };
 
-/* Of the mean of batches that follow one another in time. The variance is NaN if they are too few. */
+/* Of the mean of successive batches. The variance is NaN if they are too few. */
 struct report_estimate report_estimate_batches(const double *batches, size_t count);
 
 /* Welch's two-sided p-value. */
