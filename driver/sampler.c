@@ -114,7 +114,8 @@ static void sample_work(struct work_struct *work)
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 {
 	struct xpmu_sampler *sampler = container_of(timer, struct xpmu_sampler, timer);
-	ktime_t begin = ktime_get(), end;
+	ktime_t begin = ktime_get();
+	u64 busy_ns;
 
 	if (xpmu_session_sleeps(sampler->session)) {
 		atomic64_set(&sampler->due_tick, sampler->next_tick);
@@ -123,10 +124,11 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 		take_sample(sampler, sampler->next_tick);
 	}
 
-	/* Rest for as long as that took, so that a slow source loses samples and not the CPU. */
-	end = ktime_get();
-	sampler->next_tick += hrtimer_forward(timer, ktime_add(end, ktime_sub(end, begin)),
-					      ns_to_ktime(sampler->period_ns));
+	/* A slow source loses samples rather than the CPU: rest for as long as it took. */
+	busy_ns = 2 * ktime_to_ns(ktime_sub(ktime_get(), begin));
+	if (busy_ns > sampler->period_ns)
+		begin = ktime_add_ns(begin, busy_ns);
+	sampler->next_tick += hrtimer_forward(timer, begin, ns_to_ktime(sampler->period_ns));
 	return HRTIMER_RESTART;
 }
 
