@@ -18,7 +18,8 @@
 #include "bench.h"
 
 #define OUTPUT "/tmp/samples"
-#define LOOP_ROUNDS 100000000L
+#define OUTPUT_BYTES (128 << 20)
+#define LOOP_ROUNDS 400000000L
 #define RING_SAMPLES 1024
 
 static size_t count;
@@ -37,7 +38,17 @@ static double time_loop(void)
 	return (double)(xpmu_clock_ns() - start_ns);
 }
 
-static void run_ring(__u64 period_ns)
+/* To grow a file in memory, Linux can keep interrupts off for longer than a period. */
+static int open_output(void)
+{
+	int output = open(OUTPUT, O_WRONLY | O_CREAT, 0600);
+
+	if (fallocate(output, FALLOC_FL_KEEP_SIZE, 0, OUTPUT_BYTES))
+		err(EXIT_FAILURE, OUTPUT);
+	return output;
+}
+
+static void run_ring(int output, __u64 period_ns)
 {
 	struct xpmu_session *session =
 		bench_session(NULL, count,
@@ -47,7 +58,6 @@ static void run_ring(__u64 period_ns)
 									       period_ns });
 	size_t size = xpmu_session_sample_size(session);
 	struct pollfd ready = { .fd = xpmu_session_fd(session), .events = POLLIN };
-	int output = open(OUTPUT, O_WRONLY | O_CREAT, 0600);
 	void *samples = malloc(size * RING_SAMPLES);
 
 	while (poll(&ready, 1, -1) == 1) {
@@ -109,7 +119,7 @@ static double measure(const char *name, __u64 period_ns, bool simulated, double 
 	if (!child) {
 		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){});
 		if (period_ns)
-			run_ring(period_ns);
+			run_ring(open_output(), period_ns);
 		run_perf(simulated);
 	}
 	/* No sleeping: the clock of an idle guest follows the host's, and jumps. */
