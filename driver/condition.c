@@ -207,17 +207,17 @@ void xpmu_device_force(struct xpmu_device *device, bool force)
 	xpmu_device_reconsider(device);
 }
 
-int xpmu_claim_add(struct xpmu_claim *claim, struct xpmu_counter *counter, u64 group)
+int xpmu_claim_add_locked(struct xpmu_claim *claim, struct xpmu_counter *counter, u64 group)
 {
 	struct xpmu_device *device = counter->device;
 	int error = 0;
 
+	lockdep_assert_held(&device->mutex);
 	claim->mux = (struct xpmu_mux_claim){ .counter = &counter->mux, .group = group };
-	mutex_lock(&device->mutex);
 	if (counter->mux.bank)
 		error = xpmu_mux_add(&device->mux, &claim->mux);
 	if (error)
-		goto unlock;
+		return error;
 
 	claim->counter = counter;
 	counter->users++;
@@ -229,8 +229,16 @@ int xpmu_claim_add(struct xpmu_claim *claim, struct xpmu_counter *counter, u64 g
 		reconsider_counter(counter);
 		xpmu_engine_notify(device);
 	}
-unlock:
-	mutex_unlock(&device->mutex);
+	return 0;
+}
+
+int xpmu_claim_add(struct xpmu_claim *claim, struct xpmu_counter *counter, u64 group)
+{
+	int error;
+
+	mutex_lock(&counter->device->mutex);
+	error = xpmu_claim_add_locked(claim, counter, group);
+	mutex_unlock(&counter->device->mutex);
 	return error;
 }
 

@@ -253,6 +253,8 @@ void xpmu_device_force(struct xpmu_device *device, bool force);
  * The counter is running by the end of the next xpmu_engine_sync().
  */
 int xpmu_claim_add(struct xpmu_claim *claim, struct xpmu_counter *counter, u64 group);
+/* With the device's mutex held, so that the worker sees several claims arrive at once. */
+int xpmu_claim_add_locked(struct xpmu_claim *claim, struct xpmu_counter *counter, u64 group);
 void xpmu_claim_remove(struct xpmu_claim *claim);
 
 /* engine.c */

@@ -373,17 +373,20 @@ static void fill_part(struct part *part, const struct xpmu_request *requests, un
 
 static int claim_counters(struct part *part, const struct xpmu_request *requests, u64 group_base)
 {
-	for (unsigned int i = 0; i < part->nr_entries; i++) {
+	int error = 0;
+
+	/* In one go, or a group's first member could get a turn alone. */
+	mutex_lock(&part->device->mutex);
+	for (unsigned int i = 0; !error && i < part->nr_entries; i++) {
 		struct entry *entry = &part->entries[i];
 		u32 group = requests[entry->index].group;
-		int error = xpmu_claim_add(&entry->claim, entry->counter,
-					   group ? group_base | group : 0);
 
-		if (error)
-			return error;
 		part->counters[i] = entry->counter;
+		error = xpmu_claim_add_locked(&entry->claim, entry->counter,
+					      group ? group_base | group : 0);
 	}
-	return 0;
+	mutex_unlock(&part->device->mutex);
+	return error;
 }
 
 static struct xpmu_session *allocate_session(const struct xpmu_open *args,
