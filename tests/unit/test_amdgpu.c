@@ -55,9 +55,9 @@ static void expect(enum xpmu_amd_metric metric, __u64 value)
 	 PUT(speed, 160, PCIE_SPEED, 1))
 #define PUT_SUMS() (PUT(gfx_sum, 70001, GPU_BUSY_SUM, 1), PUT(mem_sum, 70002, MEMORY_BUSY_SUM, 1))
 /* The bits are those of PPT0 and the hot spot. */
-#define PUT_THROTTLERS()                                               \
-	(t.throttlers = 1 | 1ULL << 36, expect(AMD_THROTTLE_POWER, 1), \
-	 expect(AMD_THROTTLE_CURRENT, 0), expect(AMD_THROTTLE_THERMAL, 1))
+#define PUT_THROTTLERS()                                                 \
+	(t.throttlers = 1 | 1ULL << 36, expect(AMD_THROTTLE_POWER, 100), \
+	 expect(AMD_THROTTLE_CURRENT, 0), expect(AMD_THROTTLE_THERMAL, 100))
 #define PUT_SERVER()                                                                        \
 	(PUT(hotspot, 72, TEMPERATURE_JUNCTION, 1000), PUT(mem, 63, TEMPERATURE_MEM, 1000), \
 	 PUT(socket_power, 750, POWER, 1000), PUT(gfx_busy, 97, GPU_BUSY, 100),             \
@@ -423,6 +423,53 @@ START_TEST(a_second_die_has_no_power)
 }
 END_TEST
 
+START_TEST(an_accumulator_left_at_zero_is_no_energy)
+{
+	add_navi();
+	navi.energy = 0;
+	publish(navi);
+	reader_open(&reader, context, "energy,power", LEVELS);
+	reader_step(&reader);
+	assert_missing(reader.total[0], UNSUPPORTED);
+	assert_level(reader.total[1], 255);
+}
+END_TEST
+
+START_TEST(an_accumulator_that_stands_still_is_stale)
+{
+	add_navi();
+	reader_open(&reader, context, "energy");
+	eventually(reader_step(&reader) == XPMU_STATUS_STALE);
+	use_energy(300);
+	assert_level(reader.total[0], 300);
+}
+END_TEST
+
+/* Bit 36 is the hot spot's, and 37 the memory's. */
+static const struct {
+	__u64 throttlers;
+	__u16 hotspot;
+	const char *limit;
+	double percent;
+} heats[] = {
+	{ 1ULL << 36, 41, "110000", 0 },   { 1ULL << 36, 98, "", 0 },
+	{ 1ULL << 36, 98, "100000", 100 }, { 1ULL << 36, 109, "", 100 },
+	{ 3ULL << 36, 41, "110000", 100 }, { 0, 109, "110000", 0 },
+};
+
+START_TEST(the_hot_spot_throttles_only_near_its_limit)
+{
+	add_navi();
+	navi.throttlers = heats[_i].throttlers;
+	navi.hotspot = heats[_i].hotspot;
+	publish(navi);
+	fake_printf(card.dir, "hwmon/hwmon3/temp2_crit", "%s\n", heats[_i].limit);
+	reader_open(&reader, context, "throttle_thermal", LEVELS);
+	reader_step(&reader);
+	assert_level(reader.total[0], heats[_i].percent);
+}
+END_TEST
+
 START_TEST(a_card_without_the_table_gets_a_note)
 {
 	add_card("1002:67df");
@@ -450,6 +497,10 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, an_unplugged_card_is_gone);
 	tcase_add_loop_test(tcase, an_apus_units_depend_on_the_chip, 0, XPMU_COUNT(apus));
 	tcase_add_test(tcase, a_second_die_has_no_power);
+	tcase_add_test(tcase, an_accumulator_left_at_zero_is_no_energy);
+	tcase_add_test(tcase, an_accumulator_that_stands_still_is_stale);
+	tcase_add_loop_test(tcase, the_hot_spot_throttles_only_near_its_limit, 0,
+			    XPMU_COUNT(heats));
 	tcase_add_test(tcase, a_card_without_the_table_gets_a_note);
 	suite_add_tcase(suite, tcase);
 	return suite;

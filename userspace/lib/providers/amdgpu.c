@@ -13,6 +13,13 @@
 /* No 32-bit accumulator is faster than that of energy at 2 kW. */
 #define MAX_COUNTS_PER_MS (2 * AMD_ENERGY_PER_JOULE)
 
+/* Some firmware stops the energy accumulator for good. None updates it this seldom. */
+#define ENERGY_STALL_NS XPMU_NS_PER_S
+
+/* In thousandths of a degree. The limit is that of Radeon cards, for one that states none. */
+#define HOTSPOT_LIMIT 110000
+#define HOTSPOT_MARGIN 5000
+
 #define UNKNOWN_REMEDY "use a newer xpmu; the sensors and fdinfo devices do not need this table"
 #define UNKNOWN_CAUSE "gpu_metrics v%u.%u has a layout that xpmu does not know"
 
@@ -44,9 +51,9 @@ static const struct xpmu_counter_desc counters[AMD_NR_METRICS] = {
 	LEVEL(DRAM_WRITE_RATE, "dram_write_rate", "MB/s", 0, "Writes to an APU's memory"),
 	LEVEL(PCIE_WIDTH, "pcie_width", "lanes", 0, "Width of the PCIe link"),
 	LEVEL(PCIE_SPEED, "pcie_speed", "GT/s", -1, "Speed of the PCIe link"),
-	LEVEL(THROTTLE_POWER, "throttle_power_cap", NULL, 0, "1 while a power limit is reached"),
-	LEVEL(THROTTLE_CURRENT, "throttle_current", NULL, 0, "1 while a current limit is reached"),
-	LEVEL(THROTTLE_THERMAL, "throttle_thermal", NULL, 0, "1 while a thermal limit is reached"),
+	LEVEL(THROTTLE_POWER, "throttle_power_cap", "%", 0, "Time at a power limit"),
+	LEVEL(THROTTLE_CURRENT, "throttle_current", "%", 0, "Time at a current limit"),
+	LEVEL(THROTTLE_THERMAL, "throttle_thermal", "%", 0, "Time at a thermal limit"),
 	TOTAL(ENERGY, "energy", "J", -6, "Energy used by the whole chip"),
 	TOTAL(GPU_BUSY_SUM, "gpu_busy_sum", NULL, 0,
 	      "Percent of gpu_busy, summed over firmware_ticks"),
@@ -93,8 +100,10 @@ static const char skillfish_models[] =
  * @gpu: where it is.
  * @is_renoir: it is one of renoirs[].
  * @renoir_power_factor: from the table's socket power to mW; 0 if that is not known.
+ * @hotspot_limit: the junction temperature at which it throttles.
  * @last: the previous table, with nothing present if counting was interrupted since.
  * @last_ns: when that was read.
+ * @energy_ns: when the energy accumulator was last seen to move.
  * @totals: what the accumulators have counted.
  * @counters: with what this card lacks marked as unsupported.
  */
@@ -102,8 +111,10 @@ struct card {
 	struct xpmu_gpu gpu;
 	bool is_renoir;
 	unsigned int renoir_power_factor;
+	long long hotspot_limit;
 	struct xpmu_amd_metrics last;
 	__u64 last_ns;
+	__u64 energy_ns;
 	__u64 totals[AMD_NR_METRICS];
 	struct xpmu_counter_desc counters[AMD_NR_METRICS];
 };
@@ -119,6 +130,21 @@ static void identify_renoir(struct card *card)
 		if (!xpmu_sysfs_read_number(card->gpu.dir, "fw_version/smc_fw_version", &firmware))
 			card->renoir_power_factor = firmware >= renoirs[i].watts_since ? 1000 : 1;
 	}
+}
+
+/* The driver keeps the limit in memory, so this wakes nothing. */
+static void find_hotspot_limit(struct card *card)
+{
+	char path[2 * PATH_MAX], (*names)[NAME_MAX + 1];
+	long long limit = 0;
+
+	snprintf(path, sizeof(path), "%s/hwmon", card->gpu.dir);
+	if (xpmu_sysfs_list(path, "hwmon*", &names) > 0) {
+		snprintf(path, sizeof(path), "hwmon/%s/temp2_crit", names[0]);
+		xpmu_sysfs_read_number(card->gpu.dir, path, &limit);
+	}
+	free(names);
+	card->hotspot_limit = limit > HOTSPOT_MARGIN ? limit : HOTSPOT_LIMIT;
 }
 
 /* Where one version of the table means different things on different chips. */
@@ -143,10 +169,15 @@ static void apply_quirks(const struct card *card, struct xpmu_amd_metrics *metri
 		present[AMD_MEDIA_BUSY] = false;
 	}
 
-	/* The second die of an MI250 has zeroes in place of these. */
-	if (present[AMD_ENERGY] && !values[AMD_ENERGY] && !values[AMD_POWER]) {
+	/* RDNA 3 and 4 say that the hot spot throttles them even when they are cold and idle. */
+	if (metrics->only_hotspot_throttles && present[AMD_TEMPERATURE_JUNCTION] &&
+	    (long long)values[AMD_TEMPERATURE_JUNCTION] < card->hotspot_limit - HOTSPOT_MARGIN)
+		values[AMD_THROTTLE_THERMAL] = 0;
+
+	/* Navi 31 leaves the energy at zero, and the second die of an MI250 the power too. */
+	if (present[AMD_ENERGY] && !values[AMD_ENERGY]) {
 		present[AMD_ENERGY] = false;
-		present[AMD_POWER] = false;
+		present[AMD_POWER] &= !!values[AMD_POWER];
 	}
 }
 
@@ -190,6 +221,8 @@ static __u64 to_microjoules(__u64 counts)
 static void report(struct card *card, const struct xpmu_amd_metrics *metrics,
 		   struct xpmu_batch *batch)
 {
+	if (metrics->values[AMD_ENERGY] != card->last.values[AMD_ENERGY])
+		card->energy_ns = batch->now_ns;
 	for (unsigned int i = 0; i < batch->count; i++) {
 		struct xpmu_reading *reading = &batch->readings[i];
 		unsigned int metric = reading->counter;
@@ -197,6 +230,9 @@ static void report(struct card *card, const struct xpmu_amd_metrics *metrics,
 		reading->raw = metrics->values[metric];
 		if (!metrics->present[metric]) {
 			reading->status = XPMU_STATUS_UNSUPPORTED;
+		} else if (metric == AMD_ENERGY &&
+			   batch->now_ns - card->energy_ns >= ENERGY_STALL_NS) {
+			reading->status = XPMU_STATUS_STALE;
 		} else if (metric >= AMD_FIRST_TOTAL) {
 			reading->status = accumulate(card, metric, reading->raw, batch->now_ns);
 			reading->raw = metric == AMD_ENERGY ? to_microjoules(card->totals[metric]) :
@@ -310,6 +346,7 @@ static void add_card(struct xpmu_discovery *discovery, const struct xpmu_gpu *gp
 	card->gpu = *gpu;
 	memcpy(card->counters, counters, sizeof(counters));
 	identify_renoir(card);
+	find_hotspot_limit(card);
 	learn_version(discovery, card, device.source.id.version);
 	device.source.counters = card->counters;
 	device.priv = card;

@@ -257,6 +257,7 @@ static const struct attribute {
 
 /* The driver's chip-independent throttle word has 16 bits for each kind of limit. */
 #define THROTTLE_KIND_BITS 16
+#define THERMAL_HOTSPOT (1U << 4)
 
 static __u64 load(const __u8 *at, unsigned int width)
 {
@@ -290,8 +291,13 @@ static void take_field(const __u8 *at, const struct field *field, struct xpmu_am
 	}
 	if (!found)
 		return;
-	if (metric >= AMD_THROTTLE_POWER && metric <= AMD_THROTTLE_THERMAL)
-		sum = !!(__u16)(sum >> (metric - AMD_THROTTLE_POWER) * THROTTLE_KIND_BITS);
+	if (metric >= AMD_THROTTLE_POWER && metric <= AMD_THROTTLE_THERMAL) {
+		__u16 limits = sum >> (metric - AMD_THROTTLE_POWER) * THROTTLE_KIND_BITS;
+
+		if (metric == AMD_THROTTLE_THERMAL)
+			metrics->only_hotspot_throttles = limits == THERMAL_HOTSPOT;
+		sum = limits ? 100 : 0;
+	}
 	metrics->values[metric] = metric < AMD_FIRST_TOTAL ? sum / found : sum;
 	metrics->present[metric] = true;
 }

@@ -59,13 +59,15 @@ enum xpmu_amd_metric {
  * struct xpmu_amd_metrics - one table, in the same units whatever its version
  * @format: 1 for a card, and 2 or 3 for an APU.
  * @content: the minor version.
+ * @only_hotspot_throttles: the hot spot's is the one thermal limit that is said to be reached.
  * @present: which values the table has, and does not mark as missing.
- * @values: percentages in hundredths, power in mW, temperatures in thousandths of a degree, and all
- *	else as the firmware counts it.
+ * @values: activity in hundredths of a percent, throttling as 0 or 100, power in mW, temperatures
+ *	in thousandths of a degree, and all else as the firmware counts it.
  */
 struct xpmu_amd_metrics {
 	unsigned int format;
 	unsigned int content;
+	bool only_hotspot_throttles;
 	bool present[AMD_NR_METRICS];
 	__u64 values[AMD_NR_METRICS];
 };
