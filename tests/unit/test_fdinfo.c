@@ -2,11 +2,13 @@
 /* The fdinfo provider, against a /proc whose files are worded as the drivers word them. */
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "tests/support/fake_sysfs.h"
 #include "userspace/lib/providers/fdinfo_clients.h"
@@ -407,6 +409,75 @@ START_TEST(task_counters_count_the_target)
 }
 END_TEST
 
+START_TEST(a_client_is_named_after_the_process_that_it_was_opened_for)
+{
+	add_gpu("amdgpu");
+	set_radeon(1, 40, 7, 0);
+	set_radeon(200, 5, 7, 0);
+	follow_clients();
+	ck_assert_uint_eq(clients.count, 1);
+	ck_assert_str_eq(clients.clients[0]->command, "game200");
+}
+END_TEST
+
+/* A command that has @fd, which this process then lacks. It ends when this process does. */
+static pid_t run_command(int *fd)
+{
+	int ends[2];
+	pid_t pid;
+
+	*fd = open(card.node, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	ck_assert_int_eq(pipe(ends), 0);
+	pid = fork();
+	ck_assert_int_ge(pid, 0);
+	if (!pid) {
+		close(ends[1]);
+		_exit(read(ends[0], &pid, 1));
+	}
+	close(*fd);
+	return pid;
+}
+
+static int find_own_descriptor(void)
+{
+	struct stat node, file;
+
+	ck_assert_int_eq(stat(card.node, &node), 0);
+	for (int fd = 0; fd < 256; fd++) {
+		if (!fstat(fd, &file) && file.st_rdev == node.st_rdev)
+			return fd;
+	}
+	return -1;
+}
+
+START_TEST(a_commands_last_work_counts)
+{
+	bool is_own_command = _i;
+	int fd, copy;
+	pid_t pid;
+
+	add_gpu("amdgpu");
+	pid = run_command(&fd);
+	add_process(pid, is_own_command ? getpid() : 1);
+	set_radeon(pid, fd, 7, 1000);
+	reader_open(&reader, context, "task_engine_ns", .pid = pid);
+	set_radeon(pid, fd, 7, 1030);
+	reader_step(&reader);
+	copy = find_own_descriptor();
+	ck_assert_int_eq(copy >= 0, is_own_command);
+
+	if (is_own_command)
+		set_radeon(getpid(), copy, 7, 1070);
+	kill(pid, SIGKILL);
+	waitpid(pid, NULL, 0);
+	fake_remove(dir_of(pid), "");
+	reader_step(&reader);
+	ck_assert_uint_eq(reader.total[0].count, is_own_command ? 70 : 30);
+	ck_assert(is_own_command || reader.total[0].status == XPMU_STATUS_ESTIMATED);
+	ck_assert_int_eq(find_own_descriptor(), -1);
+}
+END_TEST
+
 START_TEST(a_thread_has_no_share_of_its_own)
 {
 	add_gpu("amdgpu");
@@ -458,6 +529,8 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, a_client_too_brief_to_see_makes_the_total_an_estimate);
 	tcase_add_test(tcase, each_gpu_has_its_own_clients);
 	tcase_add_loop_test(tcase, task_counters_count_the_target, 0, XPMU_COUNT(targets));
+	tcase_add_test(tcase, a_client_is_named_after_the_process_that_it_was_opened_for);
+	tcase_add_loop_test(tcase, a_commands_last_work_counts, 0, 2);
 	tcase_add_test(tcase, a_thread_has_no_share_of_its_own);
 	tcase_add_test(tcase, other_users_processes_make_the_totals_estimates);
 	suite_add_tcase(suite, tcase);

@@ -16,7 +16,7 @@ enum top_order {
 
 /**
  * struct top_process - one process on one GPU, over the last interval
- * @pid: the lowest that holds its clients.
+ * @pid: the highest that holds its clients.
  * @command: safe to print.
  * @clients: of its GPU, with the names of that and its engines.
  * @busy_ns: of each engine.

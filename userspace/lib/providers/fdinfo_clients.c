@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "fdinfo_clients.h"
 
@@ -42,11 +45,20 @@ void xpmu_clients_init(struct xpmu_clients *clients, struct xpmu_holders *search
 		clients->target = *target;
 }
 
+static void drop_copy(struct xpmu_client *client)
+{
+	if (client->copy >= 0)
+		close(client->copy);
+	client->copy = -1;
+}
+
 void xpmu_clients_reset(struct xpmu_clients *clients)
 {
 	xpmu_holders_leave(clients->search, &clients->view);
-	for (size_t i = 0; i < clients->count; i++)
+	for (size_t i = 0; i < clients->count; i++) {
+		drop_copy(clients->clients[i]);
 		free(clients->clients[i]);
+	}
 	free(clients->clients);
 	clients->clients = NULL;
 	clients->count = 0;
@@ -119,6 +131,7 @@ static struct xpmu_client *client_for(struct xpmu_clients *clients, __u64 id)
 		return NULL;
 	client->id = id;
 	client->absences = 1;
+	client->copy = -1;
 	memmove(grown + low + 1, grown + low, (clients->count++ - low) * sizeof(*grown));
 	grown[low] = client;
 	return client;
@@ -190,8 +203,8 @@ static void count_engine(struct xpmu_clients *clients, struct xpmu_client *clien
 	mark->is_settled = true;
 }
 
-static void count_client(struct xpmu_clients *clients, struct xpmu_client *client,
-			 const struct xpmu_fdinfo *info)
+static void count_engines(struct xpmu_clients *clients, struct xpmu_client *client,
+			  const struct xpmu_fdinfo *info)
 {
 	__u32 engines = engines_of(info);
 	__u64 now_ns = xpmu_clock_ns();
@@ -200,6 +213,11 @@ static void count_client(struct xpmu_clients *clients, struct xpmu_client *clien
 		if (engines >> i & 1)
 			count_engine(clients, client, info, i, now_ns);
 	}
+}
+
+static void count_memory(struct xpmu_clients *clients, struct xpmu_client *client,
+			 const struct xpmu_fdinfo *info)
+{
 	for (unsigned int i = 0; i < clients->regions.count; i++) {
 		enum xpmu_fdinfo_key key = FDINFO_RESIDENT;
 
@@ -228,6 +246,59 @@ static void take_evidence(struct xpmu_clients *clients, const struct xpmu_fdinfo
 		clients->shown_regions |= info->present[key];
 }
 
+/* @info borrows from @text. */
+static int read_descriptor(struct xpmu_clients *clients, pid_t pid, int fd,
+			   char text[MAX_TEXT_SIZE], struct xpmu_fdinfo *info)
+{
+	char name[PROC_NAME_SIZE];
+	int error;
+
+	snprintf(name, sizeof(name), "fdinfo/%d", fd);
+	error = read_process_file(pid, name, text, MAX_TEXT_SIZE);
+	xpmu_fdinfo_parse(text, &clients->engines, &clients->regions, info);
+	return error;
+}
+
+/*
+ * A client's totals vanish with its last descriptor, so a copy keeps them for one more update.
+ * That is only for a command that this process ran: closing the copy of a client that lives on can
+ * wait for its jobs. And it is only of a render node, as the other would keep the display too.
+ */
+static void take_copy(const struct xpmu_clients *clients, struct xpmu_client *client,
+		      const struct xpmu_holder *holder)
+{
+	char path[PROC_NAME_SIZE];
+	struct stat held, render;
+	int process;
+
+	if (client->copy >= 0 || !clients->target.pid || parent_of(clients->target.pid) != getpid())
+		return;
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", holder->pid, holder->fd);
+	if (stat(path, &held) || stat(clients->gpu.render, &render) ||
+	    held.st_rdev != render.st_rdev)
+		return;
+	process = syscall(SYS_pidfd_open, holder->pid, 0);
+	if (process < 0)
+		return;
+	client->copy = syscall(SYS_pidfd_getfd, process, holder->fd, 0);
+	close(process);
+}
+
+/* Returns false if the work of a client that has just left cannot be had. */
+static bool count_last_work(struct xpmu_clients *clients, struct xpmu_client *client)
+{
+	char text[MAX_TEXT_SIZE];
+	struct xpmu_fdinfo info;
+	bool is_kept = client->copy >= 0 &&
+		       !read_descriptor(clients, getpid(), client->copy, text, &info) &&
+		       info.has_id && info.id == client->id;
+
+	if (is_kept)
+		count_engines(clients, client, &info);
+	drop_copy(client);
+	return is_kept;
+}
+
 /* Returns 1 if the descriptor was read, 0 if it has gone, or a negative errno. */
 static int read_holder(struct xpmu_clients *clients, const struct xpmu_holder *holder,
 		       bool is_first)
@@ -235,15 +306,12 @@ static int read_holder(struct xpmu_clients *clients, const struct xpmu_holder *h
 	char name[PROC_NAME_SIZE], text[MAX_TEXT_SIZE];
 	struct xpmu_client *client;
 	struct xpmu_fdinfo info;
-	int error;
+	int error = read_descriptor(clients, holder->pid, holder->fd, text, &info);
 
-	snprintf(name, sizeof(name), "fdinfo/%d", holder->fd);
-	error = read_process_file(holder->pid, name, text, sizeof(text));
 	if (error) {
 		clients->is_partial |= error != -ENOENT && error != -ESRCH;
 		return 0;
 	}
-	xpmu_fdinfo_parse(text, &clients->engines, &clients->regions, &info);
 	/* The number may have gone to another file since the search, or to another GPU. */
 	if ((!info.has_driver && clients->has_evidence && clients->has_stats) ||
 	    (info.pci_address && strcmp(info.pci_address, clients->gpu.id.gpu)))
@@ -262,8 +330,10 @@ static int read_holder(struct xpmu_clients *clients, const struct xpmu_holder *h
 		client->pid = holder->pid;
 		snprintf(name, sizeof(name), "%d/comm", holder->pid);
 		xpmu_sysfs_read_line("/proc", name, client->command, sizeof(client->command));
+		take_copy(clients, client, holder);
 	}
-	count_client(clients, client, &info);
+	count_engines(clients, client, &info);
+	count_memory(clients, client, &info);
 	return 1;
 }
 
@@ -274,7 +344,8 @@ static void drop_absent_clients(struct xpmu_clients *clients)
 	for (size_t i = 0; i < clients->count; i++) {
 		struct xpmu_client *client = clients->clients[i];
 
-		clients->lost_work |= client->absences == 1;
+		if (client->absences == 1 && !count_last_work(clients, client))
+			clients->lost_work = true;
 		if (client->absences)
 			memset(client->use.bytes, 0, sizeof(client->use.bytes));
 		if (client->absences > MAX_ABSENCES)
@@ -293,10 +364,10 @@ static int read_holders(struct xpmu_clients *clients)
 	for (size_t i = 0; i < clients->count; i++)
 		clients->clients[i]->absences++;
 	memset(clients->use.bytes, 0, sizeof(clients->use.bytes));
-	for (size_t i = 0; i < view->count; i++) {
+	for (size_t i = view->count; i--;) {
 		int result;
 
-		if (!i || view->holders[i].pid != view->holders[i - 1].pid)
+		if (i + 1 == view->count || view->holders[i].pid != view->holders[i + 1].pid)
 			wanted = is_wanted(clients, view->holders[i].pid);
 		result = wanted ? read_holder(clients, &view->holders[i], is_first) : 0;
 		if (result < 0)

@@ -45,11 +45,12 @@ struct xpmu_engine_mark {
 /**
  * struct xpmu_client - one open of a DRM node, however many descriptors there are for it
  * @id: the driver's number for it.
- * @pid: the lowest process that holds it.
+ * @pid: the highest process that holds it. Older ones, such as logind, tend to hold it for another.
  * @command: that process's name. It may hold any bytes.
  * @absences: 0 if it is open. It is kept a while after, in case it turns up in another process.
  * @use: of the GPU.
  * @marks: private.
+ * @copy: private. Our own descriptor for it, or -1.
  */
 struct xpmu_client {
 	__u64 id;
@@ -58,6 +59,7 @@ struct xpmu_client {
 	unsigned int absences;
 	struct xpmu_gpu_use use;
 	struct xpmu_engine_mark marks[XPMU_FDINFO_MAX_NAMES];
+	int copy;
 };
 
 /**
