@@ -57,6 +57,15 @@ test_values_are_sums_over_the_cores_and_slices_that_exist() {
 	on_each sums_blocks
 }
 
+test_arms_names_select_counters() {
+	add_panfrost
+	count "MaliGPUActiveCy,mali_0.\$MaliInputPrimitivesTrianglePrimitives,xpmu_mali_0/maligeomlineprim/" \
+		"mali_do 'count 0 0 6 1000' 'count 1 0 6 30' 'count 1 0 7 4'"
+	counts_are "1000 exact 30 exact 4 exact"
+	run with_model xpmu stat -e MaliGPUIdleCy true
+	assert_match "$stderr" "unknown counter 'MaliGPUIdleCy'"
+}
+
 test_the_largest_gpu_fits() {
 	mali_add panfrost $g57 cores 0x8000000000000001 l2_slices 16
 	count frag_active,l2_ext_read_beats "mali_do 'count 3 63 4 5' 'count 2 15 32 6'"

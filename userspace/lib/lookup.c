@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sys/param.h>
 
+#include "catalog/catalog.h"
 #include "context.h"
 #include "error.h"
 #include "lookup.h"
@@ -147,6 +148,30 @@ static int find_cpu(struct xpmu_context *context, const char *name, struct xpmu_
 	return 0;
 }
 
+/* A Mali counter also goes by the names that Arm's tools give it, which its catalog knows. */
+static struct xpmu_counter *find_by_alias(const struct xpmu_device *device, const char *name)
+{
+	const struct xpmu_context_options *options = &device->context->options;
+	const struct xpmu_catalog_counter *known;
+	struct xpmu_catalog *catalog;
+	struct xpmu_counter *counter;
+
+	if (strcmp(device->info.id.provider, "mali") ||
+	    (xpmu_catalog_load(options->catalog, device->info.id.model, &catalog) &&
+	     (!options->gpu_model ||
+	      xpmu_catalog_load(options->catalog, options->gpu_model, &catalog))))
+		return NULL;
+	known = xpmu_catalog_find(catalog, name + (name[0] == '$'));
+	counter = known ? xpmu_device_find_counter(device, known->name) : NULL;
+	xpmu_catalog_free(catalog);
+	return counter;
+}
+
+static struct xpmu_counter *find_by_any_name(const struct xpmu_device *device, const char *name)
+{
+	return xpmu_device_find_counter(device, name) ?: find_by_alias(device, name);
+}
+
 static int find_on_device(struct xpmu_context *context, const struct name *name,
 			  struct xpmu_counter **counter)
 {
@@ -166,7 +191,7 @@ static int find_on_device(struct xpmu_context *context, const struct name *name,
 	/* Vendors' names for CPU events have dots too. */
 	if (!device)
 		return find_cpu(context, name->full, counter);
-	*counter = xpmu_device_find_counter(device, name->counter);
+	*counter = find_by_any_name(device, name->counter);
 	return 0;
 }
 
@@ -174,7 +199,7 @@ static int find_on_any_device(struct xpmu_context *context, const char *name,
 			      struct xpmu_counter **counter)
 {
 	for (size_t i = 0; i < context->nr_devices; i++) {
-		struct xpmu_counter *found = xpmu_device_find_counter(context->devices[i], name);
+		struct xpmu_counter *found = find_by_any_name(context->devices[i], name);
 
 		if (found && *counter)
 			return xpmu_fail(-ENOTUNIQ,
