@@ -40,11 +40,17 @@ static int become_root_inside(void)
 	       set_control("/proc/self/gid_map", group);
 }
 
-int fake_machine_try(void)
+int fake_folder_try(const char *dir)
 {
 	if ((unshare(CLONE_NEWNS) && become_root_inside()) ||
-	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
-	    mount("sys", "/sys", "tmpfs", 0, NULL) || mount("dev", "/dev", "tmpfs", 0, NULL) ||
+	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL))
+		return errno;
+	return mount("fake", dir, "tmpfs", 0, NULL) ? errno : 0;
+}
+
+int fake_machine_try(void)
+{
+	if (fake_folder_try("/sys") || mount("dev", "/dev", "tmpfs", 0, NULL) ||
 	    mkdir("/dev/pts", 0755))
 		return errno;
 	return mount("pts", "/dev/pts", "devpts", 0, "newinstance,ptmxmode=0600") ? errno : 0;

@@ -6,7 +6,10 @@
 #include "reader.h"
 #include "userspace/lib/providers/sysfs.h"
 
-/* Puts this process, which has one thread, on an empty /sys and /dev. Returns 0 or an errno. */
+/* Gives this process, which has one thread, an empty @dir of its own. Returns 0 or an errno. */
+int fake_folder_try(const char *dir);
+
+/* The same for /sys and /dev. */
 int fake_machine_try(void);
 
 /* The same, but skips the test where namespaces are forbidden. */

@@ -4,54 +4,25 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fake_sysfs.h"
 #include "nvml_model.h"
-#include "sim.h"
 
 #define DRIVER_DIR MODEL_DRIVERS_DIR "/nvidia"
 
 static struct model *model;
 
-static void enter_namespace(void)
+static const char *dir_of(int index)
 {
-	char uid_map[32], gid_map[32];
+	static char dir[PATH_MAX];
 
-	snprintf(uid_map, sizeof(uid_map), "0 %u 1", geteuid());
-	snprintf(gid_map, sizeof(gid_map), "0 %u 1", getegid());
-	if (unshare(CLONE_NEWNS)) {
-		if (unshare(CLONE_NEWUSER | CLONE_NEWNS))
-			test_skip("no mount namespace: %s", strerror(errno));
-		write_text("/proc/self/setgroups", "deny");
-		write_text("/proc/self/uid_map", uid_map);
-		write_text("/proc/self/gid_map", gid_map);
-	}
-	if (mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
-	    mount("none", MODEL_DRIVERS_DIR, "tmpfs", 0, NULL))
-		test_skip("cannot mount over " MODEL_DRIVERS_DIR ": %s", strerror(errno));
-}
-
-static const char *path_of(int index, const char *name)
-{
-	static char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), DRIVER_DIR "/%s/%s", model->gpus[index].address, name);
-	return path;
-}
-
-/* A reader sees the old text or the new, as in sysfs. */
-static void set_file(int index, const char *name, const char *text)
-{
-	FILE *file = fopen(DRIVER_DIR "/draft", "we");
-
-	ck_assert(file && fprintf(file, "%s\n", text) > 0 && !fclose(file));
-	ck_assert_int_eq(rename(DRIVER_DIR "/draft", path_of(index, name)), 0);
+	snprintf(dir, sizeof(dir), DRIVER_DIR "/%s", model->gpus[index].address);
+	return dir;
 }
 
 static void add_gpu(int index)
@@ -61,11 +32,9 @@ static void add_gpu(int index)
 
 	snprintf(gpu->address, sizeof(gpu->address), "0000:%02x:00.0", buses[index]);
 	gpu->has_gpm = true;
-	ck_assert_int_eq(mkdir(path_of(index, ""), 0755), 0);
-	ck_assert_int_eq(mkdir(path_of(index, "power"), 0755), 0);
-	ck_assert_int_eq(symlink(DRIVER_DIR, path_of(index, "driver")), 0);
-	set_file(index, "vendor", "0x10de");
-	set_file(index, "device", "0x2330");
+	fake_link(dir_of(index), "driver", DRIVER_DIR);
+	fake_printf(dir_of(index), "vendor", "0x10de\n");
+	fake_printf(dir_of(index), "device", "0x2330\n");
 }
 
 /* Whoever then asks for the library's name gets this one. */
@@ -85,9 +54,10 @@ static void load_library(const char *driver)
 
 struct model *nvml_model_start(const char *driver, int count)
 {
-	int fd;
+	int fd, error = fake_folder_try(MODEL_DRIVERS_DIR);
 
-	enter_namespace();
+	if (error)
+		test_skip("cannot mount over " MODEL_DRIVERS_DIR ": %s", strerror(error));
 	fd = open(MODEL_STATE_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	ck_assert_int_eq(ftruncate(fd, sizeof(*model)), 0);
 	model = mmap(NULL, sizeof(*model), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -105,6 +75,6 @@ void nvml_model_set_asleep(int index, bool asleep)
 {
 	if (!asleep)
 		model->gpus[index].asleep = false;
-	set_file(index, "power/runtime_status", asleep ? "suspended" : "active");
+	fake_printf(dir_of(index), "power/runtime_status", "%s\n", asleep ? "suspended" : "active");
 	model->gpus[index].asleep = asleep;
 }

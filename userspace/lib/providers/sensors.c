@@ -5,6 +5,7 @@
 #include "counter_list.h"
 #include "sysfs.h"
 
+#define ADRENO_DRIVER_DIR "/sys/bus/platform/drivers/adreno"
 #define REFRESH_NS (250 * XPMU_NS_PER_MS)
 #define HZ_PER_KHZ 1000
 #define UW_PER_MW 1000
@@ -211,18 +212,16 @@ static void add_device(struct xpmu_discovery *discovery, const struct xpmu_ident
 	xpmu_counter_list_publish(&sensors->list, discovery, &device);
 }
 
-/* Adds the devices at @dir/@pattern/@link, each as @id or, if that is NULL, as itself. */
-static void add_matches(struct xpmu_discovery *discovery, const struct xpmu_identity *id,
-			const char *dir, const char *pattern, const char *link)
+static void add_adrenos(struct xpmu_discovery *discovery, const struct xpmu_identity *id)
 {
 	char path[PATH_MAX], (*names)[NAME_MAX + 1];
-	int count = xpmu_sysfs_list(dir, pattern, &names);
+	int count = xpmu_sysfs_list(ADRENO_DRIVER_DIR, "*.*", &names);
 	struct xpmu_gpu gpu;
 
 	for (int i = 0; i < count; i++) {
-		snprintf(path, sizeof(path), "%s/%s/%s", dir, names[i], link);
+		snprintf(path, sizeof(path), ADRENO_DRIVER_DIR "/%s", names[i]);
 		if (!xpmu_gpu_identify(&gpu, path))
-			add_device(discovery, id ?: &gpu.id, &gpu);
+			add_device(discovery, id, &gpu);
 	}
 	free(names);
 }
@@ -231,7 +230,7 @@ static void add_gpu(struct xpmu_discovery *discovery, const struct xpmu_gpu *gpu
 {
 	/* The DRM device of an Adreno is usually its display controller. */
 	if (!strcmp(gpu->id.driver, "msm"))
-		add_matches(discovery, &gpu->id, "/sys/bus/platform/drivers/adreno", "*.*", "");
+		add_adrenos(discovery, &gpu->id);
 	else
 		add_device(discovery, &gpu->id, gpu);
 }
@@ -239,8 +238,7 @@ static void add_gpu(struct xpmu_discovery *discovery, const struct xpmu_gpu *gpu
 static void discover(struct xpmu_discovery *discovery)
 {
 	xpmu_gpu_for_each(discovery, add_gpu);
-	/* Arm's kbase driver is not part of DRM. */
-	add_matches(discovery, NULL, "/sys/class/misc", "mali[0-9]*", "device");
+	xpmu_kbase_for_each(discovery, add_gpu);
 }
 
 const struct xpmu_provider xpmu_sensors_provider = { .name = "sensors", .discover = discover };

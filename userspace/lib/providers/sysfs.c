@@ -8,6 +8,7 @@
 #include "sysfs.h"
 
 #define DRM_CLASS "/sys/class/drm"
+#define MISC_CLASS "/sys/class/misc"
 
 /* Sysfs names the bus's driver. These go by another name in DRM, which only an open node tells. */
 static const struct {
@@ -214,6 +215,26 @@ void xpmu_gpu_for_each(struct xpmu_discovery *discovery,
 	for (int i = 0; i < count; i++)
 		visit(discovery, &gpus[i]);
 	free(gpus);
+}
+
+void xpmu_kbase_for_each(struct xpmu_discovery *discovery,
+			 void (*visit)(struct xpmu_discovery *discovery,
+				       const struct xpmu_gpu *gpu))
+{
+	char path[PATH_MAX], (*names)[NAME_MAX + 1];
+	int count = xpmu_sysfs_list(MISC_CLASS, "mali[0-9]*", &names);
+	struct xpmu_gpu gpu;
+
+	for (int i = 0; i < count; i++) {
+		snprintf(path, sizeof(path), MISC_CLASS "/%s/device", names[i]);
+		if (xpmu_gpu_identify(&gpu, path))
+			continue;
+		/* Vendors give the driver many names. */
+		copy_name(gpu.id.driver, "kbase");
+		snprintf(gpu.render, sizeof(gpu.render), "/dev/%.32s", names[i]);
+		visit(discovery, &gpu);
+	}
+	free(names);
 }
 
 bool xpmu_gpu_is_asleep(const char *dir)

@@ -31,6 +31,11 @@ int xpmu_gpu_list(struct xpmu_gpu **gpus);
 void xpmu_gpu_for_each(struct xpmu_discovery *discovery,
 		       void (*visit)(struct xpmu_discovery *discovery, const struct xpmu_gpu *gpu));
 
+/* The same for the GPUs of Arm's kbase driver, which is not part of DRM. @render is their node. */
+void xpmu_kbase_for_each(struct xpmu_discovery *discovery,
+			 void (*visit)(struct xpmu_discovery *discovery,
+				       const struct xpmu_gpu *gpu));
+
 /* Fills in @gpu from a device's folder or a link to it. Without DRM, it has no card or render. */
 int xpmu_gpu_identify(struct xpmu_gpu *gpu, const char *dir);
 

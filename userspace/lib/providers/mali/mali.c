@@ -4,8 +4,6 @@
 
 #include "mali.h"
 
-#define MISC_CLASS "/sys/class/misc"
-
 /*
  * A 32-bit counter cannot fill in this time: that takes 43 events a cycle at 2 GHz. A shorter one
  * costs more, since under panfrost each dump cleans the GPU's cache.
@@ -258,28 +256,15 @@ static void visit_drm_gpu(struct xpmu_discovery *discovery, const struct xpmu_gp
 			"panthor has no interface to Mali's hardware counters yet");
 }
 
-static void find_kbase_gpus(struct xpmu_discovery *discovery)
+static void visit_kbase_gpu(struct xpmu_discovery *discovery, const struct xpmu_gpu *gpu)
 {
-	char path[PATH_MAX], (*names)[NAME_MAX + 1];
-	int count = xpmu_sysfs_list(MISC_CLASS, "mali[0-9]*", &names);
-	struct xpmu_gpu gpu;
-
-	for (int i = 0; i < count; i++) {
-		snprintf(path, sizeof(path), MISC_CLASS "/%s/device", names[i]);
-		if (xpmu_gpu_identify(&gpu, path))
-			continue;
-		/* Vendors give the driver many names. */
-		snprintf(gpu.id.driver, sizeof(gpu.id.driver), "kbase");
-		snprintf(path, sizeof(path), "/dev/%s", names[i]);
-		add_gpu(discovery, gpu.id, path, xpmu_kbase_identify);
-	}
-	free(names);
+	add_gpu(discovery, gpu->id, gpu->render, xpmu_kbase_identify);
 }
 
 static void discover(struct xpmu_discovery *discovery)
 {
 	xpmu_gpu_for_each(discovery, visit_drm_gpu);
-	find_kbase_gpus(discovery);
+	xpmu_kbase_for_each(discovery, visit_kbase_gpu);
 }
 
 const struct xpmu_provider xpmu_mali_provider = { .name = "mali", .discover = discover };

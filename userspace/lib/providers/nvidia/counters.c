@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The numbers are those of nvml.h. */
 #include "nvidia.h"
+#include "userspace/lib/providers/counter_list.h"
 
 /* One direction of 16 lanes of PCIe 6. */
 #define PCIE_MAX_BYTES_PER_S 128000000000ULL
 
 /* clang-format off */
-#define GAUGE(name, unit, power, text) { name, text, unit, .kind = XPMU_KIND_GAUGE, .scale = (power) }
-#define PERCENT(name, text) GAUGE(name, "%", 0, text)
-#define RATE(name, text) GAUGE(name, "MiB/s", -3, text)
-#define CLOCK(name, type, text) { GAUGE(name, "MHz", 0, text), .query = NVIDIA_CLOCK, .which = (type) }
+#define PERCENT(name, text) XPMU_GAUGE(name, "%", 0, text)
+#define RATE(name, text) XPMU_GAUGE(name, "MiB/s", -3, text)
+#define CLOCK(name, type, text) { XPMU_GAUGE(name, "MHz", 0, text), .query = NVIDIA_CLOCK, .which = (type) }
 #define REASON(name, bit, text) { PERCENT(name, "Time with clocks held " text), .query = NVIDIA_REASONS, .which = (bit) }
-#define GPM(name, id, text) { GAUGE(name, "%", -2, text), .query = NVIDIA_GPM, .gpm = (id) }
+#define GPM(name, id, text) { XPMU_GAUGE(name, "%", -2, text), .query = NVIDIA_GPM, .gpm = (id) }
 #define CYCLES(name, id, text) { { name, text, .unit = "cycles" }, .query = NVIDIA_GPM_TOTALS, .gpm = (id) }
 #define PCIE_BYTES(name, id, text) \
 	{ { name, text, "bytes", .max = UINT_MAX, .max_rate = PCIE_MAX_BYTES_PER_S }, \
@@ -23,13 +23,13 @@ const struct nvidia_counter nvidia_counters[] = {
 	{ PERCENT("gpu_busy", "Time with work running"), .query = NVIDIA_UTILIZATION },
 	{ PERCENT("memory_busy", "Time with memory being read or written"), .query = NVIDIA_UTILIZATION, .which = 1 },
 	CLOCK("graphics_clock", 0, "Graphics clock"),
-	{ GAUGE("memory_used", "MiB", 0, "Memory allocated"), .query = NVIDIA_MEMORY },
-	{ GAUGE("power", "W", -3, "Power drawn by the board"), .query = NVIDIA_POWER },
+	{ XPMU_GAUGE("memory_used", "MiB", 0, "Memory allocated"), .query = NVIDIA_MEMORY },
+	{ XPMU_GAUGE("power", "W", -3, "Power drawn by the board"), .query = NVIDIA_POWER },
 	{ { "energy", "Energy used by the board", "J", .scale = -3 }, .query = NVIDIA_FIELDS, .which = 83 },
 
-	{ GAUGE("memory_total", "MiB", 0, "Memory fitted"), .query = NVIDIA_MEMORY, .which = 1 },
-	{ GAUGE("power_limit", "W", -3, "Power limit in force"), .query = NVIDIA_POWER_LIMIT },
-	{ GAUGE("temperature", "C", 0, "Temperature of the die"), .query = NVIDIA_TEMPERATURE },
+	{ XPMU_GAUGE("memory_total", "MiB", 0, "Memory fitted"), .query = NVIDIA_MEMORY, .which = 1 },
+	{ XPMU_GAUGE("power_limit", "W", -3, "Power limit in force"), .query = NVIDIA_POWER_LIMIT },
+	{ XPMU_GAUGE("temperature", "C", 0, "Temperature of the die"), .query = NVIDIA_TEMPERATURE },
 	CLOCK("sm_clock", 1, "Clock of the streaming multiprocessors (SMs)"),
 	CLOCK("memory_clock", 2, "Memory clock"),
 	CLOCK("video_clock", 3, "Clock of the video encoder and decoder"),
