@@ -20,11 +20,11 @@ static void quarantine(struct xpmu_device *device, enum xpmu_fault fault, int er
 	xpmu_device_unlock(device, flags);
 }
 
-static void begin_call(struct xpmu_engine *engine)
+static void begin_call(struct xpmu_engine *engine, u64 limit_ns)
 {
 	engine->reason[0] = '\0';
 	WRITE_ONCE(engine->in_call, true);
-	queue_delayed_work(xpmu_workqueue, &engine->watchdog, nsecs_to_jiffies(XPMU_HANG_NS));
+	queue_delayed_work(xpmu_workqueue, &engine->watchdog, nsecs_to_jiffies(limit_ns));
 }
 
 static void end_call(struct xpmu_engine *engine)
@@ -57,7 +57,7 @@ static void read_source(struct xpmu_device *device)
 		return;
 
 	batch.reason = device->engine.reason;
-	begin_call(&device->engine);
+	begin_call(&device->engine, XPMU_HANG_NS);
 	error = device->ops->read(device->priv, &batch);
 	end_call(&device->engine);
 
@@ -80,7 +80,7 @@ static void set_slot(struct xpmu_device *device, unsigned int bank, unsigned int
 	if (counter)
 		counter->selected = true;
 
-	begin_call(&device->engine);
+	begin_call(&device->engine, XPMU_HANG_NS);
 	error = device->ops->select(device->priv, bank + 1, slot, counter ? (int)counter->row : -1);
 	end_call(&device->engine);
 	if (error)
@@ -222,7 +222,7 @@ static void start_source(struct xpmu_device *device)
 	int error = 0;
 
 	if (device->ops->start) {
-		begin_call(engine);
+		begin_call(engine, XPMU_START_HANG_NS);
 		error = device->ops->start(device->priv, engine->reason);
 		end_call(engine);
 	}
@@ -243,7 +243,7 @@ static void stop_source(struct xpmu_device *device)
 			set_slot(device, bank, slot, NULL);
 	}
 	if (device->ops->stop) {
-		begin_call(engine);
+		begin_call(engine, XPMU_START_HANG_NS);
 		device->ops->stop(device->priv);
 		end_call(engine);
 	}

@@ -16,6 +16,9 @@
 #define XPMU_HANG_NS (3 * XPMU_NS_PER_S)
 #define XPMU_MAX_FAILURES 3
 
+/* Starting and stopping get longer: a vendor's driver may boot the GPU for its first user. */
+#define XPMU_START_HANG_NS (15 * XPMU_NS_PER_S)
+
 /* How long a reader waits for a source that sleeps. */
 #define XPMU_WAIT_NS XPMU_NS_PER_S
 

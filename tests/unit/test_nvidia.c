@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "tests/support/fake_sysfs.h"
 #include "tests/support/nvml_model.h"
-#include "tests/support/reader.h"
 #include "userspace/lib/providers/nvidia/nvidia.h"
 
 #define TIMEOUT 10
@@ -171,16 +171,6 @@ static void assert_well_behaved(void)
 	}
 }
 
-static struct xpmu_context *open_context(void)
-{
-	struct xpmu_context_options options = { sizeof(options), .flags = XPMU_CONTEXT_NO_MODULE };
-	struct xpmu_context *context;
-
-	ck_assert_int_eq(xpmu_context_open(&options, &context), 0);
-	xpmu_context_set_providers(context, providers);
-	return context;
-}
-
 START_TEST(gpus_are_named_in_bus_order_and_left_alone)
 {
 	model = nvml_model_start("nvml", MODEL_GPUS);
@@ -300,7 +290,7 @@ START_TEST(totals_are_exact_across_wraps)
 	struct reader reader;
 
 	model = nvml_model_start("nvml", 1);
-	reader_open(&reader, open_context(), "pcie_tx_bytes,energy,sm_cycles");
+	reader_open(&reader, fake_machine_context(providers[0]), "pcie_tx_bytes,energy,sm_cycles");
 	for (int i = 0; i < 3; i++) {
 		model->gpus->work += 3000000000;
 		reader_step(&reader);
@@ -316,7 +306,7 @@ START_TEST(one_lost_and_one_hung_gpu_leave_six)
 	struct reader reader;
 
 	model = nvml_model_start("nvml", MODEL_GPUS);
-	reader_open(&reader, open_context(), "nvidia_*.energy");
+	reader_open(&reader, fake_machine_context(providers[0]), "nvidia_*.energy");
 	for (int i = 0; i < MODEL_GPUS; i++)
 		model->gpus[i].work = 100;
 	eventually((reader_step(&reader), reader.total[3].count && reader.total[5].count));
@@ -334,6 +324,42 @@ START_TEST(one_lost_and_one_hung_gpu_leave_six)
 			assert_value(reader.total[i], EXACT, 200);
 	}
 	xpmu_session_close(reader.session);
+}
+END_TEST
+
+START_TEST(a_gpu_that_takes_seconds_to_start_is_not_quarantined)
+{
+	struct xpmu_context *context;
+	struct reader reader;
+	__u64 end_ns;
+
+	model = nvml_model_start("nvml", 1);
+	context = fake_machine_context(providers[0]);
+	ck_assert_ptr_nonnull(xpmu_context_device(context, 0));
+	model->gpus->hangs = true;
+	end_ns = xpmu_clock_ns() + XPMU_HANG_NS + 400 * XPMU_NS_PER_MS;
+	reader_open(&reader, context, "energy");
+	while (xpmu_clock_ns() < end_ns) {
+		ck_assert_int_eq(reader_step(&reader), XPMU_STATUS_NOT_COUNTED);
+		usleep(20000);
+	}
+	model->gpus->hangs = false;
+	eventually(reader_step(&reader) == XPMU_STATUS_ESTIMATED);
+	xpmu_session_close(reader.session);
+}
+END_TEST
+
+START_TEST(the_main_counters_need_no_fast_polling_and_no_sleep)
+{
+	const struct xpmu_source *source;
+
+	model = nvml_model_start("nvml", 1);
+	model->gpus->has_gpm = false;
+	source = &start_first()->source;
+	for (unsigned int i = 0; i < XPMU_MAIN_COUNTERS; i++)
+		ck_assert(!source->counters[i].unsupported && !source->counters[i].max);
+	read_rows(0, XPMU_MAIN_COUNTERS, NVIDIA_REFRESH_NS);
+	ck_assert_int_eq(model->gpus->naps, 0);
 }
 END_TEST
 
@@ -373,7 +399,7 @@ START_TEST(mig_devices_have_their_own_uuids_and_values)
 	model = nvml_model_start("nvml", 2);
 	model->gpus->migs[1] = 0xa;
 	model->gpus->migs[4] = 0xb;
-	context = open_context();
+	context = fake_machine_context(providers[0]);
 	reader_open(&reader, context,
 		    "nvidia_3.sm_active,nvidia_3.memory_used,nvidia_2.sm_active,"
 		    "nvidia_0.gpu_busy,nvidia_0.power,nvidia_1.gpu_busy");
@@ -401,7 +427,8 @@ START_TEST(a_gpu_that_is_found_asleep_is_left_so_and_counts_once_awake)
 
 	model = nvml_model_start("nvml", 2);
 	nvml_model_set_asleep(0, true);
-	reader_open(&reader, open_context(), "nvidia_0.sm_active,nvidia_1.gpu_busy");
+	reader_open(&reader, fake_machine_context(providers[0]),
+		    "nvidia_0.sm_active,nvidia_1.gpu_busy");
 	reader_step(&reader);
 	assert_missing(reader.total[0], ASLEEP);
 	ck_assert_double_eq_tol(reader.total[1].value, 81, 0.1);
@@ -461,6 +488,8 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, only_what_is_wanted_is_asked_for);
 	tcase_add_test(tcase, totals_are_exact_across_wraps);
 	tcase_add_test(tcase, one_lost_and_one_hung_gpu_leave_six);
+	tcase_add_test(tcase, a_gpu_that_takes_seconds_to_start_is_not_quarantined);
+	tcase_add_test(tcase, the_main_counters_need_no_fast_polling_and_no_sleep);
 	tcase_add_test(tcase, discovery_goes_past_lost_and_hung_gpus);
 	tcase_add_loop_test(tcase, a_broken_installation_is_explained, 0, 2);
 	tcase_add_test(tcase, a_gpu_that_falls_asleep_is_left_so_and_shows_no_spike);

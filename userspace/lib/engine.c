@@ -32,6 +32,7 @@ struct channel {
  * @verdict: XPMU_STATE_IDLE, or for good quarantined or gone.
  * @failures: of reads, in a row.
  * @call_ns: when the call in progress began, or 0.
+ * @limit_ns: how long that call may take.
  * @overdue_ns: when that call was first seen to be overdue, or 0.
  * @asked_ns: the latest time from which somebody wants a reading.
  * @served_ns: when the last read that has returned began.
@@ -52,6 +53,7 @@ struct xpmu_engine {
 	enum xpmu_state verdict;
 	unsigned int failures;
 	__u64 call_ns;
+	__u64 limit_ns;
 	__u64 overdue_ns;
 	__u64 asked_ns;
 	__u64 served_ns;
@@ -158,7 +160,7 @@ static void check_for_hang(struct xpmu_engine *engine)
 	if (!engine->call_ns || engine->verdict != XPMU_STATE_IDLE)
 		return;
 	now_ns = xpmu_clock_ns();
-	if (now_ns - engine->call_ns < XPMU_HANG_NS)
+	if (now_ns - engine->call_ns < engine->limit_ns)
 		return;
 	engine->overdue_ns = engine->overdue_ns ?: now_ns;
 	if (now_ns - engine->overdue_ns < HANG_GRACE_NS)
@@ -168,11 +170,12 @@ static void check_for_hang(struct xpmu_engine *engine)
 	give_up(engine, XPMU_STATE_QUARANTINED);
 }
 
-static __u64 enter_provider(struct xpmu_engine *engine)
+static __u64 enter_provider(struct xpmu_engine *engine, __u64 limit_ns)
 {
 	__u64 now_ns = xpmu_clock_ns();
 
 	engine->call_ns = now_ns;
+	engine->limit_ns = limit_ns;
 	pthread_mutex_unlock(&engine->lock);
 	return now_ns;
 }
@@ -196,7 +199,7 @@ static int start_source(struct xpmu_engine *engine, void **priv)
 	char reason[XPMU_TEXT_SIZE] = "";
 	int error = 0;
 
-	enter_provider(engine);
+	enter_provider(engine, XPMU_START_HANG_NS);
 	*priv = device->priv;
 	if (engine->parent)
 		error = device->open_task(device->priv, &engine->target, priv, reason);
@@ -213,7 +216,7 @@ static int start_source(struct xpmu_engine *engine, void **priv)
 
 static void stop_source(struct xpmu_engine *engine, void *priv)
 {
-	enter_provider(engine);
+	enter_provider(engine, XPMU_START_HANG_NS);
 	if (engine->device.source.ops->stop)
 		engine->device.source.ops->stop(priv);
 	close_task(engine, priv);
@@ -261,7 +264,7 @@ static __u64 read_source(struct xpmu_engine *engine, void *priv)
 			period_ns = MIN(period_ns, engine->channels[i].poll_ns);
 		}
 	}
-	batch.now_ns = enter_provider(engine);
+	batch.now_ns = enter_provider(engine, XPMU_HANG_NS);
 	error = source->ops->read(priv, &batch);
 	leave_provider(engine);
 
