@@ -184,7 +184,7 @@ test_the_library_exports_its_header_and_needs_little() {
 
 test_the_example_builds_and_counts() {
 	cc -std=c11 -Wall -Wextra -Werror -I"$XPMU_SOURCE" -I"$XPMU_SOURCE/userspace/lib/include" \
-		-o "$TEST_TMP/frames" "$XPMU_SOURCE/docs/examples/frames.c" -L"$XPMU_BUILD/lib" -lxpmu
+		-o "$TEST_TMP/frames" "$XPMU_SOURCE/examples/frames.c" -L"$XPMU_BUILD/lib" -lxpmu
 	need_perf
 	run env LD_LIBRARY_PATH="$XPMU_BUILD/lib" "$TEST_TMP/frames" task-clock
 	assert_match "$stdout" 'frame 2: cpu.task_clock [1-9][0-9]* ns \(exact\)'
