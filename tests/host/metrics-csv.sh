@@ -61,6 +61,26 @@ test_columns_are_summed_and_gauges_averaged() {
 	reads 'a,b\n1,2' a/elapsed '4 exact' elapsed=0.25
 }
 
+test_shares_are_averaged_and_times_summed() {
+	local stat=time_s,counter,value,per_second,counted
+
+	reads 'time_s,gpu_util\n1,30\n2,35\n3,30' gpu_bound '0 exact'
+	reads 'a,b\n30%,1\n40%,1' a/b '17.5 exact'
+	reads 'name,value\nperf_0.rcs0_busy_ns,95e7\nelapsed,1' gpu_util '95 exact'
+	reads 'frame,name,value,unit\n1,a,30,%\n2,a,40,%' a+0 '35 exact'
+	reads 'time_s,rcs0_busy\n1,95e7\n2,95e7' gpu_util '95 exact'
+	reads "$stat\n1,power_offs,3,3,1\n2,power_offs,4,4,1" power_offs+0 '7 exact'
+	reads 'name,value,unit\ndrm_0.busy_ns,950,ms\nelapsed,1,s' gpu_util '95 exact'
+}
+
+test_devices_are_not_mixed() {
+	reads 'time_s,cpu,a\n1,0,1\n1,1,2\n2,0,3\n2,1,4' a/elapsed '5 exact'
+	refuses 'time_s,gpu,gpu_busy\n1,0,95\n1,1,10' gpu_util 'line 3: .*second device'
+	refuses 'device,a,b\ndrm_0,95,1\ndrm_1,10,1' a/b 'line 3: .*second device'
+	refuses 'time_s,gpu,name,value\n1,0,a,1\n2,0,a,1\n1,1,a,5' a+0 'line 4: .*second device'
+	reads 'time_s,gpu,gpu_busy\n1,0,95\n2,0,97' gpu_util '96 exact'
+}
+
 test_perf_stat() {
 	local plain='# started on Mon\n\n2.50,msec,task-clock,2500000,100.00,0.9,CPUs utilized
 		600,,cycles:u,100,100.00,,\n200,,instructions:u,100,50.00,0.33,insn per cycle
@@ -116,6 +136,18 @@ test_xpmu_stat() {
 	reads "$text" level+0,jobs/elapsed,x+0,cpu_load '5 exact 4 exact  not counted  not counted'
 	assert_equal "$(pick .simulated)" 'true true false false'
 	reads "${text/8,8,device,exact/8,8,device,saturated}" jobs+0 '8 saturated'
+}
+
+test_xpmu_report_and_top() {
+	local series='time_s,interval_s,type,name,value,unit,status,counted,lost,simulated
+6,1,counter,drm_0.busy_ns,5e8,ns,exact,1,0,false\n6,1,metric,drm_0.x,50,,exact,1,0,false
+7,1,counter,drm_0.busy_ns,7e8,ns,exact,1,0,false\n7,1,metric,drm_0.x,70,,exact,1,0,false'
+
+	reads "$series" gpu_util,x+0 '60 exact  not counted'
+	reads 'type,name,value,status,simulated,elapsed_s\ncounter,a,6,exact,false,2' a/elapsed '3 exact'
+	reads 'type,name,value\nmetric,a,6' a+0 '6 exact'
+	xpmu top -n 1 -I 10 --csv -e page_faults >top.csv
+	assert_fails 'rates of .xpmu top' xpmu metrics top.csv
 }
 
 test_what_stat_writes_reads_back() {

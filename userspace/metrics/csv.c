@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "driver/model/names.h"
 #include "library.h"
@@ -34,6 +35,9 @@ enum column {
 	COLUMN_DEVICE,
 	COLUMN_GPU,
 	COLUMN_UNIT,
+	COLUMN_TYPE,
+	COLUMN_KIND,
+	COLUMN_SPAN,
 	NR_COLUMNS,
 };
 
@@ -67,6 +71,10 @@ static const struct heading {
 	{ "device", COLUMN_DEVICE, 0 },
 	{ "gpu", COLUMN_GPU, 0 },
 	{ "unit", COLUMN_UNIT, 0 },
+	{ "type", COLUMN_TYPE, 0 },
+	{ "kind", COLUMN_KIND, 0 },
+	{ "intervals", COLUMN_SPAN, 0 },
+	{ "elapseds", COLUMN_SPAN, 0 },
 };
 
 /**
@@ -79,6 +87,9 @@ static const struct heading {
  * @nr_rows: sniffed, and then read.
  * @first_s: the least time.
  * @last_s: the greatest.
+ * @first_span_s: the length of the first row's interval, where xpmu has written it.
+ * @times: of a column for each counter: the cells of %COLUMN_PERIOD so far.
+ * @nr_times: how many differ.
  * @time_fault: what is wrong with one of the times, or NULL.
  * @is_timed: perf's first row had a time.
  * @nr_runs: how many of perf's headings have passed.
@@ -93,6 +104,9 @@ struct reader {
 	size_t nr_rows;
 	double first_s;
 	double last_s;
+	double first_span_s;
+	struct index times;
+	size_t nr_times;
 	const char *time_fault;
 	bool is_timed;
 	unsigned int nr_runs;
@@ -229,8 +243,14 @@ static void note_time(struct reader *reader, const char *cell, double seconds, s
 	}
 }
 
+static bool counts_nanoseconds(const char *name)
+{
+	return !fnmatch("*@(task[-_]clock*|cpu[-_]clock*|_ns?(/))", name,
+			FNM_CASEFOLD | FNM_EXTMATCH);
+}
+
 /* Perf gives its clocks in milliseconds, and xpmu in nanoseconds. */
-static void convert_time(struct reading *reading, const char *unit)
+static void apply_unit(struct reading *reading, const char *unit)
 {
 	static const struct {
 		const char *name;
@@ -240,8 +260,8 @@ static void convert_time(struct reading *reading, const char *unit)
 		      { "s", 1e9 },    { "sec", 1e9 }, { "seconds", 1e9 } };
 	bool is_elapsed = !strcasecmp(reading->name, "elapsed");
 
-	if (!unit[0] || (!is_elapsed && fnmatch("*task[-_]clock*", reading->name, FNM_CASEFOLD) &&
-			 fnmatch("*cpu[-_]clock*", reading->name, FNM_CASEFOLD)))
+	reading->is_gauge |= !strcmp(unit, "%");
+	if (!unit[0] || (!is_elapsed && !counts_nanoseconds(reading->name)))
 		return;
 	for (size_t i = 0; i < XPMU_COUNT(units); i++) {
 		if (has_letters(unit, units[i].name)) {
@@ -260,7 +280,7 @@ static int read_pair(struct reader *reader, const struct sheet_row *row)
 
 	if (name < 0)
 		return 0;
-	convert_time(&reading, value > name ? sheet_cell(row, value + 1) : "");
+	apply_unit(&reading, value > name ? sheet_cell(row, value + 1) : "");
 	if (count_cells(row, is_value) > 1)
 		reading.fault = "is one of several values; add a header that names one 'value'";
 	return totals_add(&reader->totals, &reading, row->line);
@@ -278,10 +298,22 @@ static bool is_summary(const char *cell)
 	return false;
 }
 
+/* Rows that share a time are parts of one interval, such as its CPUs. Returns 1 for those. */
+static int repeats_time(struct reader *reader, const char *cell)
+{
+	if (cell[0] && index_find(&reader->times, cell))
+		return 1;
+	reader->nr_times++;
+	return index_get(&reader->times, &reader->totals.arena, cell, sizeof(cell)) ? 0 : -ENOMEM;
+}
+
 static int read_wide(struct reader *reader, const struct sheet_row *row)
 {
+	const char *time = sheet_cell(row, reader->columns[COLUMN_PERIOD]);
+	const char *device =
+		sheet_cell(row, MAX(reader->columns[COLUMN_DEVICE], reader->columns[COLUMN_GPU]));
+	int repeats, error = 0;
 	char period[32];
-	int error = 0;
 
 	if (find_cell(row, 0, number_is_valid) < 0 || find_cell(row, 0, is_summary) >= 0)
 		return 0;
@@ -289,14 +321,20 @@ static int read_wide(struct reader *reader, const struct sheet_row *row)
 		return xpmu_fail(-EINVAL, "%s: line %zu has more cells than the header",
 				 reader->totals.sheet->path, row->line);
 	reader->nr_rows++;
-	note_time(reader, sheet_cell(row, reader->columns[COLUMN_PERIOD]), reader->seconds,
-		  row->line);
+	note_time(reader, time, reader->seconds, row->line);
+	repeats = repeats_time(reader, time);
+	if (repeats < 0)
+		return repeats;
 	snprintf(period, sizeof(period), "%zu", row->line);
 	for (size_t i = 0; !error && i < reader->header.count; i++) {
 		struct reading reading =
 			totals_reading(reader->header.cells[i], sheet_cell(row, i));
 
 		reading.period = period;
+		/* A number there may be a load, and tells devices apart only if it must. */
+		reading.gpu = is_text(device) ? device : "";
+		if (device[0] && repeats)
+			reading.fault = TOTALS_OTHER_DEVICE;
 		if (reading.name[0] && (long)i != reader->columns[COLUMN_PERIOD])
 			error = totals_add(&reader->totals, &reading, row->line);
 	}
@@ -331,7 +369,7 @@ static int read_perf(struct reader *reader, const struct sheet_row *row)
 	snprintf(period, sizeof(period), "%u %s", reader->nr_runs, is_timed ? row->cells[0] : "");
 	reading.period = period;
 	reading.part = value > is_timed ? row->cells[is_timed] : "";
-	convert_time(&reading, row->cells[value + 1]);
+	apply_unit(&reading, row->cells[value + 1]);
 	reading.may_repeat = true;
 	note_time(reader, row->cells[0], is_timed, row->line);
 
@@ -360,6 +398,11 @@ static __u32 parse_status(const char *cell)
 	return XPMU_STATUS_EXACT;
 }
 
+static bool is_xpmus(const struct reader *reader)
+{
+	return reader->columns[COLUMN_STATUS] >= 0 && reader->columns[COLUMN_SIMULATED] >= 0;
+}
+
 static int read_long(struct reader *reader, const struct sheet_row *row)
 {
 	const struct sheet *sheet = reader->totals.sheet;
@@ -370,7 +413,12 @@ static int read_long(struct reader *reader, const struct sheet_row *row)
 
 	for (size_t i = 0; i < NR_COLUMNS; i++)
 		cells[i] = sheet_cell(row, reader->columns[i]);
+	if (is_xpmus(reader) && cells[COLUMN_KIND][0])
+		return xpmu_fail(-EINVAL,
+				 "%s has the rates of `xpmu top`, not counts; use `xpmu stat -I`",
+				 sheet->path);
 	if (!cells[COLUMN_NAME][0] || !strcasecmp(cells[COLUMN_SCOPE], "metric") ||
+	    (is_xpmus(reader) && !strcasecmp(cells[COLUMN_TYPE], "metric")) ||
 	    !strcasecmp(cells[COLUMN_NAME], reader->header.cells[reader->columns[COLUMN_NAME]]))
 		return 0;
 	if (strpbrk(cells[COLUMN_NAME], "./"))
@@ -380,10 +428,14 @@ static int read_long(struct reader *reader, const struct sheet_row *row)
 	reading = totals_reading(name, cells[COLUMN_VALUE]);
 	reading.period = cells[COLUMN_PERIOD];
 	reading.gpu = cells[COLUMN_GPU];
-	convert_time(&reading, cells[COLUMN_UNIT]);
+	apply_unit(&reading, cells[COLUMN_UNIT]);
 	reading.status = parse_status(cells[COLUMN_STATUS]);
-	reading.is_gauge = reader->columns[COLUMN_RATE] >= 0 && !cells[COLUMN_RATE][0] &&
-			   reading.text[0] && reading.status < XPMU_STATUS_ASLEEP;
+	reading.is_count = cells[COLUMN_RATE][0];
+	reading.is_gauge |= reader->columns[COLUMN_RATE] >= 0 && reading.text[0] &&
+			    reading.status < XPMU_STATUS_ASLEEP;
+	if (is_xpmus(reader) && !reader->nr_rows++ &&
+	    !sheet_number(sheet, cells[COLUMN_SPAN], &number))
+		reader->first_span_s = number;
 	reading.may_repeat = reader->columns[COLUMN_COUNTED] >= 0;
 	reading.simulated = is_true(cells[COLUMN_SIMULATED]);
 	if (!sheet_number(sheet, cells[COLUMN_COUNTED], &number))
@@ -418,10 +470,12 @@ static int read_row(void *argument, const struct sheet_row *row)
 /* Perf and xpmu give each interval's end, counted from the start. Others could count from anywhere. */
 static double elapsed_of(const struct reader *reader)
 {
-	size_t count = reader->totals.nr_periods;
+	size_t count = reader->nr_times ?: reader->totals.nr_periods;
 
 	if (reader->layout == LAYOUT_PERF)
 		return reader->nr_runs > 1 ? NAN : reader->last_s;
+	if (reader->first_span_s > 0)
+		return reader->first_span_s + fmax(reader->last_s - reader->first_s, 0);
 	if (reader->columns[COLUMN_COUNTED] >= 0 || (count == 1 && reader->last_s > 0))
 		return reader->last_s;
 	return (reader->last_s - reader->first_s) * count / (count - 1.0);
@@ -464,6 +518,7 @@ int metrics_values_read_csv(struct metrics_values *values, struct metrics_librar
 			"for each counter, or the output of `perf stat -x,` or `xpmu stat --csv`",
 			sheet.path);
 	error = error ?: add_facts(&reader);
+	index_free(&reader.times);
 	totals_end(&reader.totals);
 	sheet_close(&sheet);
 	return error;

@@ -3,6 +3,7 @@
 #ifndef XPMU_METRICS_FORMULA_H
 #define XPMU_METRICS_FORMULA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define FORMULA_MAX_LENGTH 4096
@@ -70,6 +71,13 @@ struct formula {
 	struct formula_step *steps;
 	size_t nr_steps;
 };
+
+static inline bool formula_is_condition(const struct formula *formula)
+{
+	enum formula_op last = formula->steps[formula->nr_steps - 1].op;
+
+	return last == OP_NOT || (last >= OP_LESS && last <= OP_OR);
+}
 
 /* Call formula_free() even after a failure. */
 int formula_parse(struct formula *formula, const char *text);

@@ -130,6 +130,7 @@ static int fill_definition(struct arena *arena, struct definition *definition,
 		.unit = row->unit,
 		.meaning = row->meaning,
 		.direction = row->good,
+		.is_verdict = formula_is_condition(&definition->formula),
 	};
 	return definition->info.formula ? 0 : -ENOMEM;
 }
@@ -256,7 +257,11 @@ struct spelling library_spell(const struct metrics_library *library, const char 
 bool library_is_gauge(const struct metrics_library *library, const char *counter)
 {
 	const char *name = library_spell(library, counter, "", library->model).name;
+	const struct definition *metric = library_find(library, name, "", library->model);
 
+	/* A file can give a metric's value in place of its counters, and shares do not add up. */
+	if (metric && (metric->info.is_verdict || !strcmp(metric->info.unit, "%")))
+		return true;
 	for (const struct gauge_glob *gauge = library->gauges; gauge; gauge = gauge->next) {
 		if (!fnmatch(gauge->glob, name, FNM_CASEFOLD))
 			return true;

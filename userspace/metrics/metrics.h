@@ -64,6 +64,7 @@ enum metrics_direction {
  * @unit: such as "%"; may be empty.
  * @meaning: one line; may be empty.
  * @direction: which way is good.
+ * @is_verdict: its formula is a condition, so 1 means yes and 0 no.
  */
 struct metrics_info {
 	const char *name;
@@ -72,6 +73,7 @@ struct metrics_info {
 	const char *unit;
 	const char *meaning;
 	enum metrics_direction direction;
+	bool is_verdict;
 };
 
 /* A group's metrics, whatever counters exist; NULL past the last. */

@@ -47,9 +47,12 @@ struct total {
 
 struct reading totals_reading(const char *name, const char *text)
 {
-	return (struct reading){
+	struct reading reading = {
 		name, text, .period = "", .part = "", .gpu = "", .times = 1, .counted = 1,
 	};
+
+	reading.is_gauge = strchr(text, '%');
+	return reading;
 }
 
 static int get_total(struct totals *totals, const struct reading *reading, struct total **total)
@@ -115,7 +118,7 @@ static void take(struct total *total, const struct reading *reading, double numb
 {
 	total->nr_readings++;
 	total->last_number = number;
-	total->is_gauge |= reading->is_gauge;
+	total->is_gauge = (total->is_gauge || reading->is_gauge) && !reading->is_count;
 	total->is_stale = status == XPMU_STATUS_STALE;
 	if (!isnan(number)) {
 		total->sum += number * reading->times;
@@ -149,6 +152,8 @@ int totals_add(struct totals *totals, const struct reading *reading, size_t line
 	totals->nr_numbers += reading->text[0] && (!problem || number_is_valid(reading->text));
 	if (!problem && number < 0 && !total->is_gauge && !reading->is_gauge)
 		problem = "is negative, which no count is";
+	if (reading->gpu[0] && strcmp(reading->gpu, totals->values->inputs[total->index].gpu) != 0)
+		problem = problem ?: TOTALS_OTHER_DEVICE;
 	if (problem)
 		return add_fault(totals, total, reading, line, problem);
 

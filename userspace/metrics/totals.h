@@ -6,6 +6,9 @@
 #include "sheet.h"
 #include "values.h"
 
+#define TOTALS_OTHER_DEVICE \
+	"is of a second device; keep one's rows, or name the counters as in drm_1.jobs"
+
 /**
  * struct reading - one cell of one counter; no string is NULL
  * @name: the counter's.
@@ -18,6 +21,7 @@
  * @counted: the share of the time.
  * @status: an &enum xpmu_status.
  * @is_gauge: the file says that it is a level.
+ * @is_count: the file says that it is not, whatever its name suggests.
  * @is_idle: no value means that there was nothing to count.
  * @may_repeat: a second reading of one period is another copy of the counter, and no mistake.
  * @simulated: the file says so.
@@ -33,6 +37,7 @@ struct reading {
 	double counted;
 	__u32 status;
 	bool is_gauge;
+	bool is_count;
 	bool is_idle;
 	bool may_repeat;
 	bool simulated;

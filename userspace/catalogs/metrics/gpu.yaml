@@ -2,7 +2,9 @@
 # Metrics of a physical GPU, from whichever of its providers has the counters.
 group: gpu drm nvidia amd amdgpu
 
-gauges: ["*_busy", "*_rate", "*_occupancy", dram_bandwidth, graphics_active, sm_active,
+# Not "*_busy": Intel's engines count nanoseconds under such names.
+gauges: [gpu_busy, memory_busy, media_busy, encoder_busy, decoder_busy,
+         "*_rate", "*_occupancy", dram_bandwidth, graphics_active, sm_active,
          tensor_active, integer_active, "fp??_active", "?mma_active", dfma_active,
          "graphics_clock*", memory_clock, sm_clock, soc_clock, fabric_clock, video_clock,
          "power*", "*temperature*", "voltage*", "current*", "fan*", "throttle_*[!s]",
@@ -18,9 +20,9 @@ aliases:
 metrics:
   - name: gpu_util
     formula: first(nvidia.gpu_busy, nvidia.graphics_active, amdgpu.gpu_busy,
-                   100 * first(drm.busy_ns, perf.rcs0_busy, fdinfo.engine_gfx_ns,
-                               fdinfo.engine_render_ns, fdinfo.engine_rcs_ns,
-                               fdinfo.engine_gpu_ns) / elapsed_ns)
+                   100 * first(drm.busy_ns, perf.rcs0_busy_ns, perf.rcs0_busy,
+                               fdinfo.engine_gfx_ns, fdinfo.engine_render_ns,
+                               fdinfo.engine_rcs_ns, fdinfo.engine_gpu_ns) / elapsed_ns)
     unit: "%"
     max: 100
     good: high
