@@ -116,6 +116,17 @@ test_metrics_findings_and_simulation_show() {
 	wait_until 60 shows 'fpk_util +92.4 %.*good: '
 }
 
+test_a_verdict_reads_yes_or_no() {
+	start -M 'hot=temperature>60'
+	wait_until 60 shows 'hot +no '
+	gpu_set $gpu $hwmon/temp1_input=61000
+	wait_until 60 shows $'hot +yes [^m]*\n'
+	run "${in_machine[@]}" xpmu top -n 1 -I 10 -M 'hot=temperature>60'
+	assert_match "$stdout" 'hot +yes '
+	run "${in_machine[@]}" xpmu top -n 1 -I 10 -M 'hot=temperature>60' --csv
+	assert_match "$stdout" 'hot,1,'
+}
+
 test_a_device_that_is_refused_says_why() {
 	start --mode off
 	wait_until 60 shows 'temperature +n/a +disabled.*the mode is off.*Also n/a: power'

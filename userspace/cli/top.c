@@ -117,7 +117,10 @@ static void print_row(struct job *job, const struct top_row *row, const struct t
 	cli_table_text(table, process ? "process" : row->is_metric ? "metric" : "counter");
 	cli_table_text(table, process ? process->clients->gpu.id.gpu : row->device.id.gpu);
 	cli_table_text(table, row->name);
-	cli_table_number(table, row->value, 2);
+	if (job->format == CLI_TEXT && top_verdict(row))
+		cli_table_text(table, top_verdict(row));
+	else
+		cli_table_number(table, row->value, 2);
 	cli_table_text(table, row->unit);
 	cli_table_text(table, row->status);
 	cli_table_bool(table, row->user_only);

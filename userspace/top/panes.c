@@ -103,7 +103,7 @@ static void draw_history(struct top_canvas *canvas, const struct top_row *row,
 
 	top_sparkline(canvas, COLOR_PAIR(row->is_metric ? TOP_METRIC : TOP_ACCENT), widths->spark,
 		      &row->history, strcmp(row->unit, "%") ? peak : fmax(peak, 100));
-	if (widths->peak && !isnan(peak))
+	if (widths->peak && !isnan(peak) && !row->is_verdict)
 		top_printf(canvas, A_DIM, " max %s %.5s", most.number, keeps_unit ? "" : most.unit);
 	canvas->column = end;
 }
@@ -128,7 +128,8 @@ static void draw_row(struct top_canvas *canvas, const struct top_row *row,
 		top_printf(canvas, A_DIM, "%.*s", device, row->name);
 	top_put(canvas, A_NORMAL, INDENT + widths->name - canvas->column, row->name + device);
 	canvas->column++;
-	top_put(canvas, isnan(row->value) ? A_DIM : A_BOLD, -NUMBER_WIDTH, quantity.number);
+	top_put(canvas, isnan(row->value) ? A_DIM : A_BOLD, -NUMBER_WIDTH,
+		top_verdict(row) ?: quantity.number);
 	canvas->column++;
 	top_put(canvas, A_NORMAL, widths->unit, quantity.unit);
 	canvas->column++;

@@ -10,6 +10,13 @@ bool top_same_section(const struct top_row *left, const struct top_row *right)
 	       live_is_cpu(&left->device) == live_is_cpu(&right->device);
 }
 
+const char *top_verdict(const struct top_row *row)
+{
+	if (!row->is_verdict || isnan(row->value))
+		return NULL;
+	return row->value ? "yes" : "no";
+}
+
 static void describe_counter(struct top_row *row, const struct xpmu_counter *counter)
 {
 	const struct xpmu_counter_spec *spec = xpmu_counter_describe(counter);
@@ -36,6 +43,7 @@ static void describe_metric(struct top_row *row, const struct live_choice *choic
 	struct xpmu_device *device = live_metric_device(choice, row->source);
 
 	row->name = metric->name;
+	row->is_verdict = metric->info->is_verdict;
 	if (device)
 		row->device = *xpmu_device_describe(device);
 	row->simulated = metric->simulated;

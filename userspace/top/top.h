@@ -12,6 +12,7 @@
  * @name: with its device in front.
  * @device: as it was at the start; the name is empty if there is none.
  * @is_metric: @source is an index of the metrics, not of the counters.
+ * @is_verdict: its value is yes or no.
  * @source: that index.
  * @simulated: its values are made up.
  * @user_only: as xpmu_session_is_user_only() says.
@@ -27,6 +28,7 @@ struct top_row {
 	const char *name;
 	struct xpmu_device_info device;
 	bool is_metric;
+	bool is_verdict;
 	size_t source;
 	bool simulated;
 	bool user_only;
@@ -67,6 +69,9 @@ void top_free(struct top *top);
 
 /* Ends an interval. */
 int top_update(struct top *top);
+
+/* "yes" or "no"; NULL if the row is no verdict, or has no value. */
+const char *top_verdict(const struct top_row *row);
 
 /* Whether two rows are of the same physical GPU, or both of the CPU. */
 bool top_same_section(const struct top_row *left, const struct top_row *right);
