@@ -172,6 +172,22 @@ test_the_cpu_six() {
 	shows cpu.clocks_per_instruction 3.00
 }
 
+test_a_metric_that_lacks_a_constant_is_named() {
+	compute 'instructions,2e6 branch-misses,1000'
+	assert_equal "$stderr" 'xpmu: duration_ticks=NUMBER would add cpu.clocks_per_instruction'
+	compute 'exec_core_active,266.4 gpu_active,30.7 js0_active,30'
+	assert_match "$stderr" 'shader_cores=NUMBER would add execution_core_util$'
+	compute 'instructions,2e6 cycles,1e6'
+	assert_equal "$stderr" ''
+}
+
+test_impossible_cpu_counts_get_no_advice() {
+	compute 'instructions,1e6 cycles,0 branches,400 branch-misses,900 L1-dcache-misses,1e3'
+	shows cpu.clocks_per_instruction 0
+	shows cpu.branches_per_mispredict 0.44
+	shows cpu.instructions_per_data_miss 1000 good
+}
+
 test_gx() {
 	local counters='TC_MISS,20 TC_CHECK1_2,40 TC_CHECK3_4,30 TC_CHECK5_6,20 TC_CHECK7_8,10 CLOCKS,1000
 		TX_IDLE,600 TX_MEMSTALL,150 VC_ALL_STALLS,50 FIFO_REQ,5e5 CALL_REQ,3e5 VC_MISS_REQ,2e5'
@@ -185,6 +201,8 @@ test_gx() {
 	shows command_request_error 0.0 good
 	compute "$counters CP_ALL_REQ,8e5"
 	shows command_request_error 25.0 warning disagree
+	compute "$(sed -E 's/\w+,/GX_PERF1_&/g' <<<"$counters CP_ALL_REQ,1e6")" elapsed=2
+	assert_equal "$stderr$(pick .value)" '20 60 15 5 16 0'
 }
 
 test_every_listed_metric_is_documented_and_complete() {
@@ -230,6 +248,14 @@ test_arms_equations_match_awk_on_every_gpu() {
 	done < <(products)
 	assert_equal $gpus 24 "the number of GPUs"
 	note "$total equations of $gpus GPUs"
+}
+
+test_late_tests_follow_arms_formula_for_the_gpu() {
+	need_database
+	compute 'MaliFragLZSTestQd,40 MaliFragRastQd,100 MaliFragWarp,100' --catalog "$database" --gpu G725
+	shows late_zs_rate 10.0
+	compute 'MaliFragLZSTestQd,40 MaliFragRastQd,100 MaliFragWarp,100' --gpu G610
+	shows late_zs_rate 40.0 warning
 }
 
 write_own() {

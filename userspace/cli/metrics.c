@@ -42,12 +42,35 @@ static void add_capture(struct metrics_values *values, const struct capture *cap
 	cli_check(metrics_values_add_elapsed(values, (double)capture->elapsed_ns / XPMU_NS_PER_S));
 }
 
+/* A line on standard error, if it gets any names. */
+struct name_list {
+	char lead[XPMU_NAME_SIZE];
+	size_t count;
+};
+
+static void list_name(struct name_list *list, const char *name)
+{
+	if (!list->count)
+		fprintf(stderr, "xpmu: %s %.80s", list->lead, name);
+	else if (list->count < SHOWN_NAMES)
+		fprintf(stderr, ", %.80s", name);
+	list->count++;
+}
+
+static void end_list(const struct name_list *list)
+{
+	if (list->count > SHOWN_NAMES)
+		fprintf(stderr, " and %zu more", list->count - SHOWN_NAMES);
+	if (list->count)
+		fputc('\n', stderr);
+}
+
 /* A misspelt name would otherwise only make metrics vanish. */
 static void name_unused(const struct metrics_values *values, const struct metrics_set *set)
 {
 	bool *is_used = cli_need(calloc(values->count, sizeof(*is_used)));
+	struct name_list names = { .lead = "no metric used" };
 	const struct metrics_metric *metric;
-	size_t count = 0;
 
 	for (size_t i = 0; (metric = metrics_get(set, i)); i++) {
 		for (size_t j = 0; j < metric->nr_inputs; j++)
@@ -56,17 +79,50 @@ static void name_unused(const struct metrics_values *values, const struct metric
 	for (size_t i = 0; i < values->count; i++) {
 		const char *name = values->inputs[i].counter;
 
-		if (is_used[i] || isnan(values->values[i].value) || !strcmp(name, "elapsed"))
-			continue;
-		if (count++ < SHOWN_NAMES)
-			fprintf(stderr, "%s%.80s", count > 1 ? ", " : "xpmu: no metric used ",
-				name);
+		if (!is_used[i] && !isnan(values->values[i].value) && strcmp(name, "elapsed") != 0)
+			list_name(&names, name);
 	}
-	if (count > SHOWN_NAMES)
-		fprintf(stderr, " and %zu more", count - SHOWN_NAMES);
-	if (count)
-		fputc('\n', stderr);
+	end_list(&names);
 	free(is_used);
+}
+
+static bool has_metric(const struct metrics_set *set, const struct metrics_info *info)
+{
+	for (size_t i = 0; i < metrics_count(set); i++) {
+		if (metrics_get(set, i)->info == info)
+			return true;
+	}
+	return false;
+}
+
+/* A file seldom has the facts of its machine and run, and metrics would be absent with no reason. */
+static void name_missing_facts(struct job *job, const struct metrics_set *set)
+{
+	static const char *const facts[] = { "elapsed",	     "duration_ticks", "clock_hz",
+					     "shader_cores", "l2_slices",      "bus_bytes" };
+	struct metrics_values *values = &job->values;
+
+	for (size_t i = 0; i < XPMU_COUNT(facts); i++) {
+		const struct metrics_metric *metric;
+		struct name_list names = {};
+		struct metrics_set *more;
+		int error;
+
+		error = metrics_values_add(values, facts[i]);
+		if (error >= 0)
+			error = metrics_bind(job->formulas.library, values->inputs, values->count--,
+					     NULL, 0, &more);
+		/* A hint is not worth failing for. */
+		if (error)
+			return;
+		snprintf(names.lead, sizeof(names.lead), "%s=NUMBER would add", facts[i]);
+		for (size_t j = 0; (metric = metrics_get(more, j)); j++) {
+			if (metric->nr_inputs > 1 && !has_metric(set, metric->info))
+				list_name(&names, metric->name);
+		}
+		end_list(&names);
+		metrics_set_free(more);
+	}
 }
 
 int cmd_metrics(int argc, char **argv)
@@ -103,8 +159,10 @@ int cmd_metrics(int argc, char **argv)
 	cli_formulas_check(metrics_values_bind(&job.values, formulas->library,
 					       formulas->requests.items, formulas->requests.count,
 					       &set));
-	if (!formulas->requests.count && (!job.capture || !metrics_count(set)))
+	if (!formulas->requests.count && (!job.capture || !metrics_count(set))) {
 		name_unused(&job.values, set);
+		name_missing_facts(&job, set);
+	}
 	if (!metrics_count(set))
 		errx(EXIT_FAILURE,
 		     "no metric can be computed from %s; `-M METRIC` tells what one lacks", path);

@@ -8,6 +8,7 @@ aliases:
   - {name: ipc, is: instructions_per_clock}
   - {name: data_misses, is: l1d_load_misses}
   - {name: l1d_misses, is: l1d_load_misses}
+  - {name: l1_dcache_misses, is: l1d_load_misses}
   - {name: l1_data_misses, is: l1d_load_misses}
   - {name: mispredicts, is: branch_misses}
   - {name: branch_mispredicts, is: branch_misses}
@@ -28,6 +29,8 @@ metrics:
     good: low
     meaning: Clocks that an instruction takes on average
     advice:
+      # No core is this wide. A hypervisor that hides the cycles gives 0.
+      - {when: value < 0.05, level: silent}
       - {when: value <= 0.7, level: good, say: "The core rarely waits. To go faster, run fewer instructions."}
       - when: value > 2
         level: warning
@@ -84,6 +87,7 @@ metrics:
     good: high
     meaning: Branches for each one that is mispredicted
     advice:
+      - {when: value < 1, level: silent}
       - {when: value >= 100, level: good, say: Branches are predicted well.}
       - when: value < 20
         level: warning

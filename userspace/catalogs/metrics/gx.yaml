@@ -4,6 +4,22 @@ provider: gx
 # The hardware counts one of these thirteen counters at a time.
 min_counted: 5
 
+# The names that the GX library gives them.
+aliases:
+  - {name: GX_PERF1_TX_IDLE, is: tx_idle}
+  - {name: GX_PERF1_TX_MEMSTALL, is: tx_memstall}
+  - {name: GX_PERF1_TC_CHECK1_2, is: tc_check1_2}
+  - {name: GX_PERF1_TC_CHECK3_4, is: tc_check3_4}
+  - {name: GX_PERF1_TC_CHECK5_6, is: tc_check5_6}
+  - {name: GX_PERF1_TC_CHECK7_8, is: tc_check7_8}
+  - {name: GX_PERF1_TC_MISS, is: tc_miss}
+  - {name: GX_PERF1_VC_ALL_STALLS, is: vc_all_stalls}
+  - {name: GX_PERF1_FIFO_REQ, is: fifo_req}
+  - {name: GX_PERF1_CALL_REQ, is: call_req}
+  - {name: GX_PERF1_VC_MISS_REQ, is: vc_miss_req}
+  - {name: GX_PERF1_CP_ALL_REQ, is: cp_all_req}
+  - {name: GX_PERF1_CLOCKS, is: clocks}
+
 metrics:
   - name: texture_cache_miss_rate
     formula: 100 * tc_miss / (tc_check1_2 + tc_check3_4 + tc_check5_6 + tc_check7_8)

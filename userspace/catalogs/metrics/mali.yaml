@@ -230,7 +230,7 @@ metrics:
 
   - name: late_zs_rate
     group: mali fragment
-    formula: 100 * MaliFragLZSTestQd / MaliFragRastQd
+    formula: first(MaliFragLZSTestRate, 100 * MaliFragLZSTestQd / MaliFragRastQd)
     unit: "%"
     good: low
     meaning: Share of the quads whose depth and stencil test came only after shading
