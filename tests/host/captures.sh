@@ -80,7 +80,9 @@ test_old_files_are_kept() {
 	assert_fails 'cannot create' xpmu record -o absent/new -e task-clock touch ran
 	mkfifo pipe
 	assert_fails 'not a regular file' xpmu record -o pipe --overwrite -e task-clock touch ran
-	assert_equal "$(cat old) $(echo *)" 'precious old pipe'
+	echo notes >new-journal
+	assert_fails 'would destroy new-journal' xpmu record -o new -e task-clock touch ran
+	assert_equal "$(cat old) $(echo *)" 'precious new-journal old pipe'
 
 	xpmu record -o old --overwrite -e task-clock true
 	assert_fails 'is a capture' xpmu report --html old old
@@ -96,16 +98,32 @@ test_a_killed_recording_opens_from_a_copy() {
 	defer kill -9 $pid
 	wait_until 60 has_recorded run 1
 	seen=$(total run cpu.task_clock elapsed_s)
+	assert_fails 'is recording into it' xpmu record -o run --overwrite -e task-clock true
 	kill -9 $pid
 	wait $pid || :
 	mkdir elsewhere
-	cp run elsewhere
+	cp run run-wal elsewhere
 	chmod -R a-w elsewhere
 	defer chmod -R u+w elsewhere
 	has_recorded elsewhere/run "$seen"
 	assert_match "$(xpmu report elsewhere/run)" 'ended early, after .* was killed'
-	assert_equal "$(total elsewhere/run cpu.task_clock complete) $(ls elsewhere)" 'false run'
+	assert_equal "$(total elsewhere/run cpu.task_clock complete) $(echo elsewhere/*)" \
+		'false elsewhere/run elsewhere/run-wal'
 	cmp run elsewhere/run
+	cmp run-wal elsewhere/run-wal
+
+	xpmu record -o run --overwrite -e page-faults true
+	assert_equal "$(total run cpu.page_faults complete) $(echo run*)" 'true run'
+}
+
+test_no_file_name_is_special() {
+	local name
+
+	for name in :memory: 'file:a?mode=ro#%41 é'; do
+		make_capture "$name"
+		assert_equal "$(total "$name" sim_0.c0 value) $(echo *)" "20000000 $name"
+		rm "$name"
+	done
 }
 
 test_a_size_limit_stops_the_recording_but_not_the_command() {
@@ -116,7 +134,7 @@ test_a_size_limit_stops_the_recording_but_not_the_command() {
 	assert_equal "$status $stdout" '5 survived'
 	assert_match "$stderr" 'run: cannot write: File too large'
 	assert_match "$(xpmu report run)" 'ended early, after .*: File too large'
-	assert_equal "$(sqlite3 -readonly run 'PRAGMA integrity_check')" ok
+	assert_equal "$(echo run*) $(sqlite3 -readonly run 'PRAGMA integrity_check')" 'run ok'
 	has_recorded run 0.4
 }
 

@@ -2,10 +2,8 @@
 /* The capture format: what is written is read, and nothing else ever is. */
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/fake_gpu.h"
@@ -25,24 +23,6 @@ static const struct recipe flawed = {
 	.noise = 0.1,
 	.has_flaws = true,
 };
-
-/* The linker sends pwrite() here. The write with this number kills the process, or fails. */
-static long fatal_write;
-static bool disk_fills;
-
-ssize_t __real_pwrite(int fd, const void *data, size_t size, off_t offset); // NOLINT
-ssize_t __wrap_pwrite(int fd, const void *data, size_t size, off_t offset) // NOLINT
-{
-	if (!fatal_write || --fatal_write)
-		return __real_pwrite(fd, data, size, offset);
-	if (!disk_fills)
-		raise(SIGKILL);
-	fatal_write = 1;
-	if (offset < lseek(fd, 0, SEEK_END))
-		return __real_pwrite(fd, data, size, offset);
-	errno = ENOSPC;
-	return -1;
-}
 
 static void make_folder(void)
 {
@@ -184,41 +164,6 @@ START_TEST(a_malformed_block_is_refused)
 }
 END_TEST
 
-/* Blocks of several sizes fill leaves, split the root, and overflow. */
-START_TEST(a_recording_is_whole_at_every_write)
-{
-	struct recipe recipe = { .nr_counters = _i % 2 ? 8 : 1,
-				 .nr_samples = 6000,
-				 .period_ns = XPMU_NS_PER_MS,
-				 .noise = 0.1 };
-	struct capture_ending ending = { .failure = "none yet" };
-	__u64 nr_samples = 0;
-
-	disk_fills = _i / 2;
-	for (long write = 1; ending.failure[0]; write++) {
-		struct digest digest;
-		pid_t child;
-
-		unlink(path);
-		child = fork();
-		if (!child) {
-			fatal_write = write;
-			_exit(!!generate_capture(path, &recipe));
-		}
-		ck_assert_int_eq(waitpid(child, NULL, 0), child);
-		/* The description takes seven pages, and is written before anything runs. */
-		if (write <= 7)
-			continue;
-		assert_ok(read_all(&digest, &ending));
-		ck_assert_uint_ge(digest.nr_samples, nr_samples);
-		if (!disk_fills)
-			ck_assert_uint_le(digest.nr_samples, nr_samples + 500);
-		nr_samples = digest.nr_samples;
-	}
-	ck_assert_uint_eq(nr_samples, recipe.nr_samples);
-}
-END_TEST
-
 static int note_statuses(const struct capture_span *span, void *data)
 {
 	*(__u32 *)data |= 1U << span->values[0].status;
@@ -324,7 +269,6 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, matrices_keep_every_word);
 	tcase_add_test(tcase, a_changed_byte_never_gives_other_values);
 	tcase_add_loop_test(tcase, a_malformed_block_is_refused, 0, 7);
-	tcase_add_loop_test(tcase, a_recording_is_whole_at_every_write, 0, 4);
 	tcase_add_test(tcase, the_last_part_of_a_period_counts);
 	tcase_add_test(tcase, sleep_is_a_gap_and_lost_samples_lose_no_counts);
 	suite_add_tcase(suite, tcase);

@@ -16,7 +16,7 @@
 
 static struct report *report_of(struct recipe recipe)
 {
-	char path[] = "/tmp/xpmu-report.XXXXXX";
+	char path[] = "/dev/shm/xpmu-report.XXXXXX";
 	struct report *report = NULL;
 	int error;
 

@@ -114,7 +114,7 @@ struct capture {
 bool capture_is_database(const char *path);
 
 /* Checks the whole file, and never writes to it. Messages start with @path. */
-int capture_open(const char *path, struct capture **capture);
+int capture_open(const char *path, struct capture **opened);
 void capture_close(struct capture *capture);
 
 /**

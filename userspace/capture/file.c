@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <endian.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,16 +9,22 @@
 #include <unistd.h>
 
 #include "capture.h"
-#include "vfs.h"
+#include "checkpointer.h"
+#include "file.h"
 
 #define SQLITE_MAGIC "SQLite format 3"
 #define SQLITE_HEADER_SIZE 100
+#define SQLITE_FORMAT_WAL 2
+
+#define MAX_ATTEMPTS 100
+#define RETRY_US 20000
 
 /* The start of an SQLite file. Numbers are big-endian. */
 struct header {
 	char magic[sizeof(SQLITE_MAGIC)];
 	__u16 page_size;
-	__u8 unused0[10];
+	__u8 format;
+	__u8 unused0[9];
 	__u32 nr_pages;
 	__u8 unused1[28];
 	__u32 user_version;
@@ -28,9 +35,6 @@ struct header {
 
 _Static_assert(sizeof(struct header) == SQLITE_HEADER_SIZE, "as in SQLite's file format");
 
-/* Without O_NONBLOCK, a FIFO would hang before it could be refused. */
-#define OPEN_FLAGS (O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
-
 bool capture_is_database(const char *path)
 {
 	char magic[sizeof(SQLITE_MAGIC)] = "";
@@ -40,7 +44,7 @@ bool capture_is_database(const char *path)
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return false;
-	fd = open(path, O_RDONLY | OPEN_FLAGS);
+	fd = open(path, O_RDONLY | CAPTURE_OPEN_FLAGS);
 	if (fd < 0)
 		return false;
 	matches = read(fd, magic, sizeof(magic)) > 0 && !memcmp(magic, SQLITE_MAGIC, sizeof(magic));
@@ -48,23 +52,31 @@ bool capture_is_database(const char *path)
 	return matches;
 }
 
+bool capture_is_being_recorded(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+
+	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
 int capture_file_error(const struct capture_file *file)
 {
-	const char *verb = file->is_new ? "write" : "read";
+	int code = sqlite3_errcode(file->db), cause = code == SQLITE_FULL ? ENOSPC : 0;
 
-	if (file->system_error)
-		return xpmu_fail(-file->system_error, "%s: cannot %s: %s", file->path, verb,
-				 strerror(file->system_error));
-	if (sqlite3_errcode(file->db) == SQLITE_NOMEM)
+	if (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
+		cause = sqlite3_system_errno(file->db) ?: EIO;
+	if (cause)
+		return xpmu_fail(-cause, "%s: cannot %s: %s", file->path,
+				 file->is_new ? "write" : "read", strerror(cause));
+	if (code == SQLITE_NOMEM)
 		return xpmu_no_memory();
 	if (file->is_new)
 		return xpmu_fail(-EIO, "%s: cannot write: %s", file->path,
 				 sqlite3_errmsg(file->db));
 	/* The full message can quote the file. */
 	return capture_damaged(file, "%s",
-			       sqlite3_errcode(file->db) == SQLITE_ERROR ?
-				       "a table or column is missing" :
-				       sqlite3_errstr(sqlite3_errcode(file->db)));
+			       code == SQLITE_ERROR ? "a table or column is missing" :
+						      sqlite3_errstr(code));
 }
 
 int capture_file_execute(struct capture_file *file, const char *sql)
@@ -85,27 +97,49 @@ int capture_file_query(struct capture_file *file, const char *sql, sqlite3_int64
 	return error;
 }
 
-static int connect_database(struct capture_file *file)
+int capture_file_connect(struct capture_file *file, const char *options, sqlite3 **db)
 {
-	/* With no spilling, SQLite writes only as it commits, and never reads a held page back. */
-	static const char for_writing[] =
-		"PRAGMA page_size = 4096; PRAGMA journal_mode = OFF;"
-		"PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_spill = OFF;"
-		"PRAGMA auto_vacuum = NONE; PRAGMA cache_size = 64";
-	static const char for_reading[] = "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY";
-	int flags = file->is_new ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+	int flags = file->is_new ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, result;
+	const char *path = file->temporary ?: file->path;
+	sqlite3_str *text = sqlite3_str_new(NULL);
+	char *uri;
 
-	if (sqlite3_open_v2("capture", &file->db, flags | SQLITE_OPEN_NOMUTEX, file->vfs_name))
-		return capture_file_error(file);
+	/* No name may mean something to SQLite, as ":memory:" and "a?b" would. */
+	sqlite3_str_appendall(text, path[0] == '/' ? "file:" : "file:./");
+	for (; *path; path++)
+		sqlite3_str_appendf(text, "%%%02x", (unsigned char)*path);
+	sqlite3_str_appendf(text, "?%s", options);
+	uri = sqlite3_str_finish(text);
+	if (!uri)
+		return xpmu_no_memory();
+	sqlite3_close(*db);
+	result = sqlite3_open_v2(uri, db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+	sqlite3_free(uri);
+	if (result)
+		return xpmu_fail(-EIO, "%s: %s", file->path, sqlite3_errstr(result));
 	/* A file's schema must not get to run anything. */
-	sqlite3_db_config(file->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-	sqlite3_db_config(file->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-	sqlite3_drop_modules(file->db, NULL);
-	sqlite3_limit(file->db, SQLITE_LIMIT_LENGTH, CAPTURE_MAX_ROW_BYTES);
-	return capture_file_execute(file, file->is_new ? for_writing : for_reading);
+	sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_db_config(*db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !file->is_new, NULL);
+	sqlite3_drop_modules(*db, NULL);
+	sqlite3_limit(*db, SQLITE_LIMIT_LENGTH, CAPTURE_MAX_ROW_BYTES);
+	return 0;
 }
 
-static int check_header(const struct capture_file *file)
+/* SQLite keeps the log beside the file that a link leads to. */
+static bool has_log(const char *path)
+{
+	char real[PATH_MAX], log[PATH_MAX + sizeof("-wal")];
+	struct stat status;
+
+	if (!realpath(path, real))
+		return false;
+	snprintf(log, sizeof(log), "%s-wal", real);
+	return !stat(log, &status) && S_ISREG(status.st_mode) && status.st_size;
+}
+
+/* Sets @needs_log if the recorder has died and left one. */
+static int check_header(const struct capture_file *file, bool *needs_log)
 {
 	struct header header = {};
 	struct stat status;
@@ -136,92 +170,70 @@ static int check_header(const struct capture_file *file)
 			file->path, be32toh(header.user_version), CAPTURE_VERSION);
 	if (!header.user_version)
 		return capture_damaged(file, "it has no version");
-	if ((__u64)status.st_size < size)
+	*needs_log = header.format == SQLITE_FORMAT_WAL && !capture_is_being_recorded(file->fd) &&
+		     has_log(file->path);
+	if ((__u64)status.st_size < size && !*needs_log)
 		return xpmu_fail(-EBADMSG,
 				 "%s: the capture is truncated: it has %lld of %llu bytes",
 				 file->path, (long long)status.st_size, size);
 	return 0;
 }
 
-static int open_old(struct capture_file *file)
+/*
+ * A reader takes no lock and writes nothing, so it works in a read-only folder and cannot stall a
+ * recording. In the exclusive mode, SQLite keeps its index of the log in memory.
+ */
+static int connect_reader(struct capture_file *file)
 {
-	file->fd = open(file->path, O_RDONLY | OPEN_FLAGS);
-	return file->fd < 0 ? xpmu_fail(-errno, "%s: cannot open: %m", file->path) :
-			      check_header(file);
+	bool needs_log = false;
+	int error = check_header(file, &needs_log);
+
+	error = error ?:
+			capture_file_connect(file, needs_log ? "vfs=unix-none" : "immutable=1",
+					     &file->db);
+	return error ?:
+		       capture_file_execute(
+			       file, "PRAGMA locking_mode = EXCLUSIVE;"
+				     "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY");
 }
 
-/* Only the owner may read it, since counters can tell what other users do. */
-static int open_new(struct capture_file *file, bool overwrite)
+bool capture_file_retry(struct capture_file *file, int *attempts)
 {
-	struct stat old;
-
-	file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | OPEN_FLAGS, 0600);
-	if (file->fd < 0 && errno == EEXIST && !lstat(file->path, &old)) {
-		if (!S_ISREG(old.st_mode))
-			return xpmu_fail(-EINVAL, "%s: it exists, and is not a regular file",
-					 file->path);
-		if (old.st_size && !overwrite)
-			return xpmu_fail(-EEXIST,
-					 "%s: it exists; choose another name, or give --overwrite",
-					 file->path);
-		if (asprintf(&file->temporary, "%s.XXXXXX", file->path) < 0) {
-			file->temporary = NULL;
-			return xpmu_no_memory();
-		}
-		file->fd = mkostemp(file->temporary, O_CLOEXEC);
-	}
-	file->is_new = file->fd >= 0;
-	return file->is_new ? 0 : xpmu_fail(-errno, "%s: cannot create: %m", file->path);
+	if (!file->is_live || ++*attempts > MAX_ATTEMPTS)
+		return false;
+	usleep(RETRY_US);
+	return !connect_reader(file);
 }
 
-static int open_file(const char *path, bool create, bool overwrite, struct capture_file **opened)
+int capture_file_new(const char *path, struct capture_file **file)
 {
-	struct capture_file *file = calloc(1, sizeof(*file));
-	int error;
-
-	if (!file)
+	*file = calloc(1, sizeof(**file));
+	if (!*file)
 		return xpmu_no_memory();
-	file->fd = -1;
-	file->path = strdup(path);
-	if (!file->path)
-		error = xpmu_no_memory();
-	else
-		error = create ? open_new(file, overwrite) : open_old(file);
-	if (!error)
-		error = capture_vfs_register(file) ? xpmu_no_memory() : connect_database(file);
-	if (error)
-		capture_file_close(file);
-	*opened = error ? NULL : file;
-	return error;
+	(*file)->fd = -1;
+	(*file)->path = strdup(path);
+	return (*file)->path ? 0 : xpmu_no_memory();
 }
 
 int capture_file_open(const char *path, struct capture_file **file)
 {
-	return open_file(path, false, false, file);
-}
+	int error = capture_file_new(path, file);
 
-int capture_file_create(const char *path, bool overwrite, struct capture_file **file)
-{
-	return open_file(path, true, overwrite, file);
-}
-
-int capture_file_keep(struct capture_file *file)
-{
-	file->is_kept = true;
-	if (file->temporary && rename(file->temporary, file->path))
-		return xpmu_fail(-errno, "%s: cannot replace it with %s: %m", file->path,
-				 file->temporary);
-	return 0;
+	if (error)
+		return error;
+	(*file)->fd = open(path, O_RDONLY | CAPTURE_OPEN_FLAGS);
+	if ((*file)->fd < 0)
+		return xpmu_fail(-errno, "%s: cannot open: %m", path);
+	(*file)->is_live = capture_is_being_recorded((*file)->fd);
+	return connect_reader(*file);
 }
 
 void capture_file_close(struct capture_file *file)
 {
 	if (!file)
 		return;
+	capture_checkpointer_stop(file);
 	sqlite3_close(file->db);
-	capture_vfs_release(file, false);
-	if (file->vfs.zName)
-		sqlite3_vfs_unregister(&file->vfs);
 	if (file->is_new && !file->is_kept)
 		unlink(file->temporary ?: file->path);
 	if (file->fd >= 0)
@@ -229,29 +241,4 @@ void capture_file_close(struct capture_file *file)
 	free(file->temporary);
 	free(file->path);
 	free(file);
-}
-
-int capture_file_commit(struct capture_file *file)
-{
-	if (!capture_vfs_release(file, true))
-		return capture_file_error(file);
-	file->size = lseek(file->fd, 0, SEEK_END);
-	return 0;
-}
-
-int capture_file_recover(struct capture_file *file)
-{
-	struct header header;
-	off_t size = file->size;
-
-	sqlite3_close(file->db);
-	file->db = NULL;
-	capture_vfs_release(file, false);
-	/* A file system that copies on write can also fail among the held pages. */
-	if (pread(file->fd, &header, sizeof(header), 0) != sizeof(header) ||
-	    (off_t)be16toh(header.page_size) * be32toh(header.nr_pages) != size ||
-	    ftruncate(file->fd, size))
-		return capture_file_error(file);
-	file->system_error = 0;
-	return connect_database(file);
 }

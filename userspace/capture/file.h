@@ -3,6 +3,7 @@
 #ifndef XPMU_CAPTURE_FILE_H
 #define XPMU_CAPTURE_FILE_H
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <sys/types.h>
@@ -14,58 +15,68 @@
 #define CAPTURE_VERSION 1
 #define CAPTURE_MAX_ROW_BYTES (64 << 20)
 
+/* Without O_NONBLOCK, a FIFO would hang before it could be refused. */
+#define CAPTURE_OPEN_FLAGS (O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+
 /**
  * struct capture_file
  * @db: the connection.
  * @path: as the user gave it.
- * @fd: the file.
+ * @fd: the file. Closing any descriptor of it would drop SQLite's lock.
+ * @is_live: another process was recording into it when it was opened.
  * @is_new: it was created, and can be written.
  * @is_kept: it has its name for good.
  * @temporary: its name until then, if it is to replace another file; else NULL.
- * @system_error: the errno of the call that failed SQLite, or 0.
- * @size: after the last commit.
- * @held: pages that wait for the commit.
- * @vfs: through which @db reaches @fd.
- * @vfs_name: under which that is registered.
+ * @checkpointer: runs from then until the recording ends; else NULL.
  */
 struct capture_file {
 	sqlite3 *db;
 	char *path;
 	int fd;
+	bool is_live;
 	bool is_new;
 	bool is_kept;
 	char *temporary;
-	int system_error;
-	off_t size;
-	struct capture_page *held;
-	sqlite3_vfs vfs;
-	char vfs_name[32];
+	struct capture_checkpointer *checkpointer;
 };
 
-/* Opens a capture of a known version, read-only. */
+/* Opens a capture of a known version, read-only. Close @file even after a failure to open or create. */
 int capture_file_open(const char *path, struct capture_file **file);
 
 /*
+ * After a failed read, with no statement left: connects anew and returns true if a recording may
+ * have changed the file meanwhile. @attempts starts at 0.
+ */
+bool capture_file_retry(struct capture_file *file, int *attempts);
+
+/*
  * EEXIST: a file that is not empty is there, and @overwrite is false. Until capture_file_keep(),
- * an old file is untouched, and closing removes the new one.
+ * an old file is untouched, and closing removes the new one. From then on, whatever stops the
+ * process, the file has all that was committed. No statement may be left when it is called.
  */
 int capture_file_create(const char *path, bool overwrite, struct capture_file **file);
 int capture_file_keep(struct capture_file *file);
+
+/* Ends the transaction that "BEGIN" started. */
+int capture_file_commit(struct capture_file *file);
+
+/* Drops a failed transaction, and makes room for a small last one even on a full disk. */
+int capture_file_settle(struct capture_file *file);
+
+/* Makes it one plain file, which is on the disk. */
+int capture_file_finish(struct capture_file *file);
+
 void capture_file_close(struct capture_file *file);
+
+/* For the two halves of this interface. @options are those of an SQLite URI. */
+int capture_file_new(const char *path, struct capture_file **file);
+int capture_file_connect(struct capture_file *file, const char *options, sqlite3 **db);
+bool capture_is_being_recorded(int fd);
 
 int capture_file_execute(struct capture_file *file, const char *sql);
 
 /* The first column of a query's first row. */
 int capture_file_query(struct capture_file *file, const char *sql, sqlite3_int64 *result);
-
-/*
- * Makes what SQLite has committed part of the file. If that was one row appended to one table, the
- * file is valid at every moment in between.
- */
-int capture_file_commit(struct capture_file *file);
-
-/* After a failed write: goes back to the last commit. Finalize all statements first. */
-int capture_file_recover(struct capture_file *file);
 
 /* Explains the connection's last error, and returns it as an errno. */
 int capture_file_error(const struct capture_file *file);

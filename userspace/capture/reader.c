@@ -261,7 +261,7 @@ static int read_blocks(struct capture *capture)
 	return error;
 }
 
-static int open_once(const char *path, struct capture **opened)
+int capture_open(const char *path, struct capture **opened)
 {
 	struct capture *capture = calloc(1, sizeof(*capture));
 	int error;
@@ -274,14 +274,6 @@ static int open_once(const char *path, struct capture **opened)
 		capture_close(capture);
 	*opened = error ? NULL : capture;
 	return error;
-}
-
-/* A reader takes no lock, and so can meet a running recording in the middle of a commit. */
-int capture_open(const char *path, struct capture **capture)
-{
-	int error = open_once(path, capture);
-
-	return error == -EBADMSG ? open_once(path, capture) : error;
 }
 
 void capture_close(struct capture *capture)

@@ -156,26 +156,32 @@ int capture_rows_write(struct capture_rows *rows, const void *row)
 	return 0;
 }
 
+static int select_from_next(struct capture_rows *rows)
+{
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+
+	sqlite3_str_appendall(sql, "SELECT rowid, crc");
+	for (const struct capture_column *column = rows->table->columns; column->name; column++)
+		sqlite3_str_appendf(sql, ", %s", column->name);
+	sqlite3_str_appendf(sql, " FROM %s WHERE rowid >= %llu ORDER BY rowid", rows->table->name,
+			    rows->next);
+	return prepare(rows, sql);
+}
+
 int capture_rows_begin_reading(struct capture_rows *rows, struct capture_file *file,
 			       const struct capture_table *table)
 {
+	int attempts = 0, error;
 	sqlite3_int64 count;
-	sqlite3_str *sql;
 	char query[128];
-	int error;
 
 	*rows = (struct capture_rows){ .file = file, .table = table };
 	snprintf(query, sizeof(query), "SELECT max(rowid) + 1 FROM %s", table->name);
-	error = capture_file_query(file, query, &count);
-	if (error)
-		return error;
+	do {
+		error = capture_file_query(file, query, &count) ?: select_from_next(rows);
+	} while (error && capture_file_retry(file, &attempts));
 	rows->count = count;
-	sql = sqlite3_str_new(NULL);
-	sqlite3_str_appendall(sql, "SELECT rowid, crc");
-	for (const struct capture_column *column = table->columns; column->name; column++)
-		sqlite3_str_appendf(sql, ", %s", column->name);
-	sqlite3_str_appendf(sql, " FROM %s ORDER BY rowid", table->name);
-	return prepare(rows, sql);
+	return error;
 }
 
 void capture_rows_end(struct capture_rows *rows)
@@ -219,11 +225,12 @@ static bool load(sqlite3_stmt *statement, int place, const struct capture_column
 		return false;
 	if (column->type == CAPTURE_TEXT)
 		return snprintf(field, column->size, "%s", text) >= 0;
+	free(*(char **)field);
 	*(char **)field = strdup(text);
 	return *(char **)field;
 }
 
-int capture_rows_read(struct capture_rows *rows, void *row)
+static int read_row(struct capture_rows *rows, void *row)
 {
 	const struct capture_column *columns = rows->table->columns;
 	sqlite3_stmt *statement = rows->statement;
@@ -246,4 +253,17 @@ int capture_rows_read(struct capture_rows *rows, void *row)
 	}
 	rows->next++;
 	return 0;
+}
+
+int capture_rows_read(struct capture_rows *rows, void *row)
+{
+	int attempts = 0, error = read_row(rows, row);
+
+	while (error) {
+		capture_rows_end(rows);
+		if (!capture_file_retry(rows->file, &attempts))
+			break;
+		error = select_from_next(rows) ?: read_row(rows, row);
+	}
+	return error;
 }

@@ -16,7 +16,7 @@ enum capture_type {
 	CAPTURE_SIGNED_BYTE,
 	/* An array of char. Reading replaces what is not printable UTF-8. */
 	CAPTURE_TEXT,
-	/* A char *, which reading allocates. NULL is written as empty. */
+	/* A char *, which reading frees and allocates. NULL is written as empty. */
 	CAPTURE_STRING,
 	/* A struct capture_bytes, which lasts until the next row is read. */
 	CAPTURE_BYTES,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "driver/model/env.h"
 #include "level.h"
@@ -15,9 +14,8 @@
  * @counters: the caller's.
  * @nr_counters: how many.
  * @period_ns: between samples.
- * @reasons: the table of those.
- * @blocks: the same.
- * @nr_blocks: that are safely in the file.
+ * @nr_reasons: that are safely in the file.
+ * @nr_blocks: the same.
  * @block: the one under way.
  * @samples: of that block.
  * @summary: room for its summary.
@@ -29,8 +27,7 @@ struct capture_writer {
 	const struct capture_counter *counters;
 	size_t nr_counters;
 	__u64 period_ns;
-	struct capture_rows reasons;
-	struct capture_rows blocks;
+	__u64 nr_reasons;
 	__u64 nr_blocks;
 	struct capture_block block;
 	struct capture_matrix samples;
@@ -79,8 +76,6 @@ void capture_writer_close(struct capture_writer *writer)
 {
 	if (!writer)
 		return;
-	capture_rows_end(&writer->reasons);
-	capture_rows_end(&writer->blocks);
 	capture_file_close(writer->file);
 	capture_matrix_free(&writer->samples);
 	capture_matrix_free(&writer->summary);
@@ -138,9 +133,22 @@ int capture_writer_describe(struct capture_writer *writer, struct capture_run *r
 	error = error ?:
 			write_table(file, &capture_counter_table, counters, run->nr_counters,
 				    sizeof(*counters));
-	error = error ?: capture_file_execute(file, "COMMIT") ?: capture_file_commit(file);
-	error = error ?: capture_rows_begin_writing(&writer->reasons, file, &capture_reason_table);
-	return error ?: capture_rows_begin_writing(&writer->blocks, file, &capture_block_table);
+	return error ?: capture_file_commit(file);
+}
+
+/* A transaction of one row, which raises @count if it succeeds. */
+static int append(struct capture_file *file, const struct capture_table *table, __u64 *count,
+		  const void *row)
+{
+	struct capture_rows rows;
+	int error = capture_rows_begin_writing(&rows, file, table);
+
+	rows.next = *count;
+	error = error ?: capture_file_execute(file, "BEGIN") ?: capture_rows_write(&rows, row);
+	capture_rows_end(&rows);
+	error = error ?: capture_file_commit(file);
+	*count += !error;
+	return error;
 }
 
 int capture_writer_add_reason(struct capture_writer *writer, size_t counter, const char *reason)
@@ -148,7 +156,7 @@ int capture_writer_add_reason(struct capture_writer *writer, size_t counter, con
 	struct capture_reason row = { .counter = counter };
 
 	xpmu_set_reason(row.reason, "%s", reason);
-	return capture_rows_write(&writer->reasons, &row) ?: capture_file_commit(writer->file);
+	return append(writer->file, &capture_reason_table, &writer->nr_reasons, &row);
 }
 
 bool capture_writer_add_sample(struct capture_writer *writer, __u64 end_ns, __u64 lost,
@@ -196,9 +204,7 @@ int capture_writer_end_block(struct capture_writer *writer, const struct xpmu_va
 	block->nr_samples = writer->samples.nr_rows;
 	error = capture_matrix_pack(&writer->summary, &block->summary) ?:
 			capture_matrix_pack(&writer->samples, &block->samples);
-	error = error ?: capture_rows_write(&writer->blocks, block);
-	error = error ?: capture_file_commit(writer->file);
-	writer->nr_blocks += !error;
+	error = error ?: append(writer->file, &capture_block_table, &writer->nr_blocks, block);
 	writer->samples.nr_rows = 0;
 	block->lost = 0;
 	return error;
@@ -208,18 +214,14 @@ int capture_writer_finish(struct capture_writer *writer, int exit_status, const 
 {
 	struct capture_ending ending = { writer->nr_blocks, exit_status, "" };
 	struct capture_file *file = writer->file;
+	__u64 count = 0;
 	int error = 0;
 
-	capture_rows_end(&writer->reasons);
-	capture_rows_end(&writer->blocks);
 	if (failure) {
 		xpmu_set_reason(ending.failure, "%s", failure);
-		error = capture_file_recover(file);
+		error = capture_file_settle(file);
 	}
-	error = error ?: write_table(file, &capture_ending_table, &ending, 1, sizeof(ending));
-	error = error ?: capture_file_commit(file);
-	/* A network file system may report a full disk only now. */
-	if (!error && fdatasync(file->fd))
-		error = xpmu_fail(-errno, "%s: cannot write: %m", file->path);
-	return error;
+	return error							    ?:
+		       append(file, &capture_ending_table, &count, &ending) ?:
+		       capture_file_finish(file);
 }
