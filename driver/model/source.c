@@ -14,6 +14,9 @@ bool xpmu_text_is_plain(const char *text, size_t size)
 			return true;
 		if (c < ' ' || c == 0x7f)
 			return false;
+		/* U+0080 to U+009F steer a terminal too. */
+		if (i && (unsigned char)text[i - 1] == 0xc2 && c >= 0x80 && c < 0xa0)
+			return false;
 	}
 	return false;
 }

@@ -48,6 +48,8 @@ test_what_is_ambiguous_or_wrong_is_named() {
 	refuses 'name,value\n' a+1 'has no counter values'
 	refuses 'a\0,\0' a+1 'not a capture or UTF-8 text'
 	assert_fails 'no metric used cylces.*no metric can be computed' xpmu metrics - <<<cylces,1
+	assert_fails 'no metric used a\?+31m' xpmu metrics - <<<$'a\xc2\x9b31m,1'
+	refuses 'a,1' 'a*2' "put blanks around the '\*'"
 	assert_fails 'absent.csv: No such file' xpmu metrics absent.csv
 }
 

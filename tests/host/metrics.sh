@@ -299,6 +299,8 @@ test_mistakes_in_yaml_are_placed() {
 	printf 'metrics: [&a {name: a, formula: 1, meaning: %0100000d}%s]' 0 \
 		"$(printf ', *a%.0s' {1..9999})" >bad.yaml
 	assert_fails 'expands to more than 64 MiB' xpmu eval 1 --metric-file bad.yaml
+	printf %s 'metrics: [{name: a, formula: 1, meaning: "\x9b31m"}]' >bad.yaml
+	assert_fails 'bad.yaml: a: a text has a control character' xpmu eval 1 --metric-file bad.yaml
 	assert_fails 'absent.yaml: No such file' xpmu stat --metric-file absent.yaml true
 }
 

@@ -238,6 +238,10 @@ static int refuse_unknown(const struct metrics_library *library, const struct re
 	}
 	if (!least || metrics_in_group(library, request->name, 0))
 		return xpmu_fail(-ENOENT, "no device has the metric '%s'", request->text);
+	if (strchr(request->text, '*'))
+		return xpmu_fail(-ENOENT,
+				 "no metric matches '%s'; to multiply, put blanks around the '*'",
+				 request->text);
 	if (nearest)
 		return xpmu_fail(-ENOENT, "unknown metric '%s'; did you mean '%s'?", request->text,
 				 nearest);

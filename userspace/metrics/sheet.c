@@ -39,8 +39,11 @@ static void take_cell(void *text, size_t length, void *argument)
 		walk->result = xpmu_no_memory();
 		return;
 	}
-	for (char *c = cell; *c; c++)
-		*c = (unsigned char)*c < ' ' || *c == 0x7f ? '?' : *c;
+	/* Such a cell is no name or number, and is only ever shown in a message. */
+	if (!xpmu_text_is_plain(cell, length + 1)) {
+		for (char *c = cell; *c; c++)
+			*c = *c >= ' ' && *c <= '~' ? *c : '?';
+	}
 	walk->row.cells[walk->nr_cells++] = cell;
 	if (cell[0])
 		walk->row.count = walk->nr_cells;
