@@ -7,6 +7,7 @@
 #include "tests/support/generated.h"
 #include "userspace/capture/writer.h"
 #include "userspace/lib/error.h"
+#include "userspace/metrics/metrics.h"
 
 #define MAX_COUNTERS 256
 #define REFRESH_SAMPLES 10
@@ -30,6 +31,8 @@ struct sum {
 struct generator {
 	const struct recipe *recipe;
 	struct capture_writer *writer;
+	struct metrics_library *library;
+	struct metrics_set *metrics;
 	__u64 random;
 	double fresh_share;
 	struct capture_counter counters[MAX_COUNTERS];
@@ -114,6 +117,26 @@ static int end_block(struct generator *generator)
 	return capture_writer_end_block(generator->writer, generator->values, generator->totals);
 }
 
+static int bind_metrics(struct generator *generator)
+{
+	const struct metrics_options options = { .flags = METRICS_NO_CONFIG };
+	const struct recipe *recipe = generator->recipe;
+	struct metrics_input inputs[MAX_COUNTERS];
+
+	if (!recipe->metrics)
+		return 0;
+	for (size_t i = 0; i < recipe->nr_counters; i++)
+		inputs[i] = (struct metrics_input){ .device = "sim_0",
+						    .provider = "sim",
+						    .gpu = "gpu0",
+						    .model = "",
+						    .counter = generator->counters[i].spec.name };
+	return metrics_library_open(&options, &generator->library)				?:
+		       metrics_library_load_text(generator->library, "recipe", recipe->metrics) ?:
+		       metrics_bind(generator->library, inputs, recipe->nr_counters,
+				    &recipe->metric_names, 1, &generator->metrics);
+}
+
 static int describe(struct generator *generator)
 {
 	const struct recipe *recipe = generator->recipe;
@@ -149,7 +172,9 @@ static int describe(struct generator *generator)
 			snprintf(spec->unit, sizeof(spec->unit), "%s", recipe->text ?: "W");
 		}
 	}
-	return capture_writer_describe(generator->writer, &run, &device, generator->counters);
+	return bind_metrics(generator) ?:
+					 capture_writer_describe(generator->writer, &run, &device,
+								 generator->counters, generator->metrics);
 }
 
 int generate_capture(const char *path, const struct recipe *recipe)
@@ -179,5 +204,7 @@ int generate_capture(const char *path, const struct recipe *recipe)
 	}
 	error = error ?: capture_writer_finish(generator.writer, 0, NULL);
 	capture_writer_close(generator.writer);
+	metrics_set_free(generator.metrics);
+	metrics_library_close(generator.library);
 	return error;
 }

@@ -154,7 +154,8 @@ START_TEST(a_malformed_block_is_refused)
 	sample.counted = _i == 1 ? 2 : 1;
 	total.status = _i == 2 ? 200 : 0;
 	assert_ok(capture_writer_create(path, true, &writer));
-	assert_ok(capture_writer_describe(writer, &run, &device, _i == 3 ? &stray : &counter));
+	assert_ok(
+		capture_writer_describe(writer, &run, &device, _i == 3 ? &stray : &counter, NULL));
 	assert_ok(capture_writer_add_reason(writer, _i == 4, "why"));
 	capture_writer_add_sample(writer, _i == 5 ? 3000 : 1000, 0, &sample);
 	capture_writer_add_sample(writer, 2000, 0, &(struct xpmu_value){ .counted = 1 });

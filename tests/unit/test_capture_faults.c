@@ -98,7 +98,7 @@ static int record(long nr_blocks, int nr_samples)
 	struct capture_writer *writer;
 	__u64 end_ns = 0;
 	int error = capture_writer_create(path, true, &writer) ?:
-			    capture_writer_describe(writer, &run, &device, &counter);
+			    capture_writer_describe(writer, &run, &device, &counter, NULL);
 
 	if (error)
 		return error;

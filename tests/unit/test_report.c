@@ -33,16 +33,18 @@ static struct report *report_of(struct recipe recipe)
 	return report;
 }
 
-/* From every sample, from merged samples, and from blocks. */
+/* From every sample, from merged samples, and from blocks with and without recorded metrics. */
 START_TEST(spikes_and_gaps_survive_any_reduction)
 {
-	static const size_t limits[] = { 30000, 700, 16 };
+	static const size_t limits[] = { 30000, 700, 16, 16 };
 	struct report *report = report_of((struct recipe){
 		.nr_counters = 5, .nr_samples = 20000, .spike = 1234, .has_flaws = true });
-	double peak = 0, sum = 0, asleep_s = 0;
+	double peak = 0, ratio_peak = 0, both_peak = 0, sum = 0, asleep_s = 0;
 	struct report_series series;
 
-	ck_assert_int_eq(report_series_build(report, limits[_i], &series), 0);
+	ck_assert(report->has_recorded_metrics);
+	report->has_recorded_metrics = _i < 3;
+	ck_assert_int_eq(report_series_build(report, limits[_i], true, &series), 0);
 	ck_assert_uint_le(series.nr_points, limits[_i]);
 	ck_assert_uint_eq(series.nr_samples, 20000);
 	for (size_t point = 0; point < series.nr_points; point++) {
@@ -51,6 +53,8 @@ START_TEST(spikes_and_gaps_survive_any_reduction)
 				  1e9;
 
 		peak = fmax(peak, cells[0].range.high);
+		ratio_peak = fmax(ratio_peak, cells[5].range.high);
+		both_peak = fmax(both_peak, cells[6].range.high);
 		sum += cells[0].level * length_s;
 		if (isnan(cells[1].level)) {
 			asleep_s += length_s;
@@ -63,6 +67,8 @@ START_TEST(spikes_and_gaps_survive_any_reduction)
 		ck_assert_double_eq_tol(cells[4].level, 10.00025, 1e-9);
 	}
 	ck_assert_double_eq(peak, GENERATED_SPIKE * 1000.0);
+	ck_assert_double_eq(ratio_peak, (double)GENERATED_SPIKE / GENERATED_COUNT);
+	ck_assert_double_eq(both_peak, peak + RATE);
 	ck_assert_double_eq_tol(sum, report->rows[0].total.value, 1);
 	ck_assert_double_le(asleep_s, 5.000001);
 	ck_assert_double_ge(asleep_s, 2.5);
@@ -154,7 +160,7 @@ Suite *test_suite(void)
 	TCase *tcase = tcase_create("report");
 
 	tcase_set_timeout(tcase, 120);
-	tcase_add_loop_test(tcase, spikes_and_gaps_survive_any_reduction, 0, 3);
+	tcase_add_loop_test(tcase, spikes_and_gaps_survive_any_reduction, 0, 4);
 	tcase_add_test(tcase, tests_agree_with_closed_forms);
 	tcase_add_loop_test(tcase, equal_runs_of_unequal_length_are_rarely_flagged, 0, 3);
 	tcase_add_test(tcase, a_planted_change_is_found_with_its_direction);

@@ -7,6 +7,7 @@
 #include <xpmu.h>
 
 #define CAPTURE_MAX_COUNTERS 4096
+#define CAPTURE_MAX_METRICS 16384
 
 /**
  * struct capture_run - what was recorded, where and when
@@ -24,6 +25,7 @@
  * @period_ns: between samples.
  * @nr_devices: how many.
  * @nr_counters: how many; at least one.
+ * @nr_metrics: how many of @metric_names.
  * @metric_names: the recorded metrics, as a request to metrics_bind(); may be empty.
  * @metrics: their definitions, from metrics_save().
  */
@@ -42,6 +44,7 @@ struct capture_run {
 	__u64 period_ns;
 	__u32 nr_devices;
 	__u32 nr_counters;
+	__u32 nr_metrics;
 	char *metric_names;
 	char *metrics;
 };
@@ -118,11 +121,11 @@ int capture_open(const char *path, struct capture **opened);
 void capture_close(struct capture *capture);
 
 /**
- * struct capture_range - the samples of one counter within a span
+ * struct capture_range - the samples of one counter or metric within a span
  * @low: the least of their levels or, for a count, of their rates per second. NaN if none has a
  *	value.
  * @high: the greatest.
- * @statuses: a bit for each &enum xpmu_status that they have.
+ * @statuses: a bit for each &enum xpmu_status that they have; 0 for a metric.
  */
 struct capture_range {
 	double low;
@@ -137,7 +140,7 @@ struct capture_range {
  * @nr_samples: in it.
  * @lost: periods in it with no sample of their own.
  * @values: what each counter did in it.
- * @ranges: one for each counter; NULL if the span is a sample.
+ * @ranges: one for each counter, then for each recorded metric; NULL if the span is a sample.
  */
 struct capture_span {
 	__u64 start_ns;

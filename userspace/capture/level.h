@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "capture.h"
+#include "userspace/metrics/metrics.h"
 
 /* One counter's time and count that have not been part of a level yet. Zero it. */
 struct capture_pending {
@@ -44,6 +45,29 @@ static inline void capture_range_widen(struct capture_range *range, double low, 
 		range->low = low;
 	if (high > range->high || isnan(range->high))
 		range->high = high;
+}
+
+/*
+ * A counter as a metric's input for one sample, over one second. @length_ns and @level are from
+ * capture_level(): a metric has no level while one of its inputs waits.
+ */
+static inline struct xpmu_value capture_level_input(const struct xpmu_value *value, __u64 length_ns,
+						    double level)
+{
+	return (struct xpmu_value){ .value = length_ns ? level : NAN,
+				    .counted = value->counted,
+				    .status = value->status };
+}
+
+/* Takes @inputs from capture_level_input(), and widens a range for each metric. */
+static inline void capture_widen_metrics(struct metrics_set *metrics,
+					 const struct xpmu_value *inputs,
+					 struct capture_range *ranges)
+{
+	const struct xpmu_value *levels = metrics_evaluate(metrics, inputs, 1);
+
+	for (size_t i = 0, count = metrics_count(metrics); i < count; i++)
+		capture_range_widen(&ranges[i], levels[i].value, levels[i].value);
 }
 
 #define CAPTURE_NO_RANGE ((struct capture_range){ NAN, NAN, 0 })

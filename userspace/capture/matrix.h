@@ -27,7 +27,7 @@ enum {
 	SAMPLE_VALUES
 };
 
-/* Those of a block's summary, which has a row for each counter. */
+/* Those of a block's summary, which has a row for each counter and each metric. */
 enum {
 	SUMMARY_TOTAL,
 	SUMMARY_VALUE = SUMMARY_TOTAL + VALUE_WORDS,

@@ -16,7 +16,7 @@
  * @start_ns: when that starts.
  * @matrix: room for its summary or its samples.
  * @values: room for each counter's.
- * @ranges: the same.
+ * @ranges: the same, and each metric's.
  */
 struct walk {
 	const struct capture *capture;
@@ -28,6 +28,11 @@ struct walk {
 	struct capture_range *ranges;
 };
 
+static size_t summary_rows(const struct capture *capture)
+{
+	return capture->run.nr_counters + capture->run.nr_metrics;
+}
+
 static int begin_walk(struct walk *walk, const struct capture *capture, enum capture_grain grain)
 {
 	size_t count = capture->run.nr_counters;
@@ -36,12 +41,12 @@ static int begin_walk(struct walk *walk, const struct capture *capture, enum cap
 	*walk = (struct walk){
 		.capture = capture,
 		.values = calloc(count, sizeof(*walk->values)),
-		.ranges = calloc(count, sizeof(*walk->ranges)),
+		.ranges = calloc(summary_rows(capture), sizeof(*walk->ranges)),
 	};
 	if (!walk->values || !walk->ranges)
 		return xpmu_no_memory();
 	if (grain == CAPTURE_BLOCKS)
-		error = capture_matrix_init(&walk->matrix, count, SUMMARY_WORDS);
+		error = capture_matrix_init(&walk->matrix, summary_rows(capture), SUMMARY_WORDS);
 	else
 		error = capture_matrix_init(&walk->matrix, CAPTURE_MAX_WORDS,
 					    SAMPLE_VALUES + count * VALUE_WORDS);
@@ -78,12 +83,13 @@ static int load_summary(struct walk *walk, size_t column, struct xpmu_value *val
 {
 	const struct capture *capture = walk->capture;
 
-	if (!capture_matrix_unpack(&walk->matrix, capture->run.nr_counters, walk->block.summary))
+	if (!capture_matrix_unpack(&walk->matrix, summary_rows(capture), walk->block.summary))
 		return bad_block(walk);
-	for (size_t i = 0; i < capture->run.nr_counters; i++) {
+	for (size_t i = 0; i < summary_rows(capture); i++) {
 		const __u64 *row = capture_matrix_row(&walk->matrix, i);
 
-		if (!capture_value_load(&capture->counters[i].spec, row + column, &values[i]) ||
+		if ((i < capture->run.nr_counters &&
+		     !capture_value_load(&capture->counters[i].spec, row + column, &values[i])) ||
 		    row[SUMMARY_STATUSES] > ALL_STATUSES)
 			return bad_block(walk);
 		walk->ranges[i] = (struct capture_range){ capture_number_of(row[SUMMARY_LOW]),

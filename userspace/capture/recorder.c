@@ -154,7 +154,7 @@ int capture_recorder_start(struct capture_recorder *recorder,
 	recorder->due_ns = run->start_ns + CAPTURE_BLOCK_NS;
 	error = describe_counters(recorder, selection) ?:
 			capture_writer_describe(recorder->writer, run, recorder->devices,
-						recorder->counters);
+						recorder->counters, recorder->metrics);
 	for (size_t i = 0; !error && i < run->nr_counters; i++)
 		error = update_reason(recorder, i);
 	return error;

@@ -9,6 +9,7 @@
  * struct capture_recorder - zero it, and set @writer
  * @writer: newly created; the recorder closes it.
  * @run: the caller may set its metrics, and frees them.
+ * @metrics: the same: those bound to the selection, or NULL.
  * @devices: of the counters.
  * @counters: with their last reasons.
  * @session: counts them.
@@ -27,6 +28,7 @@
 struct capture_recorder {
 	struct capture_writer *writer;
 	struct capture_run run;
+	struct metrics_set *metrics;
 	struct xpmu_device_info *devices;
 	struct capture_counter *counters;
 	struct xpmu_session *session;

@@ -24,6 +24,7 @@ static const struct capture_column run_columns[] = {
 	NUMBER("period_ns", period_ns, MAX_TIME),
 	NUMBER("nr_devices", nr_devices, CAPTURE_MAX_COUNTERS),
 	NUMBER("nr_counters", nr_counters, CAPTURE_MAX_COUNTERS),
+	NUMBER("nr_metrics", nr_metrics, CAPTURE_MAX_METRICS),
 	OTHER("metric_names", metric_names, STRING),
 	OTHER("metrics", metrics, STRING),
 	{},

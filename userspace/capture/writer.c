@@ -13,19 +13,23 @@
  * @file: the database.
  * @counters: the caller's.
  * @nr_counters: how many.
+ * @metrics: the caller's, or NULL.
+ * @inputs: room for theirs.
  * @period_ns: between samples.
  * @nr_reasons: that are safely in the file.
  * @nr_blocks: the same.
  * @block: the one under way.
  * @samples: of that block.
  * @summary: room for its summary.
- * @ranges: each counter's in that block.
+ * @ranges: each counter's and metric's in that block.
  * @pending: for each counter.
  */
 struct capture_writer {
 	struct capture_file *file;
 	const struct capture_counter *counters;
 	size_t nr_counters;
+	struct metrics_set *metrics;
+	struct xpmu_value *inputs;
 	__u64 period_ns;
 	__u64 nr_reasons;
 	__u64 nr_blocks;
@@ -79,6 +83,7 @@ void capture_writer_close(struct capture_writer *writer)
 	capture_file_close(writer->file);
 	capture_matrix_free(&writer->samples);
 	capture_matrix_free(&writer->summary);
+	free(writer->inputs);
 	free(writer->ranges);
 	free(writer->pending);
 	free(writer);
@@ -96,23 +101,25 @@ static int write_table(struct capture_file *file, const struct capture_table *ta
 	return error;
 }
 
-static int make_room(struct capture_writer *writer)
+static int make_room(struct capture_writer *writer, size_t nr_rows)
 {
 	size_t count = writer->nr_counters;
 
-	writer->ranges = calloc(count, sizeof(*writer->ranges));
+	writer->summary.nr_rows = nr_rows;
+	writer->inputs = calloc(count, sizeof(*writer->inputs));
+	writer->ranges = calloc(nr_rows, sizeof(*writer->ranges));
 	writer->pending = calloc(count, sizeof(*writer->pending));
-	if (!writer->ranges || !writer->pending)
+	if (!writer->inputs || !writer->ranges || !writer->pending)
 		return xpmu_no_memory();
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < nr_rows; i++)
 		writer->ranges[i] = CAPTURE_NO_RANGE;
 	return capture_matrix_init(&writer->samples, 2 * CAPTURE_BLOCK_NS / writer->period_ns + 2, SAMPLE_VALUES + count * VALUE_WORDS) ?:
-		       capture_matrix_init(&writer->summary, count, SUMMARY_WORDS);
+		       capture_matrix_init(&writer->summary, nr_rows, SUMMARY_WORDS);
 }
 
 int capture_writer_describe(struct capture_writer *writer, struct capture_run *run,
 			    const struct xpmu_device_info *devices,
-			    const struct capture_counter *counters)
+			    const struct capture_counter *counters, struct metrics_set *metrics)
 {
 	struct capture_file *file = writer->file;
 	int error;
@@ -120,13 +127,18 @@ int capture_writer_describe(struct capture_writer *writer, struct capture_run *r
 	if (!run->nr_counters || run->nr_counters > CAPTURE_MAX_COUNTERS)
 		return xpmu_fail(-E2BIG, "a capture holds from 1 to %d counters",
 				 CAPTURE_MAX_COUNTERS);
+	run->nr_metrics = metrics ? metrics_count(metrics) : 0;
+	if (run->nr_metrics > CAPTURE_MAX_METRICS)
+		return xpmu_fail(-E2BIG, "a capture holds at most %d metrics", CAPTURE_MAX_METRICS);
 	snprintf(run->kind, sizeof(run->kind), CAPTURE_KIND_COUNTERS);
 	snprintf(run->writer, sizeof(run->writer), "xpmu %s", xpmu_version());
 	writer->counters = counters;
 	writer->nr_counters = run->nr_counters;
+	writer->metrics = metrics;
 	writer->period_ns = run->period_ns;
 
-	error = make_room(writer) ?: write_table(file, &capture_run_table, run, 1, sizeof(*run));
+	error = make_room(writer, run->nr_counters + run->nr_metrics) ?:
+			write_table(file, &capture_run_table, run, 1, sizeof(*run));
 	error = error ?:
 			write_table(file, &capture_device_table, devices, run->nr_devices,
 				    sizeof(*devices));
@@ -172,13 +184,18 @@ bool capture_writer_add_sample(struct capture_writer *writer, __u64 end_ns, __u6
 	for (size_t i = 0; i < writer->nr_counters; i++) {
 		const struct xpmu_counter_spec *spec = &writer->counters[i].spec;
 		double level;
+		__u64 level_ns = capture_level(&writer->pending[i], spec, &values[i], length_ns,
+					       writer->period_ns, &level);
 
 		capture_value_store(spec, &values[i], row + SAMPLE_VALUES + i * VALUE_WORDS);
 		writer->ranges[i].statuses |= 1U << values[i].status;
-		if (capture_level(&writer->pending[i], spec, &values[i], length_ns,
-				  writer->period_ns, &level))
+		if (level_ns)
 			capture_range_widen(&writer->ranges[i], level, level);
+		writer->inputs[i] = capture_level_input(&values[i], level_ns, level);
 	}
+	if (writer->metrics)
+		capture_widen_metrics(writer->metrics, writer->inputs,
+				      writer->ranges + writer->nr_counters);
 	return writer->samples.nr_rows == writer->samples.max_rows;
 }
 
@@ -190,17 +207,20 @@ int capture_writer_end_block(struct capture_writer *writer, const struct xpmu_va
 
 	if (!writer->samples.nr_rows)
 		return 0;
-	for (size_t i = 0; i < writer->nr_counters; i++) {
+	for (size_t i = 0; i < writer->summary.nr_rows; i++) {
 		__u64 *row = capture_matrix_row(&writer->summary, i);
 
-		capture_value_store(&writer->counters[i].spec, &totals[i], row + SUMMARY_TOTAL);
-		capture_value_store(&writer->counters[i].spec, &values[i], row + SUMMARY_VALUE);
+		if (i < writer->nr_counters) {
+			capture_value_store(&writer->counters[i].spec, &totals[i],
+					    row + SUMMARY_TOTAL);
+			capture_value_store(&writer->counters[i].spec, &values[i],
+					    row + SUMMARY_VALUE);
+		}
 		row[SUMMARY_LOW] = capture_bits_of(writer->ranges[i].low);
 		row[SUMMARY_HIGH] = capture_bits_of(writer->ranges[i].high);
 		row[SUMMARY_STATUSES] = writer->ranges[i].statuses;
 		writer->ranges[i] = CAPTURE_NO_RANGE;
 	}
-	writer->summary.nr_rows = writer->nr_counters;
 	block->nr_samples = writer->samples.nr_rows;
 	error = capture_matrix_pack(&writer->summary, &block->summary) ?:
 			capture_matrix_pack(&writer->samples, &block->samples);

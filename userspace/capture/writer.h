@@ -12,16 +12,20 @@
 #define CAPTURE_BLOCK_NS 500000000ULL
 
 struct capture_writer;
+struct metrics_set;
 
 /* As capture_file_create() and capture_file_keep(). */
 int capture_writer_create(const char *path, bool overwrite, struct capture_writer **created);
 int capture_writer_keep(struct capture_writer *writer);
 void capture_writer_close(struct capture_writer *writer);
 
-/* Sets @run's kind and writer. @counters must last as long as the writer. */
+/*
+ * Sets @run's kind, writer and number of metrics. @metrics are those that it names, bound to
+ * @counters, or NULL. Both must last as long as samples are added.
+ */
 int capture_writer_describe(struct capture_writer *writer, struct capture_run *run,
 			    const struct xpmu_device_info *devices,
-			    const struct capture_counter *counters);
+			    const struct capture_counter *counters, struct metrics_set *metrics);
 
 int capture_writer_add_reason(struct capture_writer *writer, size_t counter, const char *reason);
 

@@ -41,6 +41,7 @@ static void close_recorder(void)
 {
 	free(recorder.run.metric_names);
 	free(recorder.run.metrics);
+	metrics_set_free(recorder.metrics);
 	capture_recorder_close(&recorder);
 }
 
@@ -92,7 +93,6 @@ static void keep_metrics(const struct metrics_set *set)
 static void select_counters(struct job *job, struct xpmu_context *context)
 {
 	const struct cli_list *requests = &job->formulas.requests;
-	struct metrics_set *set;
 
 	cli_formulas_open(&job->formulas, &job->discovery,
 			  METRICS_THIS_MACHINE |
@@ -100,9 +100,9 @@ static void select_counters(struct job *job, struct xpmu_context *context)
 									     0));
 	job->selection = cli_select_with_metrics(context, &job->events, &job->formulas, job->mode);
 	cli_formulas_check(metrics_bind_selection(job->formulas.library, job->selection,
-						  requests->items, requests->count, &set));
-	keep_metrics(set);
-	metrics_set_free(set);
+						  requests->items, requests->count,
+						  &recorder.metrics));
+	keep_metrics(recorder.metrics);
 }
 
 static void explain(struct job *job)

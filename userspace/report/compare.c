@@ -53,7 +53,8 @@ static int estimate_rows(struct report *report, struct report_estimate *estimate
 {
 	double(*levels)[MAX_BATCHES] = calloc(report->nr_rows, sizeof(*levels));
 	struct report_series series = {};
-	int error = levels ? report_series_build(report, MAX_BATCHES, &series) : xpmu_no_memory();
+	int error = levels ? report_series_build(report, MAX_BATCHES, false, &series) :
+			     xpmu_no_memory();
 
 	for (size_t point = 0; !error && point < series.nr_points; point++)
 		leave_out(report, &series, point, levels);

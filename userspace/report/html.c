@@ -63,7 +63,7 @@ static void write_row(FILE *out, const struct report *report, const struct repor
 
 	write_levels(out, "mean", series, index, offsetof(struct report_cell, level),
 		     row->shown_factor);
-	if (row->counter && series->nr_samples > series->nr_points) {
+	if (series->nr_samples > series->nr_points) {
 		write_levels(out, "low", series, index, offsetof(struct report_cell, range.low),
 			     row->shown_factor);
 		write_levels(out, "high", series, index, offsetof(struct report_cell, range.high),
@@ -155,7 +155,8 @@ int report_write_html(struct report *report, FILE *out)
 {
 	size_t room = SERIES_BYTES / CELL_BYTES / report->nr_rows;
 	struct report_series series;
-	int error = report_series_build(report, MAX(MIN(room, MAX_POINTS), MIN_POINTS), &series);
+	int error =
+		report_series_build(report, MAX(MIN(room, MAX_POINTS), MIN_POINTS), true, &series);
 
 	if (!error)
 		write_page(out, report, &series);

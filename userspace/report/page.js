@@ -265,7 +265,7 @@ function showTimeline() {
 	byId('key').append(...[...statuses].sort().map(code => statusTag(data.statusNames[code])));
 	if (perPoint >= 1.5)
 		byId('detail').append(
-			`A point is the mean of about ${Math.round(perPoint)} samples, and a counter's ` +
+			`A point is the mean of about ${Math.round(perPoint)} samples, and the ` +
 			'faint lines are the least and the greatest of them. For every sample of a ' +
 			'shorter time, give xpmu report --from and --to.');
 	showWindow();

@@ -138,13 +138,12 @@ static void write_events(const struct trace *trace)
 		write_slice(trace, 1, report->notices[i], series->edges_ns[0],
 			    series->edges_ns[series->nr_points]);
 	for (size_t i = 0; i < report->nr_rows; i++) {
-		const struct report_row *row = &report->rows[i];
 		char name[XPMU_TEXT_SIZE];
 
 		name_track(report, i, name);
 		write_track(trace, i, name, false);
 		/* Late timers alone put a few samples together. */
-		if (row->counter && series->nr_samples >= 3 * series->nr_points / 2)
+		if (series->nr_samples >= 3 * series->nr_points / 2)
 			write_track(trace, i, name, true);
 		write_flaws(trace, i, name);
 	}
@@ -154,7 +153,8 @@ static void write_events(const struct trace *trace)
 int report_write_perfetto(struct report *report, FILE *out)
 {
 	struct trace trace = { .out = out, .report = report };
-	int error = report_series_build(report, MAX_CELLS / report->nr_rows + 1, &trace.series);
+	int error =
+		report_series_build(report, MAX_CELLS / report->nr_rows + 1, true, &trace.series);
 
 	if (!error)
 		write_events(&trace);

@@ -24,6 +24,19 @@ struct metrics_input report_input_of(const struct capture *capture, size_t index
 	};
 }
 
+static bool has_names(const struct metrics_set *metrics, const char *names)
+{
+	for (size_t i = 0; i < metrics_count(metrics); i++) {
+		const char *name = metrics_get(metrics, i)->name;
+		size_t length = strcspn(names, ",");
+
+		if (strlen(name) != length || strncmp(names, name, length) != 0)
+			return false;
+		names += length + !!names[length];
+	}
+	return true;
+}
+
 static int bind_metrics(struct report *report, const char *path,
 			const struct report_options *options)
 {
@@ -54,6 +67,10 @@ static int bind_metrics(struct report *report, const char *path,
 			     nr_requests ? options->requests : &recorded, nr_requests ?: 1,
 			     &report->metrics);
 	free(inputs);
+	report->has_recorded_metrics = !error && !nr_requests && !options->nr_files &&
+				       !options->catalog && !options->gpu &&
+				       metrics_count(report->metrics) == capture->run.nr_metrics &&
+				       has_names(report->metrics, recorded);
 	return error;
 }
 

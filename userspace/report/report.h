@@ -53,6 +53,7 @@ struct report_row {
  * @capture: its source.
  * @library: the definitions of the metrics.
  * @metrics: those bound to the counters, or NULL.
+ * @has_recorded_metrics: they are those of the capture, in its order, so its blocks have their ranges.
  * @rows: the counters, then the metrics.
  * @nr_counters: how many of the first.
  * @nr_rows: how many in all.
@@ -65,6 +66,7 @@ struct report {
 	struct capture *capture;
 	struct metrics_library *library;
 	struct metrics_set *metrics;
+	bool has_recorded_metrics;
 	struct report_row *rows;
 	size_t nr_counters;
 	size_t nr_rows;

@@ -13,20 +13,24 @@
 
 /**
  * struct builder
- * @capture: the source.
+ * @report: the source.
+ * @capture: its capture.
  * @series: the result. Until the end, a cell's level is its sum over time.
  * @max_points: that there is room for.
  * @width_ns: the spans whose middles are in one step of this length make a point.
  * @step: that of the last point.
  * @pending: for each counter.
+ * @peaks: room for each metric's range, or NULL if they are not wanted.
  */
 struct builder {
+	struct report *report;
 	const struct capture *capture;
 	struct report_series *series;
 	size_t max_points;
 	__u64 width_ns;
 	__u64 step;
 	struct capture_pending *pending;
+	struct capture_range *peaks;
 };
 
 static void place(struct builder *builder, const struct capture_span *span)
@@ -61,6 +65,23 @@ static void spread(const struct report_series *series, size_t row, double level,
 	}
 }
 
+static void add_peaks(struct builder *builder, const struct capture_span *span)
+{
+	struct report *report = builder->report;
+	size_t count = report->nr_rows - report->nr_counters;
+	struct report_cell *cells = report_series_cell(builder->series,
+						       builder->series->nr_points - 1,
+						       report->nr_counters);
+
+	for (size_t i = 0; i < count; i++)
+		builder->peaks[i] = span->ranges ? span->ranges[report->nr_counters + i] :
+						   CAPTURE_NO_RANGE;
+	if (!span->ranges)
+		capture_widen_metrics(report->metrics, report->inputs, builder->peaks);
+	for (size_t i = 0; i < count; i++)
+		capture_range_widen(&cells[i].range, builder->peaks[i].low, builder->peaks[i].high);
+}
+
 static int add_span(const struct capture_span *span, void *data)
 {
 	struct builder *builder = data;
@@ -78,12 +99,16 @@ static int add_span(const struct capture_span *span, void *data)
 
 		if (!isnan(level))
 			spread(series, i, level, length_ns);
+		builder->report->inputs[i] =
+			capture_level_input(&span->values[i], length_ns, level);
 		range->statuses |= 1U << span->values[i].status;
 		if (span->ranges) {
 			range->statuses |= span->ranges[i].statuses;
 			capture_range_widen(range, span->ranges[i].low, span->ranges[i].high);
 		}
 	}
+	if (builder->peaks)
+		add_peaks(builder, span);
 	return 0;
 }
 
@@ -102,26 +127,36 @@ static void finish_point(struct report *report, struct report_cell *cells)
 	levels = report_metric_levels(report);
 	for (size_t i = report->nr_counters; i < report->nr_rows; i++, levels++) {
 		cells[i].level = levels->value;
-		cells[i].range = (struct capture_range){ levels->value, levels->value,
-							 1U << levels->status };
+		cells[i].range.statuses = 1U << levels->status;
+		capture_range_widen(&cells[i].range, levels->value, levels->value);
 	}
 }
 
-int report_series_build(struct report *report, size_t max_points, struct report_series *series)
+static bool is_long(const struct capture *capture, size_t max_points)
+{
+	__u64 length_ns = capture->to_ns - capture->from_ns;
+
+	return length_ns / CAPTURE_BLOCK_NS * MIN_BLOCK_SHARE >= max_points ||
+	       length_ns / capture->run.period_ns > MAX_DECODED_VALUES / capture->run.nr_counters;
+}
+
+int report_series_build(struct report *report, size_t max_points, bool with_peaks,
+			struct report_series *series)
 {
 	const struct capture *capture = report->capture;
 	__u64 length_ns = capture->to_ns - capture->from_ns;
-	bool by_block = length_ns / CAPTURE_BLOCK_NS * MIN_BLOCK_SHARE >= max_points ||
-			length_ns / capture->run.period_ns >
-				MAX_DECODED_VALUES / report->nr_counters;
+	size_t nr_peaks = with_peaks ? report->nr_rows - report->nr_counters : 0;
+	bool by_block = is_long(capture, max_points) && (!nr_peaks || report->has_recorded_metrics);
 	__u64 span_ns = MAX(capture->run.period_ns, by_block ? CAPTURE_BLOCK_NS : 0);
 	struct builder builder = {
+		.report = report,
 		.capture = capture,
 		.series = series,
 		/* A span at either end can reach out of the window. */
 		.max_points = MIN(max_points, length_ns / span_ns + 2),
 		.width_ns = roundup(length_ns / max_points + 1, span_ns),
 		.pending = calloc(report->nr_counters, sizeof(*builder.pending)),
+		.peaks = nr_peaks ? calloc(nr_peaks, sizeof(*builder.peaks)) : NULL,
 	};
 	int error;
 
@@ -130,7 +165,7 @@ int report_series_build(struct report *report, size_t max_points, struct report_
 		.nr_rows = report->nr_rows,
 		.cells = calloc(builder.max_points * report->nr_rows, sizeof(*series->cells)),
 	};
-	if (builder.pending && series->edges_ns && series->cells)
+	if (builder.pending && (builder.peaks || !nr_peaks) && series->edges_ns && series->cells)
 		error = capture_walk(capture, by_block ? CAPTURE_BLOCKS : CAPTURE_SAMPLES, add_span,
 				     &builder);
 	else
@@ -138,6 +173,7 @@ int report_series_build(struct report *report, size_t max_points, struct report_
 	for (size_t point = 0; !error && point < series->nr_points; point++)
 		finish_point(report, report_series_cell(series, point, 0));
 	free(builder.pending);
+	free(builder.peaks);
 	return error;
 }
 

@@ -9,7 +9,7 @@
  * struct report_cell - one row at one point
  * @level: the mean, or NaN.
  * @measured_ns: the time that a counter's mean is over.
- * @range: of a counter's samples. A metric's has only its level.
+ * @range: of its samples.
  */
 struct report_cell {
 	double level;
@@ -33,8 +33,12 @@ struct report_series {
 	__u64 nr_samples;
 };
 
-/* Covers the capture's window. Call report_series_free() whatever it returns. */
-int report_series_build(struct report *report, size_t max_points, struct report_series *series);
+/*
+ * Covers the capture's window. Without @with_peaks, a metric's range may be only its level, which
+ * is quicker. Call report_series_free() whatever it returns.
+ */
+int report_series_build(struct report *report, size_t max_points, bool with_peaks,
+			struct report_series *series);
 void report_series_free(struct report_series *series);
 
 static inline struct report_cell *report_series_cell(const struct report_series *series,
