@@ -204,13 +204,20 @@ test_diff_gives_a_status_for_ci() {
 	make_capture again counters=3 noise=0.1 seed=2 samples=3000
 	make_capture slower counters=2 noise=0.1 seed=3 gain=0.1
 	make_capture brief counters=2 samples=3
-	verdicts 0 'same same same n/a' base again
-	verdicts 1 'higher same worse' base slower
-	verdicts 1 'lower same better' slower base
-	verdicts 0 'lower same better' --fail-on worse slower base
+	make_capture longer counters=2 noise=0.1 seed=4 samples=4000
+	make_capture watched counters=2 noise=0.1 seed=5 samples=4000 text=
+	verdicts 0 'same same same n/a' --rates base again
+	verdicts 0 'same same same' base watched
+	verdicts 1 'higher higher same worse' base longer
+	assert_equal "$(jq -c '.[3] | [.name, .a, .b, .unit]' <<<"$stdout")" '["elapsed",2,4,"s"]'
+	assert_within "$(jq '.[0].change_percent' <<<"$stdout")" 100 2
+	verdicts 1 'higher higher same worse' --fail-on worse base longer
+	verdicts 1 'higher same worse same' base slower
+	verdicts 1 'lower same better same' slower base
+	verdicts 0 'lower same better same' --fail-on worse slower base
 	verdicts 1 'worse' --fail-on worse -M ratio base slower
-	verdicts 0 'same same same' --threshold 20% base slower
-	verdicts 2 'n/a n/a n/a' base brief
+	verdicts 0 'same same same same' --threshold 20% base slower
+	verdicts 2 'n/a n/a n/a n/a' base brief
 	assert_fails 'takes a percentage' xpmu diff --threshold -1 base slower
 }
 

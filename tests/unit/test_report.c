@@ -115,7 +115,7 @@ static int compare_pairs(double likeness, double gain, int verdicts[][REPORT_LOW
 			recipe.gain = side * gain;
 			reports[side] = report_of(recipe);
 		}
-		ck_assert_int_eq(report_compare(reports, 0, &changes), 6);
+		ck_assert_int_eq(report_compare(reports, false, 0, &changes), 6);
 		for (int row = 0; row < 6; row++) {
 			verdicts[row][changes[row].verdict]++;
 			has_changed |= changes[row].verdict > REPORT_UNCLEAR;

@@ -14,14 +14,15 @@
 static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] A B",
 	.description =
-		"Compares the counters and metrics of two captures, with counts taken per second. A change\n"
-		"counts if it is both significant and at least the threshold. The exit status is then 1;\n"
-		"it is 0 with no such change, and 2 if nothing could be compared.",
+		"Compares the counters and metrics of two captures: the totals and lengths of two whole\n"
+		"commands, or else rates. A change counts if it is both significant and at least the threshold.\n"
+		"The exit status is then 1; it is 0 with no such change, and 2 if nothing could be compared.",
 };
 
 struct job {
 	double threshold_percent;
 	bool only_worse;
+	bool by_rates;
 	struct cli_formulas formulas;
 	struct xpmu_context_options catalog;
 	enum cli_format format;
@@ -54,6 +55,8 @@ static void parse(struct job *job, int argc, char **argv)
 		{ "fail-on", 0, "WHAT",
 		  "change: any, the default; worse: only a metric's for the worse", set_fail_on,
 		  &job->only_worse },
+		{ "rates", 0, NULL, "take counts per second, for commands that do no fixed work",
+		  cli_set_flag, &job->by_rates },
 		CLI_METRIC_OPTIONS(&job->formulas),
 		CLI_CATALOG_OPTIONS(&job->catalog),
 		CLI_FORMAT_OPTIONS(&job->format),
@@ -74,7 +77,7 @@ static void print_heading(const struct job *job)
 		       (double)capture->elapsed_ns / XPMU_NS_PER_S,
 		       capture->run.command[0] ? capture->run.command : capture->run.target);
 	}
-	putchar('\n');
+	printf("Counts are %s.\n\n", job->by_rates ? "per second" : "totals");
 }
 
 static void print_change(const struct job *job, struct cli_table *table,
@@ -88,9 +91,9 @@ static void print_change(const struct job *job, struct cli_table *table,
 			 change->percent);
 	cli_table_text(table, row->counter ? "counter" : "metric");
 	cli_table_text(table, row->name);
-	cli_report_number(table, job->format, a ? a->level * row->shown_factor : NAN);
-	cli_report_number(table, job->format, b ? b->level * row->shown_factor : NAN);
-	cli_table_text(table, row->shown_unit);
+	cli_report_number(table, job->format, change->values[0]);
+	cli_report_number(table, job->format, change->values[1]);
+	cli_table_text(table, change->unit);
 	cli_table_text(table, percent);
 	cli_table_number(table, change->percent, 0);
 	cli_table_number(table, change->p_value, 3);
@@ -129,7 +132,8 @@ static int print_changes(const struct job *job, const struct report_change *chan
 	for (const struct report_change *change = changes; change < changes + count; change++) {
 		const struct report_row *row = change->rows[1] ?: change->rows[0];
 
-		if (row->counter && job->formulas.requests.count)
+		if (job->formulas.requests.count &&
+		    (row->counter || row == &job->reports[1]->elapsed))
 			continue;
 		print_change(job, table, change);
 		has_compared |= change->verdict != REPORT_UNKNOWN &&
@@ -157,7 +161,8 @@ int cmd_diff(int argc, char **argv)
 			cli_open_report(job.paths[side], &job.formulas, &job.catalog, EXIT_TROUBLE);
 		cli_warn_of(job.reports[side], job.paths[side]);
 	}
-	count = report_compare(job.reports, job.threshold_percent, &changes);
+	job.by_rates |= !report_are_whole_runs(job.reports);
+	count = report_compare(job.reports, !job.by_rates, job.threshold_percent, &changes);
 	if (count < 0)
 		errx(EXIT_TROUBLE, "%s", xpmu_error());
 	if (job.format == CLI_TEXT)

@@ -68,6 +68,31 @@ static int estimate_rows(struct report *report, struct report_estimate *estimate
 	return error;
 }
 
+/*
+ * A total is as uncertain as its level. A run's length is its work over the rate of that, and so as
+ * uncertain as its steadiest rate; its estimate goes after the rows'.
+ */
+static void estimate_totals(const struct report *report, struct report_estimate *estimates)
+{
+	struct report_estimate *elapsed = &estimates[report->nr_rows];
+
+	*elapsed = (struct report_estimate){ report->elapsed.level, NAN, 0 };
+	for (size_t i = 0; i < report->nr_rows; i++) {
+		const struct report_row *row = &report->rows[i];
+		struct report_estimate *estimate = &estimates[i];
+		double variance = estimate->variance * pow(elapsed->value / row->level, 2);
+
+		if (row->counter && row->is_rate && isfinite(variance) &&
+		    !(variance >= elapsed->variance)) {
+			elapsed->variance = variance;
+			elapsed->freedom = estimate->freedom;
+		}
+		if (row->is_rate && row->level)
+			estimate->variance *= pow(row->total.value / row->level, 2);
+		estimate->value = row->total.value;
+	}
+}
+
 /* A counter that is there twice meets its namesakes in order. */
 static size_t pair_rows(struct report *const reports[2], struct report_change *changes)
 {
@@ -103,10 +128,32 @@ static const char *obstacle_of(const struct report_row *a, const struct report_r
 	return strcmp(a->formula, b->formula) ? "the formulas differ" : NULL;
 }
 
+static void show(struct report_change *change, bool by_totals)
+{
+	const struct report_row *shown = change->rows[1] ?: change->rows[0];
+
+	change->unit = by_totals ? shown->unit : shown->shown_unit;
+	for (int side = 0; side < 2; side++) {
+		const struct report_row *row = change->rows[side];
+
+		if (!row)
+			change->values[side] = NAN;
+		else
+			change->values[side] = by_totals ? row->total.value :
+							   row->level * shown->shown_factor;
+	}
+}
+
+static size_t index_of(const struct report *report, const struct report_row *row)
+{
+	return row == &report->elapsed ? report->nr_rows : (size_t)(row - report->rows);
+}
+
 static void test(struct report *const reports[2], struct report_estimate *const estimates[2],
 		 struct report_change *change)
 {
 	const struct report_row *a = change->rows[0], *b = change->rows[1];
+	double from = change->values[0], to = change->values[1];
 
 	change->percent = NAN;
 	change->p_value = NAN;
@@ -117,9 +164,9 @@ static void test(struct report *const reports[2], struct report_estimate *const 
 	change->reason = obstacle_of(a, b);
 	if (change->reason)
 		return;
-	change->percent = a->level == b->level ? 0 : 100 * (b->level - a->level) / fabs(a->level);
-	change->p_value = report_welch(estimates[0][a - reports[0]->rows],
-				       estimates[1][b - reports[1]->rows]);
+	change->percent = from == to ? 0 : 100 * (to - from) / fabs(from);
+	change->p_value = report_welch(estimates[0][index_of(reports[0], a)],
+				       estimates[1][index_of(reports[1], b)]);
 	change->reason = isnan(change->p_value) ? "too few samples" : "";
 }
 
@@ -139,22 +186,41 @@ static enum report_verdict judge(const struct report_change *change, double thre
 									      REPORT_WORSE;
 }
 
-int report_compare(struct report *const reports[2], double threshold_percent,
+bool report_are_whole_runs(struct report *const reports[2])
+{
+	for (int side = 0; side < 2; side++) {
+		const struct capture *capture = reports[side]->capture;
+
+		if (!capture->run.command[0] || capture->ending.failure[0])
+			return false;
+	}
+	return true;
+}
+
+int report_compare(struct report *const reports[2], bool by_totals, double threshold_percent,
 		   struct report_change **result)
 {
-	size_t room = reports[0]->nr_rows + reports[1]->nr_rows, count = 0;
+	size_t room = reports[0]->nr_rows + reports[1]->nr_rows + 2, count = 0;
 	struct report_change *changes = calloc(room, sizeof(*changes));
 	struct report_estimate *all = calloc(room, sizeof(*all));
 	double *p_values = calloc(room, sizeof(*p_values));
 	int error = changes && all && p_values ? 0 : xpmu_no_memory();
 
 	if (!error) {
-		struct report_estimate *estimates[2] = { all, all + reports[0]->nr_rows };
+		struct report_estimate *estimates[2] = { all, all + reports[0]->nr_rows + 1 };
 
 		error = estimate_rows(reports[0], estimates[0]) ?:
 				estimate_rows(reports[1], estimates[1]);
 		count = error ? 0 : pair_rows(reports, changes);
+		if (!error && by_totals) {
+			for (int side = 0; side < 2; side++) {
+				estimate_totals(reports[side], estimates[side]);
+				changes[count].rows[side] = &reports[side]->elapsed;
+			}
+			count++;
+		}
 		for (size_t i = 0; i < count; i++) {
+			show(&changes[i], by_totals);
 			test(reports, estimates, &changes[i]);
 			p_values[i] = changes[i].p_value;
 		}

@@ -18,21 +18,31 @@ enum report_verdict {
 /**
  * struct report_change - a counter or metric of either report
  * @rows: in the two; one may be NULL.
- * @percent: from the first level to the second; infinite from zero, and NaN without both.
+ * @values: their totals, or their levels as people see them; NaN without one.
+ * @unit: of those.
+ * @percent: from the first value to the second; infinite from zero, and NaN without both.
  * @p_value: corrected for the number of changes; NaN if there was no test.
  * @verdict: same if the change is under the threshold, and else unclear unless it is significant.
  * @reason: why that is unknown, or empty.
  */
 struct report_change {
 	const struct report_row *rows[2];
+	double values[2];
+	const char *unit;
 	double percent;
 	double p_value;
 	enum report_verdict verdict;
 	const char *reason;
 };
 
-/* The caller frees @result. Returns how many changes it has. */
-int report_compare(struct report *const reports[2], double threshold_percent,
+/* Whether both cover a whole command, so that their totals and lengths mean something. */
+bool report_are_whole_runs(struct report *const reports[2]);
+
+/*
+ * Compares levels or, with @by_totals, totals and lengths. The caller frees @result. Returns how
+ * many changes it has.
+ */
+int report_compare(struct report *const reports[2], bool by_totals, double threshold_percent,
 		   struct report_change **result);
 
 const char *report_verdict_name(enum report_verdict verdict);

@@ -206,6 +206,15 @@ static int fill(struct report *report)
 		add_metrics(report);
 	for (size_t i = 0; i < report->nr_rows; i++)
 		choose_unit(&report->rows[i]);
+	report->elapsed = (struct report_row){
+		.name = "elapsed",
+		.unit = "s",
+		.formula = "",
+		.direction = METRICS_LOW_IS_GOOD,
+		.total = { .value = elapsed_s, .counted = 1 },
+		.status = xpmu_status_name(XPMU_STATUS_EXACT),
+		.level = elapsed_s,
+	};
 	describe(report);
 	return 0;
 }

@@ -57,6 +57,7 @@ struct report_row {
  * @rows: the counters, then the metrics.
  * @nr_counters: how many of the first.
  * @nr_rows: how many in all.
+ * @elapsed: the run's length, as one more metric.
  * @inputs: room for each counter's value.
  * @started: when the recording did, in UTC.
  * @notices: sentences that whoever reads the figures must see.
@@ -70,6 +71,7 @@ struct report {
 	struct report_row *rows;
 	size_t nr_counters;
 	size_t nr_rows;
+	struct report_row elapsed;
 	struct xpmu_value *inputs;
 	char started[XPMU_NAME_SIZE];
 	char notices[REPORT_MAX_NOTICES][2 * XPMU_TEXT_SIZE];
