@@ -16,6 +16,13 @@ enum xpmu_mode xpmu_device_mode(const struct xpmu_device *device)
 	return XPMU_MODE_DEFAULT;
 }
 
+/* A failed start binds only those who asked for it, or nobody would come to try again. */
+static bool is_quarantined(const struct xpmu_device *device)
+{
+	return READ_ONCE(device->quarantine.fault) &&
+	       (READ_ONCE(device->users) || !READ_ONCE(device->quarantine.at_start));
+}
+
 enum xpmu_state xpmu_device_state(const struct xpmu_device *device)
 {
 	enum xpmu_state state;
@@ -23,7 +30,7 @@ enum xpmu_state xpmu_device_state(const struct xpmu_device *device)
 	if (!READ_ONCE(device->present))
 		return XPMU_STATE_GONE;
 	state = xpmu_policy_state(xpmu_device_mode(device), READ_ONCE(device->evidence));
-	if (state != XPMU_STATE_OFF && READ_ONCE(device->quarantine.fault))
+	if (state != XPMU_STATE_OFF && is_quarantined(device))
 		return XPMU_STATE_QUARANTINED;
 	if (state == XPMU_STATE_IDLE && READ_ONCE(device->users))
 		return XPMU_STATE_ACTIVE;
@@ -73,7 +80,8 @@ static void explain(struct xpmu_device *device, enum xpmu_state state, char *tex
 {
 	const struct xpmu_identity *id = &device->id;
 
-	if (state == XPMU_STATE_QUARANTINED)
+	if (state == XPMU_STATE_QUARANTINED ||
+	    (state == XPMU_STATE_IDLE && READ_ONCE(device->quarantine.at_start)))
 		explain_quarantine(device, text, size);
 	else if (state == XPMU_STATE_BLOCKED)
 		scnprintf(

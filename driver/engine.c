@@ -289,7 +289,8 @@ static void engine_work(struct work_struct *work)
 	bool changed = atomic_xchg(&engine->changed, 0);
 	bool wanted = changed ? is_wanted(device) : engine->started;
 
-	if (changed && READ_ONCE(device->quarantine.fault))
+	/* A quarantine can begin, and a new reader can lift it, where no watcher may be called. */
+	if (changed && (READ_ONCE(device->quarantine.fault) || (wanted && !engine->started)))
 		blocking_notifier_call_chain(&device->watchers, 0, NULL);
 
 	if (wanted && !engine->started)

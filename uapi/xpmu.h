@@ -99,7 +99,8 @@ enum xpmu_mode {
  * @XPMU_STATE_ACTIVE: counting.
  * @XPMU_STATE_OFF: switched off by a mode.
  * @XPMU_STATE_BLOCKED: not on the allowlist, and not forced.
- * @XPMU_STATE_QUARANTINED: misbehaved, and is left alone until its mode is written.
+ * @XPMU_STATE_QUARANTINED: misbehaved, and is left alone until its mode is written. If it only
+ *	failed to start, that lasts until a reader comes or the last one leaves.
  * @XPMU_STATE_GONE: its provider has left. It keeps its name and numbers for the return.
  */
 enum xpmu_state {
@@ -201,7 +202,8 @@ struct xpmu_identity {
  * @refresh_ns: how often a source that sleeps is read; 0 if every read is fresh.
  * @name: as in sysfs, such as "drm_0".
  * @id: what the device is.
- * @reason: why it is not counting, with the remedy; else empty.
+ * @reason: why it is not counting, or if idle why its last start failed, with the remedy; else
+ *	empty.
  */
 struct xpmu_device_info {
 	__u32 device;

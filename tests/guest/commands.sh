@@ -72,6 +72,19 @@ test_unlisted_devices_need_force() {
 	assert_equal "$(pick '.value, .status')" "4 exact"
 }
 
+test_a_device_that_was_busy_is_counted_in_full_next_time() {
+	put "$sims/card/fault" fail
+	run xpmu stat --json -o - -e sim_0.jobs true
+	assert_match "$(pick '.status, .reason')" '^blocked the source did not start'
+	put "$sims/card/fault" none
+	assert_equal "$(</sys/class/xpmu/sim_0/state)" idle
+	run xpmu doctor --csv
+	assert_match "$stdout" 'problem,sim_0,[^:]*when last tried: the source did not start'
+	run xpmu stat --json -o - true
+	assert_equal "$(pick 'select(.simulated) | .counter, .status')" \
+		"sim_0.jobs exact sim_0.own exact"
+}
+
 test_a_switched_off_counter_names_its_switch() {
 	put_for_now /sys/class/xpmu/sim_0/counters/jobs/enable 0
 	run xpmu stat --json -o - -e sim_0.jobs true

@@ -54,7 +54,6 @@ test_a_reset_shows_through_the_module() {
 test_another_owner_is_explained() {
 	run flock "$MALI_NODE" xpmu stat --json -o - -e mali_0.gpu_active true
 	assert_match "$(pick '.value, .status, .reason')" '^ blocked .*another program has the counters'
-	echo default >$device/mode
 	run xpmu stat --json -o - -e mali_0.gpu_active -- bash -c "mali_do 'count 0 0 6 2'"
 	assert_equal "$(pick '.value, .status')" "2 exact"
 }

@@ -173,7 +173,7 @@ static const struct {
 	enum xpmu_status status;
 	const char *reason;
 } faults[] = {
-	{ -EBUSY, 0, 1000, false, XPMU_STATUS_BLOCKED, "quarantined: somebody else owns it" },
+	{ -EBUSY, 0, 1000, false, XPMU_STATUS_BLOCKED, "did not start: somebody else owns it" },
 	{ 0, -EIO, 1000, false, XPMU_STATUS_BLOCKED, "quarantined: Input/output error" },
 	{ 0, -ENODEV, 1000, false, XPMU_STATUS_GONE, "the device is gone" },
 	{ 0, 0, 999, false, XPMU_STATUS_BLOCKED, "quarantined: jobs ran backwards" },
@@ -208,6 +208,26 @@ START_TEST(a_bad_source_is_left_alone_while_others_count)
 	gpu->hangs = false;
 	eventually(gpu->releases == 1);
 	ck_assert_int_eq(gpu->stops, !faults[_i].start_error);
+}
+END_TEST
+
+START_TEST(the_next_reader_retries_a_source_that_did_not_start)
+{
+	struct xpmu_counter *counter;
+
+	gpu->start_error = -EBUSY;
+	reader_open(&reader, context, "sim_0.jobs");
+	eventually(reader_step(&reader) == XPMU_STATUS_BLOCKED);
+	counter = xpmu_session_counter(reader.session, 0);
+	xpmu_session_close(reader.session);
+	ck_assert_int_eq(xpmu_counter_status(counter), XPMU_STATUS_EXACT);
+
+	gpu->start_error = 0;
+	reader_open(&reader, context, "sim_0.jobs");
+	gpu->raw[FAKE_JOBS] = 5;
+	reader_step(&reader);
+	assert_value(reader.total[0], EXACT, 5);
+	ck_assert_str_eq(reader_reason(&reader, 0), "");
 }
 END_TEST
 
@@ -355,6 +375,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, safe_mode_decides_what_is_touched);
 	tcase_add_loop_test(tcase, a_bad_source_is_left_alone_while_others_count, 0,
 			    XPMU_COUNT(faults));
+	tcase_add_test(tcase, the_next_reader_retries_a_source_that_did_not_start);
 	tcase_add_test(tcase, one_failure_is_stale_and_loses_nothing);
 	tcase_add_test(tcase, a_hung_release_does_not_stall_closing);
 	tcase_add_test(tcase, task_counters_are_told_their_target);

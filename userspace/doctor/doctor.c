@@ -68,7 +68,10 @@ static bool check_device(struct doctor *doctor, struct xpmu_device *device)
 	const struct xpmu_device_info *info = xpmu_device_describe(device);
 	bool works = info->state <= XPMU_STATE_ACTIVE;
 
-	if (works)
+	if (works && info->reason[0])
+		doctor_find(doctor, DOCTOR_PROBLEM, info->name, "%s on %s, when last tried: %s",
+			    info->id.driver, info->id.gpu, info->reason);
+	else if (works)
 		doctor_find(doctor, DOCTOR_OK, info->name,
 			    "%s on %s has %u %scounters; evidence: %s", info->id.driver,
 			    info->id.gpu, info->nr_counters,

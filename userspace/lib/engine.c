@@ -29,7 +29,8 @@ struct channel {
  * @progress: readers wait on it.
  * @readers: attachments.
  * @has_thread: the thread has been started and has not finished.
- * @verdict: XPMU_STATE_IDLE, or for good quarantined or gone.
+ * @verdict: XPMU_STATE_IDLE, or quarantined or gone.
+ * @did_not_start: @verdict is not for good: the source may have been busy, so each reader retries.
  * @failures: of reads, in a row.
  * @call_ns: when the call in progress began, or 0.
  * @limit_ns: how long that call may take.
@@ -51,6 +52,7 @@ struct xpmu_engine {
 	unsigned int readers;
 	bool has_thread;
 	enum xpmu_state verdict;
+	bool did_not_start;
 	unsigned int failures;
 	__u64 call_ns;
 	__u64 limit_ns;
@@ -136,7 +138,7 @@ static void give_up(struct xpmu_engine *engine, enum xpmu_state verdict)
 	pthread_cond_broadcast(&engine->progress);
 }
 
-static void take_error(struct xpmu_engine *engine, int error, const char *reason, bool is_final)
+static void take_error(struct xpmu_engine *engine, int error, const char *reason, bool at_start)
 {
 	const char *cause = reason[0] ? reason : strerror(-error);
 
@@ -145,7 +147,11 @@ static void take_error(struct xpmu_engine *engine, int error, const char *reason
 	if (error == -ENODEV) {
 		xpmu_set_reason(engine->reason, "the device is gone: %s", cause);
 		give_up(engine, XPMU_STATE_GONE);
-	} else if (is_final) {
+	} else if (at_start) {
+		xpmu_set_reason(engine->reason, "did not start: %s", cause);
+		engine->did_not_start = true;
+		give_up(engine, XPMU_STATE_QUARANTINED);
+	} else if (++engine->failures >= XPMU_MAX_FAILURES) {
 		xpmu_set_reason(engine->reason, "quarantined: %s", cause);
 		give_up(engine, XPMU_STATE_QUARANTINED);
 	} else {
@@ -269,7 +275,7 @@ static __u64 read_source(struct xpmu_engine *engine, void *priv)
 	leave_provider(engine);
 
 	if (error) {
-		take_error(engine, error, reason, ++engine->failures >= XPMU_MAX_FAILURES);
+		take_error(engine, error, reason, false);
 	} else if (has_work(engine)) {
 		engine->failures = 0;
 		engine->reason[0] = '\0';
@@ -312,6 +318,8 @@ enum xpmu_state xpmu_engine_state(struct xpmu_engine *engine, char *reason)
 	pthread_mutex_lock(&engine->lock);
 	check_for_hang(engine);
 	state = has_work(engine) ? XPMU_STATE_ACTIVE : engine->verdict;
+	if (engine->did_not_start && !engine->readers)
+		state = XPMU_STATE_IDLE;
 	memcpy(reason, engine->reason, XPMU_TEXT_SIZE);
 	pthread_mutex_unlock(&engine->lock);
 	return state;
@@ -322,6 +330,11 @@ int xpmu_engine_attach(struct xpmu_engine *engine, const struct xpmu_tap *taps, 
 	int error = 0;
 
 	pthread_mutex_lock(&engine->lock);
+	if (engine->did_not_start) {
+		engine->did_not_start = false;
+		engine->verdict = XPMU_STATE_IDLE;
+		engine->reason[0] = '\0';
+	}
 	if (!engine->has_thread && engine->verdict == XPMU_STATE_IDLE) {
 		error = xpmu_thread_start(NULL, serve, engine);
 		engine->has_thread = !error;

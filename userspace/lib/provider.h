@@ -34,7 +34,8 @@ struct xpmu_target {
  * @source: its description. It has a refresh_ns and no banks, and its table lives until @release.
  *	Its operations run on one thread, and may sleep. A read is given the counters that are wanted
  *	at the time, in table order. An error of ENODEV makes the device gone at once; any other
- *	quarantines it if it comes from start, or %XPMU_MAX_FAILURES times in a row from read.
+ *	quarantines it if it comes %XPMU_MAX_FAILURES times in a row from read, or until the next
+ *	reader if it comes from start.
  * @priv: for the operations, when they count device-scope counters.
  * @release: optional. Frees @priv. It is never called while an operation is, even a hung one.
  * @open_task: needed for task-scope counters, which stay in process even where a daemon supplies
