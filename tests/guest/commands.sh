@@ -40,6 +40,12 @@ test_stat_counts_gpu_beside_cpu() {
 	assert_between "$(pick 'select(.counter == "cpu.task_clock").value')" 1 1e12
 }
 
+test_task_counts_are_cut_off_where_the_target_gains_privileges() {
+	run xpmu stat --json -o - -e sim_0.jobs,sim_0.own,task-clock setpriv --euid 65534 true
+	assert_equal "$(pick .status)" "exact blocked blocked"
+	assert_match "$(pick .reason)" setuid
+}
+
 test_stat_repeats() {
 	echo 0 >"$TEST_TMP/n"
 	run xpmu stat -r 3 --json -o - -e xpmu_sim_0/jobs/ -- sh -c \

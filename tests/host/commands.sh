@@ -150,6 +150,22 @@ test_a_process_is_counted_until_it_ends() {
 	wait $!
 }
 
+# The kernel treats a program that its user cannot read as it does a setuid one.
+test_a_count_that_the_kernel_cut_off_is_not_exact() {
+	local privileged=(setpriv --euid 65534 true)
+
+	need_perf
+	(($(</proc/sys/fs/suid_dumpable) != 1)) || skip "fs.suid_dumpable is 1"
+	if ((EUID)); then
+		install -m 111 /bin/true "$TEST_TMP/true"
+		privileged=("$TEST_TMP/true")
+	fi
+	run xpmu stat --json -o - -e task-clock "${privileged[@]}"
+	assert_match "$(pick '.status, .reason')" '^blocked .*setuid'
+	run xpmu stat --json -o - -e task-clock env true
+	assert_equal "$(pick .status)" exact
+}
+
 test_each_reason_is_given_once() {
 	run xpmu stat --mode off -I 10 -e 'cpu.*_faults' sleep 0.1
 	assert_equal "$(grep -c '^xpmu:' <<<"$stderr") $(grep -c COUNTER <<<"$stderr")" "1 1"

@@ -26,7 +26,12 @@ __u64 xpmu_sample_age_ns(const struct xpmu_sample *sample)
 enum xpmu_status xpmu_sample_status(const struct xpmu_session *session,
 				    const struct xpmu_sample *sample, size_t index)
 {
-	return xpmu_statuses(&session->layout, sample)[index];
+	enum xpmu_status status = xpmu_statuses(&session->layout, sample)[index];
+
+	if (session->exec_watch && status < XPMU_STATUS_UNSUPPORTED &&
+	    xpmu_slot_is_cut_off(session, &session->slots[index], sample->time_ns))
+		return XPMU_STATUS_BLOCKED;
+	return status;
 }
 
 static __u64 rise(__u64 from, __u64 to)

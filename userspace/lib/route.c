@@ -282,6 +282,30 @@ static int open_feeds(struct xpmu_session *session)
 	return error;
 }
 
+/* The module counts a task through perf events too. */
+static bool follows_target_by_perf(const struct xpmu_slot *slot)
+{
+	return slot->counter->spec.scope == XPMU_SCOPE_TASK &&
+	       (slot->route == XPMU_ROUTE_MODULE || slot->route == XPMU_ROUTE_PERF);
+}
+
+static void watch_target(struct xpmu_session *session)
+{
+	for (size_t i = 0; session->options.pid && i < session->nr_slots; i++) {
+		if (follows_target_by_perf(&session->slots[i])) {
+			session->exec_watch = xpmu_exec_watch_open(session->options.pid);
+			return;
+		}
+	}
+}
+
+bool xpmu_slot_is_cut_off(const struct xpmu_session *session, const struct xpmu_slot *slot,
+			  __u64 time_ns)
+{
+	return follows_target_by_perf(slot) &&
+	       xpmu_exec_watch_cut_ns(session->exec_watch) <= time_ns;
+}
+
 int xpmu_routes_open(struct xpmu_session *session)
 {
 	struct xpmu_part *module = &session->module_part, *perf = &session->perf_part;
@@ -289,6 +313,7 @@ int xpmu_routes_open(struct xpmu_session *session)
 
 	for (size_t i = 0; i < session->nr_slots; i++)
 		session->slots[i].route = choose_route(session, &session->slots[i]);
+	watch_target(session);
 	/* The slowest to start go first, so that all begin at nearly the same time. */
 	error = open_feeds(session) ?: open_module(session) ?: open_perf(session);
 	if (error)
@@ -309,6 +334,7 @@ int xpmu_routes_open(struct xpmu_session *session)
 
 void xpmu_routes_close(struct xpmu_session *session)
 {
+	xpmu_exec_watch_close(session->exec_watch);
 	if (session->perf)
 		xpmu_perf_close(session->perf);
 	if (session->module_fd >= 0)

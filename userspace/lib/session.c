@@ -253,5 +253,11 @@ const char *xpmu_session_reason(struct xpmu_session *session, size_t index,
 	}
 	if (status == XPMU_STATUS_UNSUPPORTED && !reason[0])
 		xpmu_set_reason(reason, "the device or its driver does not count this");
+	if ((!reason[0] || xpmu_session_is_user_only(session, index)) &&
+	    xpmu_slot_is_cut_off(session, slot, xpmu_clock_ns()))
+		xpmu_set_reason(reason,
+				"the kernel stopped the counting when the target executed a "
+				"setuid or otherwise privileged program; count all tasks, "
+				"or start it with those privileges already");
 	return reason;
 }

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "context.h"
+#include "cpu/exec_watch.h"
 #include "engine.h"
 
 enum xpmu_route {
@@ -69,6 +70,7 @@ struct xpmu_part {
  * @nr_slots: how many.
  * @module_fd: the session in the module, or -1.
  * @perf: the CPU counters that are counted in process, or NULL.
+ * @exec_watch: on the target, if perf events follow it; else NULL.
  * @lock: guards @perf and the samples of the two parts.
  * @module_part: for @module_fd.
  * @perf_part: for @perf.
@@ -89,6 +91,7 @@ struct xpmu_session {
 	size_t nr_slots;
 	int module_fd;
 	struct xpmu_perf_set *perf;
+	struct perf_event_mmap_page *exec_watch;
 	pthread_mutex_t lock;
 	struct xpmu_part module_part;
 	struct xpmu_part perf_part;
@@ -115,6 +118,10 @@ static inline struct xpmu_detail *xpmu_detail_of(const struct xpmu_layout *layou
 /* Gives each slot a route, and starts counting on all of them. */
 int xpmu_routes_open(struct xpmu_session *session);
 void xpmu_routes_close(struct xpmu_session *session);
+
+/* Whether the kernel had stopped counting @slot by @time_ns, as its target gained privileges. */
+bool xpmu_slot_is_cut_off(const struct xpmu_session *session, const struct xpmu_slot *slot,
+			  __u64 time_ns);
 
 /* Asks all feeds for a new reading and waits for them together. Returns when it asked. */
 __u64 xpmu_feeds_refresh(struct xpmu_session *session);
