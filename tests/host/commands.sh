@@ -150,6 +150,18 @@ test_a_process_is_counted_until_it_ends() {
 	wait $!
 }
 
+test_runs_are_kept_when_the_process_ends_between_them() {
+	local target
+
+	need_perf
+	sleep 600 &
+	target=$!
+	run xpmu stat -r 3 -p "$target" --json -o - -e cs sh -c \
+		"kill $target; while kill -0 $target 2>/dev/null; do sleep 0.01; done"
+	assert_equal "$status $(pick .runs)" "1 1"
+	assert_match "$stderr" "stopped repeating: there is no process $target"
+}
+
 # The kernel treats a program that its user cannot read as it does a setuid one.
 test_a_count_that_the_kernel_cut_off_is_not_exact() {
 	local privileged=(setpriv --euid 65534 true)

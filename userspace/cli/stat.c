@@ -248,10 +248,18 @@ static int run_once(struct job *job)
 {
 	struct xpmu_session_options options = { .size = sizeof(options), .mode = job->mode };
 	struct cli_workload *workload = &job->workload;
+	int error;
 
 	cli_workload_prepare(workload);
 	cli_workload_target(workload, &options);
-	cli_check(stat_begin_run(&job->tally, job->selection, &options));
+	error = stat_begin_run(&job->tally, job->selection, &options);
+	/* The runs so far are still worth printing, as when the process of -p has ended. */
+	if (error && job->tally.elapsed_s.count) {
+		warnx("stopped repeating: %s", xpmu_error());
+		job->repeat = 1;
+		return EXIT_FAILURE;
+	}
+	cli_check(error);
 	start(job);
 	while (cli_workload_wait(workload, -1, next_interval_ns(job)) == CLI_DEADLINE) {
 		cli_check(stat_take_span(&job->tally));
