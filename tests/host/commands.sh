@@ -162,6 +162,21 @@ test_runs_are_kept_when_the_process_ends_between_them() {
 	assert_match "$stderr" "stopped repeating: there is no process $target"
 }
 
+has_second_thread() {
+	thread=$(find "/proc/$1/task" -mindepth 1 -maxdepth 1 ! -name "$1" -printf %f -quit)
+	[[ $thread ]]
+}
+
+test_a_thread_is_not_taken_for_a_process() {
+	local thread
+
+	xpmu record -o "$TEST_TMP/capture" -e cs 2>/dev/null &
+	defer kill $!
+	wait_until 30 test -e "$TEST_TMP/capture"
+	wait_until 30 has_second_thread $!
+	assert_fails "$thread is a thread" xpmu stat -p "$thread" --duration 1 -e cs
+}
+
 # The kernel treats a program that its user cannot read as it does a setuid one.
 test_a_count_that_the_kernel_cut_off_is_not_exact() {
 	local privileged=(setpriv --euid 65534 true)

@@ -71,6 +71,17 @@ static void run_child(char **argv, int fd)
 	_exit(EXIT_NOT_FOUND);
 }
 
+static int open_process(pid_t pid)
+{
+	int fd = syscall(SYS_pidfd_open, pid, 0);
+
+	/* Nothing would end the run. Which of the two errors a thread gives depends on the kernel. */
+	if (fd < 0 && (errno == EINVAL || errno == ENOENT))
+		cli_usage_error("%d is a thread; --pid takes the Tgid in /proc/%d/status", pid,
+				pid);
+	return fd;
+}
+
 void cli_workload_prepare(struct cli_workload *workload)
 {
 	int fds[2];
@@ -84,7 +95,7 @@ void cli_workload_prepare(struct cli_workload *workload)
 	workload->timed_out = false;
 	if (!cli_workload_has_command(workload)) {
 		if (workload->pid)
-			workload->pid_fd = syscall(SYS_pidfd_open, workload->pid, 0);
+			workload->pid_fd = open_process(workload->pid);
 		return;
 	}
 
