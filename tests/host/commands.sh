@@ -188,7 +188,7 @@ test_a_count_that_the_kernel_cut_off_is_not_exact() {
 		privileged=("$TEST_TMP/true")
 	fi
 	run xpmu stat --json -o - -e task-clock "${privileged[@]}"
-	assert_match "$(pick '.status, .reason')" '^blocked .*setuid'
+	assert_match "$(pick '.status, .counted < 1, .reason')" '^blocked true .*setuid'
 	run xpmu stat --json -o - -e task-clock env true
 	assert_equal "$(pick .status)" exact
 }

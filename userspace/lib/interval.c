@@ -98,6 +98,16 @@ static double mean_of(const struct change *integral, __u64 level)
 	return (double)integral->count / span_us;
 }
 
+/* Perf's own clocks stop with the count, so this share is of the time that has passed. */
+static double share_before_cut(const struct xpmu_session *session, const struct xpmu_sample *from,
+			       const struct xpmu_sample *to)
+{
+	__u64 from_ns = from ? from->time_ns : session->watched_ns;
+
+	return (double)rise(from_ns, xpmu_exec_watch_cut_ns(session->exec_watch)) /
+	       MAX(rise(from_ns, to->time_ns), 1);
+}
+
 static struct xpmu_value value_of(const struct xpmu_session *session,
 				  const struct xpmu_sample *from, const struct xpmu_sample *to,
 				  size_t index)
@@ -113,6 +123,8 @@ static struct xpmu_value value_of(const struct xpmu_session *session,
 		return value;
 	}
 	value.counted = change.enabled_ns ? (double)change.running_ns / change.enabled_ns : 1;
+	if (value.status == XPMU_STATUS_BLOCKED && xpmu_slot_is_cut_off(session, slot, to->time_ns))
+		value.counted *= share_before_cut(session, from, to);
 	if (spec->kind == XPMU_KIND_GAUGE) {
 		value.value = mean_of(&change, to->values[index]);
 		value.count = slot->integral_slot && value.value != (double)to->values[index] ?

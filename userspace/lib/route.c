@@ -294,6 +294,7 @@ static void watch_target(struct xpmu_session *session)
 	for (size_t i = 0; session->options.pid && i < session->nr_slots; i++) {
 		if (follows_target_by_perf(&session->slots[i])) {
 			session->exec_watch = xpmu_exec_watch_open(session->options.pid);
+			session->watched_ns = xpmu_clock_ns();
 			return;
 		}
 	}

@@ -71,6 +71,7 @@ struct xpmu_part {
  * @module_fd: the session in the module, or -1.
  * @perf: the CPU counters that are counted in process, or NULL.
  * @exec_watch: on the target, if perf events follow it; else NULL.
+ * @watched_ns: when that began.
  * @lock: guards @perf and the samples of the two parts.
  * @module_part: for @module_fd.
  * @perf_part: for @perf.
@@ -92,6 +93,7 @@ struct xpmu_session {
 	int module_fd;
 	struct xpmu_perf_set *perf;
 	struct perf_event_mmap_page *exec_watch;
+	__u64 watched_ns;
 	pthread_mutex_t lock;
 	struct xpmu_part module_part;
 	struct xpmu_part perf_part;
