@@ -101,6 +101,7 @@ test_perf_stat() {
 	reads '7,,xpmu_drm_0/jobs/,9,100.00\n7,,xpmu_drm_0/jobs/,9,100.00' jobs+0 '7 exact'
 	reads '6,,cpu_core/cycles/,9,100.00\n2,,cpu_core/instructions/,9,100.00
 8,,cpu_atom/cycles/,9,100.00\n1,,cpu_atom/instructions/,9,100.00' cpi '3 exact 8 exact'
+	refuses 'oops,,cycles,9,100.00\n2,,instructions,9,100.00' cpi "line 1: 'oops' of cycles"
 	reads 'CPU0,5,,cycles,9,100.00\nCPU1,6,,cycles,9,100.00' cycles+0 '11 exact'
 	reads 'S0,4,5,,cycles,9,100.00\nS1,4,6,,cycles,9,100.00' cycles+0 '11 exact'
 }

@@ -82,9 +82,9 @@ test_every_old_name_is_a_counter_of_a_shipped_gpu() {
 	local known name
 
 	known=$(xpmu list --gpu G77 --csv && xpmu list --gpu G610 --csv)
-	for name in $(grep -oP 'is: \KMali\w+' "$XPMU_SOURCE/userspace/catalogs/metrics/mali-names.yaml"); do
+	while read -r name; do
 		assert_match "$known" ",$name,"
-	done
+	done < <(grep -oP 'is: \KMali\w+' "$XPMU_SOURCE/userspace/catalogs/metrics/mali-names.yaml")
 }
 
 test_mali_worked_numbers() {

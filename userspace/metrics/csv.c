@@ -216,6 +216,7 @@ static int sniff_row(void *argument, const struct sheet_row *row)
 		reader->layout = LAYOUT_LONG;
 	} else if (is_perfs(reader, row)) {
 		reader->layout = LAYOUT_PERF;
+		reader->columns[COLUMN_VALUE] = find_perf_value(row);
 	} else if (values && (values > 1 || !texts) &&
 		   count_cells(&reader->header, is_text) >= values) {
 		reader->layout = LAYOUT_WIDE;
@@ -344,9 +345,10 @@ static int read_wide(struct reader *reader, const struct sheet_row *row)
 static int read_perf(struct reader *reader, const struct sheet_row *row)
 {
 	const struct sheet *sheet = reader->totals.sheet;
-	long value = reader->nr_rows && has_event_after(row, reader->columns[COLUMN_VALUE]) ?
-			     reader->columns[COLUMN_VALUE] :
-			     find_perf_value(row);
+	long usual = reader->columns[COLUMN_VALUE];
+	/* Above the first reading, only the numbers after it tell a spoilt one from a title. */
+	bool is_data = reader->nr_rows || find_cell(row, usual + 3, number_is_valid) >= 0;
+	long value = is_data && has_event_after(row, usual) ? usual : find_perf_value(row);
 	long percent = value + 3;
 	bool is_timed = value > 0 && is_value(row->cells[0]);
 	char period[2 * XPMU_NAME_SIZE];
@@ -355,10 +357,8 @@ static int read_perf(struct reader *reader, const struct sheet_row *row)
 	reader->nr_runs += !strncasecmp(row->cells[0], "# started on", strlen("# started on"));
 	if (value < 0 || (reader->is_timed && is_summary(row->cells[0])))
 		return 0;
-	if (!reader->nr_rows++) {
+	if (!reader->nr_rows++)
 		reader->is_timed = is_timed;
-		reader->columns[COLUMN_VALUE] = value;
-	}
 	if (is_timed != reader->is_timed || (value > is_timed && is_value(row->cells[is_timed])))
 		return xpmu_fail(
 			-EINVAL,
