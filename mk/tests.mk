@@ -80,6 +80,7 @@ guest-6.1: programs module-6.1
 guest-6.12: programs module-6.12
 guest-debug: programs-arm64 module-debug
 
-# tidy/SOURCE runs clang-tidy with the flags that the file is compiled with.
-tidy/%.c: $(SKELETONS) FORCE
-	@clang-tidy --quiet $*.c -- $(call cflags_of,$*.c) -fno-caret-diagnostics
+# clang-tidy, with the flags that the file is compiled with. The object knows the file's headers.
+$(OUT)/tidy/%.c.ok: $(OUT)/obj/%.o .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $*.c -- $(call cflags_of,$*.c) -fno-caret-diagnostics && touch $@

@@ -14,9 +14,15 @@ sim_remove() {
 
 # For setup(): loads xpmu and xpmu_sim afresh, so that the first device to go live is sim_0.
 sim_reload() {
-	[[ ! -d $SIM ]] || rmmod xpmu_sim
-	rmmod xpmu
-	modprobe xpmu_sim
+	local modules=$XPMU_BUILD/module/$XPMU_KERNEL
+
+	if [[ -d $SIM ]]; then
+		rmmod xpmu_sim xpmu
+	else
+		rmmod xpmu
+	fi
+	insmod "$modules/xpmu.ko"
+	insmod "$modules/xpmu_sim.ko"
 	defer sim_remove
 }
 

@@ -128,15 +128,30 @@ void load_module(const char *name)
 	ck_assert_int_eq(status, 0);
 }
 
+/* Without modprobe, whose processes would take most of a test's time in the debug guest. */
+static void insert_module(const char *name)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/module/%s/%s.ko", getenv("XPMU_BUILD"),
+		 getenv("XPMU_KERNEL"), name);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	ck_assert_msg(fd >= 0 && !syscall(SYS_finit_module, fd, "", 0), "%s: %s", path,
+		      strerror(errno));
+	close(fd);
+}
+
 void sim_load(void)
 {
-	load_module("xpmu_sim");
+	insert_module("xpmu_sim");
 }
 
 static void reload_modules(void)
 {
 	sim_unload();
 	remove_module("xpmu");
+	insert_module("xpmu");
 	sim_load();
 }
 
