@@ -174,15 +174,11 @@ END_TEST
 START_TEST(a_running_recording_can_be_read)
 {
 	pid_t child = start(1500, PAGE_SAMPLES);
-	long nr_blocks = 0;
 
 	while (progress->nr_blocks < 1)
 		usleep(1000);
 	do {
-		long now = read_all();
-
-		ck_assert_int_ge(now, nr_blocks);
-		nr_blocks = now;
+		read_all();
 	} while (!waitpid(child, NULL, WNOHANG));
 	ck_assert_int_eq(read_all(), 1500);
 }

@@ -23,6 +23,7 @@
  * @db: the connection.
  * @path: as the user gave it.
  * @fd: the file. Closing any descriptor of it would drop SQLite's lock.
+ * @crc_seed: each row's CRC starts from it.
  * @is_live: another process was recording into it when it was opened.
  * @is_new: it was created, and can be written.
  * @is_kept: it has its name for good.
@@ -33,6 +34,7 @@ struct capture_file {
 	sqlite3 *db;
 	char *path;
 	int fd;
+	unsigned int crc_seed;
 	bool is_live;
 	bool is_new;
 	bool is_kept;

@@ -64,7 +64,7 @@ static uLong add_number(uLong crc, __u64 number)
 
 static __u32 crc_of(const struct capture_rows *rows, const void *row)
 {
-	uLong crc = add_number(0, rows->next);
+	uLong crc = add_number(rows->file->crc_seed, rows->next);
 
 	for (const struct capture_column *column = rows->table->columns; column->name; column++) {
 		struct capture_bytes bytes;
@@ -79,6 +79,13 @@ static __u32 crc_of(const struct capture_rows *rows, const void *row)
 			crc = crc32_z(crc, bytes.data, bytes.size);
 	}
 	return crc;
+}
+
+static void advance(struct capture_rows *rows, __u32 crc)
+{
+	if (rows->table->is_first)
+		rows->file->crc_seed = crc;
+	rows->next++;
 }
 
 /* Takes the SQL, which may have run out of memory. */
@@ -144,15 +151,16 @@ int capture_rows_write(struct capture_rows *rows, const void *row)
 {
 	const struct capture_column *columns = rows->table->columns;
 	sqlite3_stmt *statement = rows->statement;
+	__u32 crc = crc_of(rows, row);
 	int result = sqlite3_bind_int64(statement, 1, (__s64)rows->next) ?:
-			     sqlite3_bind_int64(statement, 2, crc_of(rows, row));
+			     sqlite3_bind_int64(statement, 2, crc);
 
 	for (int i = 0; !result && columns[i].name; i++)
 		result = bind(statement, i + 3, &columns[i], row);
 	if (result || sqlite3_step(statement) != SQLITE_DONE)
 		return capture_file_error(rows->file);
 	sqlite3_reset(statement);
-	rows->next++;
+	advance(rows, crc);
 	return 0;
 }
 
@@ -251,7 +259,7 @@ static int read_row(struct capture_rows *rows, void *row)
 		if (columns[i].type == CAPTURE_TEXT)
 			capture_make_printable((char *)row + columns[i].offset);
 	}
-	rows->next++;
+	advance(rows, sqlite3_column_int64(statement, 1));
 	return 0;
 }
 

@@ -41,10 +41,14 @@ struct capture_column {
 		name, type, offsetof(structure, member), sizeof(((structure *)0)->member), max \
 	}
 
-/* @columns end in an empty one. */
+/*
+ * @columns end in an empty one. The one row of the table that @is_first gives all later rows their
+ * seed, so that those of another capture, as from a stray log, do not pass.
+ */
 struct capture_table {
 	const char *name;
 	const struct capture_column *columns;
+	bool is_first;
 };
 
 /**
