@@ -50,6 +50,9 @@ test_a_command_is_recorded_whole() {
 	assert_equal "$(xpmu report --series --json run | jq 'map(select(.name == "cpu.page_faults").value) | add')" \
 		"$(total run cpu.page_faults value)" "the sum of the samples"
 	assert_match "$(xpmu report run)" 'Exit: +status 7'
+	xpmu record -o passed -e page-faults true
+	run xpmu diff passed run
+	assert_match "$stderr" 'ended differently, with status 0 and 7'
 	assert_match "$(xpmu report -M 'half=page_faults/2' run)" 'cpu.half'
 }
 
@@ -142,6 +145,7 @@ test_bad_files_are_named() {
 	local message edit
 
 	make_capture good
+	make_capture other text=other
 	while IFS='|' read -r message edit; do
 		rm -rf bad
 		cp good bad
@@ -162,6 +166,7 @@ test_bad_files_are_named() {
 		version 2.*use a newer xpmu|sqlite3 bad 'PRAGMA user_version = 2'
 		row 1 of 'blocks' is missing|sqlite3 bad 'DELETE FROM blocks WHERE id = 1'
 		row 3 of 'blocks' is missing|sqlite3 bad 'DELETE FROM blocks WHERE id = 3'
+		fails its check|sqlite3 bad "ATTACH 'other' AS o; REPLACE INTO blocks SELECT * FROM o.blocks"
 		fails its check|sqlite3 bad 'UPDATE counters SET scale = 3'
 		table or column is missing|sqlite3 bad 'DROP TABLE devices'
 		table or column is missing|sqlite3 bad 'DROP TABLE run; CREATE VIEW run AS SELECT 1'

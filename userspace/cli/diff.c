@@ -68,6 +68,16 @@ static void parse(struct job *job, int argc, char **argv)
 		cli_usage_error("give two captures");
 }
 
+/* A command that crashed at once would otherwise look like a great improvement. */
+static void check_exits(const struct job *job)
+{
+	__u32 a = job->reports[0]->capture->ending.exit_status;
+	__u32 b = job->reports[1]->capture->ending.exit_status;
+
+	if (a != b)
+		warnx("the commands ended differently, with status %u and %u", a, b);
+}
+
 static void print_heading(const struct job *job)
 {
 	for (int side = 0; side < 2; side++) {
@@ -161,6 +171,7 @@ int cmd_diff(int argc, char **argv)
 			cli_open_report(job.paths[side], &job.formulas, &job.catalog, EXIT_TROUBLE);
 		cli_warn_of(job.reports[side], job.paths[side]);
 	}
+	check_exits(&job);
 	job.by_rates |= !report_are_whole_runs(job.reports);
 	count = report_compare(job.reports, !job.by_rates, job.threshold_percent, &changes);
 	if (count < 0)
