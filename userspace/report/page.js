@@ -282,7 +282,7 @@ addEventListener('resize', drawVisible);
 byId('reset').addEventListener('click', () => zoom(whole));
 byId('filter').addEventListener('input', ({ target }) => {
 	for (const { row, element } of tracks)
-		element.hidden = !row.name.includes(target.value.toLowerCase());
+		element.hidden = !row.name.toLowerCase().includes(target.value.toLowerCase());
 	drawVisible();
 });
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {

@@ -135,9 +135,10 @@ static void finish_point(struct report *report, struct report_cell *cells)
 static bool is_long(const struct capture *capture, size_t max_points)
 {
 	__u64 length_ns = capture->to_ns - capture->from_ns;
+	__u64 nr_periods = length_ns / capture->run.period_ns;
 
 	return length_ns / CAPTURE_BLOCK_NS * MIN_BLOCK_SHARE >= max_points ||
-	       length_ns / capture->run.period_ns > MAX_DECODED_VALUES / capture->run.nr_counters;
+	       nr_periods > MAX_DECODED_VALUES / capture->run.nr_counters;
 }
 
 int report_series_build(struct report *report, size_t max_points, bool with_peaks,
