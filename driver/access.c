@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/capability.h>
 #include <linux/cred.h>
+#include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/sysfs.h>
 #include <linux/user_namespace.h>
@@ -12,12 +13,26 @@
 /* A group id of the initial user namespace. */
 static gid_t group = NO_GROUP;
 
-bool xpmu_may_count(void)
+static bool is_in_group(const struct cred *cred)
 {
 	kgid_t gid = make_kgid(&init_user_ns, READ_ONCE(group));
+	bool found = gid_eq(cred->fsgid, gid);
 
+	for (int i = 0; i < cred->group_info->ngroups; i++)
+		found |= gid_eq(cred->group_info->gid[i], gid);
+	return found && gid_valid(gid);
+}
+
+bool xpmu_opener_may_count(const struct file *file)
+{
+	return is_in_group(file->f_cred) || file_ns_capable(file, &init_user_ns, CAP_PERFMON) ||
+	       file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN);
+}
+
+bool xpmu_may_count(void)
+{
 	/* The group first, so that its members leave no denied capability in the audit log. */
-	return (gid_valid(gid) && in_group_p(gid)) || xpmu_may_count_cpu();
+	return is_in_group(current_cred()) || xpmu_may_count_cpu();
 }
 EXPORT_SYMBOL_GPL(xpmu_may_count);
 

@@ -5,8 +5,13 @@
 
 #include <linux/types.h>
 
+struct file;
+
 /* Device counters show what other users do: CAP_PERFMON, CAP_SYS_ADMIN or the named group. */
 bool xpmu_may_count(void);
+
+/* The same, of whoever opened a file that anyone can open, and could hand to a setuid program. */
+bool xpmu_opener_may_count(const struct file *file);
 
 /* In-kernel perf events skip perf's own checks, so the group is not enough. */
 bool xpmu_may_count_cpu(void);

@@ -4,9 +4,9 @@
  * XPMU_HAVE_* macros come from compiling the files in probes/, and never from a version number.
  *
  * Other interfaces that changed after 6.1 need nothing here, because the driver keeps off them:
- * class_create() and class attributes, binary attributes, timer_list, no_llseek, vm_flags, symbol
- * namespaces, pmu.scope and the PERF_PMU_CAP_* bits. PMUs are unregistered only when the module
- * unloads, with no event open, so it does not matter whether perf_pmu_unregister() revokes events.
+ * class_create() and class attributes, timer_list, no_llseek, vm_flags, symbol namespaces,
+ * pmu.scope and the PERF_PMU_CAP_* bits. PMUs are unregistered only when the module unloads, with
+ * no event open, so it does not matter whether perf_pmu_unregister() revokes events.
  */
 #ifndef XPMU_COMPAT_H
 #define XPMU_COMPAT_H
@@ -24,6 +24,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+/* Linux 6.16 made the attribute that its read operation gets constant. */
+#ifdef XPMU_HAVE_CONST_BIN_ATTRIBUTE
+#define XPMU_BIN_ATTRIBUTE const struct bin_attribute
+#else
+#define XPMU_BIN_ATTRIBUTE struct bin_attribute
 #endif
 
 /* Linux 6.4 dropped the second parameter of a class interface's calls. */

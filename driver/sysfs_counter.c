@@ -5,6 +5,7 @@
 #include <linux/sysfs.h>
 
 #include "access.h"
+#include "compat.h"
 #include "model/names.h"
 #include "sysfs.h"
 
@@ -92,15 +93,19 @@ static u8 read_value(struct xpmu_counter_sysfs *sysfs, bool first, u64 *value)
 	return status;
 }
 
-static ssize_t value_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+/* A binary attribute, because only those are told who opened them. */
+static ssize_t value_read(struct file *file, struct kobject *kobj, XPMU_BIN_ATTRIBUTE *attr,
+			  char *buf, loff_t offset, size_t size)
 {
 	struct xpmu_counter_sysfs *sysfs = to_sysfs(kobj);
 	int result = 0;
 	u64 value = 0;
 	bool first;
 
-	if (!xpmu_may_count())
+	if (!xpmu_opener_may_count(file))
 		return -EACCES;
+	if (offset)
+		return 0;
 	/* A file has no task to follow. */
 	if (sysfs->counter->spec.scope == XPMU_SCOPE_TASK)
 		return -EOPNOTSUPP;
@@ -119,11 +124,17 @@ static ssize_t value_show(struct kobject *kobj, struct kobj_attribute *attr, cha
 	if (result < 0)
 		return result;
 	if (result >= XPMU_STATUS_ASLEEP)
-		return sysfs_emit(buf, "- %s\n", xpmu_status_names[result]);
-	return sysfs_emit(buf, "%llu %s\n", value, xpmu_status_names[result]);
+		result = snprintf(buf, size, "- %s\n", xpmu_status_names[result]);
+	else
+		result = snprintf(buf, size, "%llu %s\n", value, xpmu_status_names[result]);
+	/* Half a number would pass for a smaller one. */
+	return result < size ? result : -EMSGSIZE;
 }
 
-static struct kobj_attribute value_attr = __ATTR_RO(value);
+static struct bin_attribute value_attr = {
+	.attr = { .name = "value", .mode = 0444 },
+	.read = value_read,
+};
 
 static void expire(struct work_struct *work)
 {
@@ -137,9 +148,8 @@ static void expire(struct work_struct *work)
 }
 
 static struct attribute *counter_attrs[] = {
-	&enable_attr.attr, &value_attr.attr,	 &description_attr.attr,
-	&unit_attr.attr,   &scale_attr.attr,	 &kind_attr.attr,
-	&scope_attr.attr,  &supported_attr.attr, NULL,
+	&enable_attr.attr, &description_attr.attr, &unit_attr.attr,	 &scale_attr.attr,
+	&kind_attr.attr,   &scope_attr.attr,	   &supported_attr.attr, NULL,
 };
 ATTRIBUTE_GROUPS(counter);
 
@@ -168,6 +178,7 @@ int xpmu_sysfs_add_counter(struct xpmu_counter *counter)
 	error = kobject_init_and_add(&sysfs->kobj, &counter_type,
 				     xpmu_sysfs_counters_folder(counter->device), "%s",
 				     counter->spec.name);
+	error = error ?: sysfs_create_bin_file(&sysfs->kobj, &value_attr);
 	if (error)
 		xpmu_sysfs_remove_counter(counter);
 	return error;

@@ -127,6 +127,22 @@ START_TEST(a_user_namespace_grants_nothing)
 }
 END_TEST
 
+/* As when a user gives the open file to a setuid program. */
+START_TEST(sysfs_goes_by_who_opened_the_file)
+{
+	char text[64];
+	int fd;
+
+	ck_assert_int_eq(seteuid(NOBODY), 0);
+	fd = open(SIM0 "counters/n/value", O_RDONLY);
+	ck_assert_int_eq(seteuid(0), 0);
+	ck_assert_int_eq(read(fd, text, sizeof(text)), -1);
+	ck_assert_int_eq(errno, EACCES);
+	ck_assert_int_eq(try_file(SIM0 "counters/n/value", sizeof(text)), 0);
+	ck_assert_int_eq(try_file(SIM0 "counters/n/value", 1), -EMSGSIZE);
+}
+END_TEST
+
 START_TEST(the_group_can_be_withdrawn)
 {
 	write_text(PARAMETERS "group", "none");
@@ -168,6 +184,7 @@ Suite *test_suite(void)
 	tcase_add_checked_fixture(tcase, make_device, NULL);
 	tcase_add_loop_test(tcase, a_capability_or_the_group_is_needed, 0, XPMU_COUNT(callers));
 	tcase_add_test(tcase, a_user_namespace_grants_nothing);
+	tcase_add_test(tcase, sysfs_goes_by_who_opened_the_file);
 	tcase_add_test(tcase, the_group_can_be_withdrawn);
 	tcase_add_test(tcase, the_group_still_obeys_perf_event_paranoid);
 	tcase_add_test(tcase, changes_need_cap_sys_admin);
