@@ -28,7 +28,7 @@ test_totals_equal_those_of_stat() {
 
 test_a_full_disk_leaves_a_capture_and_the_command() {
 	mkdir disk
-	mount -t tmpfs -o size=32k none disk
+	mount -t tmpfs -o size=56k none disk
 	defer umount disk
 	# shellcheck disable=SC2016 # for the command's shell
 	run xpmu record -o disk/run -F 1000 -e sim_0.ticks -- sh -c \

@@ -19,7 +19,7 @@ struct capture_checkpointer {
 	atomic_bool should_stop;
 };
 
-/* A failure loses nothing, since the log keeps it all. capture_file_finish() reports one that lasts. */
+/* A failure loses nothing, since the log keeps it all. capture_file_fold() reports one that lasts. */
 static void *run(void *data)
 {
 	struct capture_checkpointer *checkpointer = data;

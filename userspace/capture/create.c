@@ -145,16 +145,9 @@ int capture_file_commit(struct capture_file *file)
 	return error;
 }
 
-/* After a whole checkpoint, the log starts over in the room that it has. */
-int capture_file_settle(struct capture_file *file)
+int capture_file_fold(struct capture_file *file)
 {
 	capture_checkpointer_stop(file);
 	return (sqlite3_get_autocommit(file->db) ? 0 : capture_file_execute(file, "ROLLBACK")) ?:
-		       capture_file_execute(file, "PRAGMA wal_checkpoint");
-}
-
-int capture_file_finish(struct capture_file *file)
-{
-	return capture_file_settle(file) ?:
-					   capture_file_execute(file, "PRAGMA journal_mode = MEMORY");
+		       capture_file_execute(file, "PRAGMA journal_mode = MEMORY");
 }

@@ -62,11 +62,11 @@ int capture_file_keep(struct capture_file *file);
 /* Ends the transaction that "BEGIN" started. */
 int capture_file_commit(struct capture_file *file);
 
-/* Drops a failed transaction, and makes room for a small last one even on a full disk. */
-int capture_file_settle(struct capture_file *file);
-
-/* Makes it one plain file, which is on the disk. */
-int capture_file_finish(struct capture_file *file);
+/*
+ * Drops a failed transaction, and makes it one plain file. After that, only a change within one
+ * page is safe; it needs no room on the disk, and is synced.
+ */
+int capture_file_fold(struct capture_file *file);
 
 void capture_file_close(struct capture_file *file);
 

@@ -235,13 +235,8 @@ int capture_writer_finish(struct capture_writer *writer, int exit_status, const 
 	struct capture_ending ending = { writer->nr_blocks, exit_status, "" };
 	struct capture_file *file = writer->file;
 	__u64 count = 0;
-	int error = 0;
 
-	if (failure) {
+	if (failure)
 		xpmu_set_reason(ending.failure, "%s", failure);
-		error = capture_file_settle(file);
-	}
-	return error							    ?:
-		       append(file, &capture_ending_table, &count, &ending) ?:
-		       capture_file_finish(file);
+	return capture_file_fold(file) ?: append(file, &capture_ending_table, &count, &ending);
 }
