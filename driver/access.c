@@ -48,7 +48,7 @@ bool xpmu_may_administer(void)
 
 bool xpmu_may_set_parameter(void)
 {
-	/* The parameters' files exist while the module is coming too, so check the loader's right. */
+	/* The files can be written while the module is coming too, so check for the loader. */
 	return (THIS_MODULE->state == MODULE_STATE_COMING && capable(CAP_SYS_MODULE)) ||
 	       xpmu_may_administer();
 }

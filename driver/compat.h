@@ -35,9 +35,9 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 /* Linux 6.4 dropped the second parameter of a class interface's calls. */
 #ifdef XPMU_HAVE_PLAIN_CLASS_INTERFACE
-#define XPMU_CLASS_INTERFACE_PARAMETERS(name) struct device *name
+#define XPMU_CLASS_INTERFACE_REST
 #else
-#define XPMU_CLASS_INTERFACE_PARAMETERS(name) struct device *name, struct class_interface *unused
+#define XPMU_CLASS_INTERFACE_REST , struct class_interface *unused
 #endif
 
 /* For the tests' DRM driver. The second argument of drm_sched_start() has left and come back. */

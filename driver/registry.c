@@ -6,19 +6,12 @@
 #include <linux/slab.h>
 
 #include "device.h"
-#include "model/names.h"
 #include "pmu.h"
 #include "providers/builtin.h"
 #include "safe_mode.h"
 #include "sysfs.h"
 
 #define DEFAULT_SLICE_NS (10 * NSEC_PER_MSEC)
-
-/* For providers that parse their descriptions. */
-EXPORT_SYMBOL_GPL(xpmu_kind_names);
-EXPORT_SYMBOL_GPL(xpmu_scope_names);
-EXPORT_SYMBOL_GPL(xpmu_spec_from_desc);
-EXPORT_SYMBOL_GPL(xpmu_text_is_plain);
 
 /* Covers the growth of the list, the devices' providers, and the safe-mode settings. */
 DEFINE_MUTEX(xpmu_registry_lock);

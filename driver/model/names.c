@@ -20,11 +20,13 @@ const char *const xpmu_kind_names[] = {
 	[XPMU_KIND_CLEAR_ON_READ] = "clear-on-read",
 	[XPMU_KIND_GAUGE] = "gauge",
 };
+EXPORT_SYMBOL_GPL(xpmu_kind_names);
 
 const char *const xpmu_scope_names[] = {
 	[XPMU_SCOPE_DEVICE] = "device",
 	[XPMU_SCOPE_TASK] = "task",
 };
+EXPORT_SYMBOL_GPL(xpmu_scope_names);
 
 const char *const xpmu_mode_names[] = {
 	[XPMU_MODE_DEFAULT] = "default",

@@ -20,6 +20,7 @@ bool xpmu_text_is_plain(const char *text, size_t size)
 	}
 	return false;
 }
+EXPORT_SYMBOL_GPL(xpmu_text_is_plain);
 
 /* Names become file names and words of perf's event syntax. */
 static bool is_name(const char *text, size_t size)
@@ -85,6 +86,7 @@ int xpmu_spec_from_desc(struct xpmu_counter_spec *spec, const struct xpmu_counte
 		return -EINVAL;
 	return xpmu_spec_poll_ns(spec) < XPMU_MIN_POLL_NS ? -EINVAL : 0;
 }
+EXPORT_SYMBOL_GPL(xpmu_spec_from_desc);
 
 struct xpmu_counter_desc xpmu_desc_from_spec(const struct xpmu_counter_spec *spec)
 {

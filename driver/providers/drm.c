@@ -109,7 +109,7 @@ static void publish_all(void)
 		xpmu_drm_gpu_publish(gpu, is_countable(gpu));
 }
 
-static int add_card(XPMU_CLASS_INTERFACE_PARAMETERS(card))
+static int add_card(struct device *card XPMU_CLASS_INTERFACE_REST)
 {
 	struct drm_device *drm = drm_of_card(card);
 	struct xpmu_drm_gpu *gpu;
@@ -133,7 +133,7 @@ static int add_card(XPMU_CLASS_INTERFACE_PARAMETERS(card))
 	return 0;
 }
 
-static void remove_card(XPMU_CLASS_INTERFACE_PARAMETERS(card))
+static void remove_card(struct device *card XPMU_CLASS_INTERFACE_REST)
 {
 	struct xpmu_drm_gpu *gpu;
 

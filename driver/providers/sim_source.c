@@ -59,11 +59,11 @@ static noinline int read_registers(struct sim_device *sim, struct xpmu_batch *ba
 	for (; reading < end; reading++) {
 		struct sim_counter *counter = sim->rows[reading->counter];
 
+		if (WARN_ON_ONCE(counter->desc.bank && !READ_ONCE(counter->selected)))
+			return -EPROTO;
 		take_step(counter);
 		if (asleep)
 			reading->status = XPMU_STATUS_ASLEEP;
-		else if (WARN_ON_ONCE(counter->desc.bank && !READ_ONCE(counter->selected)))
-			return -EPROTO;
 		else
 			reading->raw = read_register(counter, batch->now_ns);
 	}

@@ -4,7 +4,7 @@
 
 test_parameters_are_taken_at_load() {
 	rmmod xpmu
-	modprobe xpmu mode=off group=7 'allow=a/b;c'
+	insmod "$XPMU_BUILD/module/$XPMU_KERNEL/xpmu.ko" mode=off group=7 'allow=a/b;c'
 	assert_equal "$(cat /sys/module/xpmu/parameters/{mode,group,allow} | xargs)" "off 7 a/b c"
 	assert_equal "$(</sys/class/xpmu/cpu/state)" off
 }

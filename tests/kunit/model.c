@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The code under test. xpmu.ko does not export it, so the suites get a copy of their own. */
+/* The code under test that xpmu.ko does not export: the suites get a copy of their own. */
 #include <linux/module.h>
 
 #include "driver/model/policy.c"
-#include "driver/model/source.c"
 #include "driver/model/total.c"
 #include "driver/mux.c"
 

@@ -16,6 +16,8 @@
 
 #include "uapi/xpmu.h"
 
+#define SAMPLE_ROOM 64
+
 static int must(int result, const char *what)
 {
 	if (result < 0)
@@ -35,8 +37,8 @@ int main(int argc, char **argv)
 		.period_ns = 1000000,
 		.ring_samples = 1,
 	};
-	uint64_t sample[8];
-	struct xpmu_read read_args = { .sample = (uintptr_t)sample, .size = sizeof(sample) };
+	struct xpmu_sample *sample = malloc(SAMPLE_ROOM);
+	struct xpmu_read read_args = { .sample = (uintptr_t)sample, .size = SAMPLE_ROOM };
 	int fd = must(open("/dev/xpmu", O_RDONLY), "/dev/xpmu"), session;
 	const char *map;
 
@@ -47,9 +49,9 @@ int main(int argc, char **argv)
 	must(map == MAP_FAILED ? -1 : 0, "mmap");
 	must(poll(&(struct pollfd){ .fd = session, .events = POLLIN }, 1, -1), "poll");
 	must(ioctl(session, XPMU_IOC_READ, &read_args), "XPMU_IOC_READ");
-	printf("%s %s %llu %llu\n", device.name, counter.spec.name,
-	       ((struct xpmu_sample *)sample)->values[0],
+	printf("%s %s %llu %llu\n", device.name, counter.spec.name, sample->values[0],
 	       ((const struct xpmu_sample *)(map + args.layout.ring_offset))->values[0]);
 	must(ioctl(session, XPMU_IOC_CONSUME, &(struct xpmu_consume){ .tail = 1 }), "consume");
+	free(sample);
 	return 0;
 }
