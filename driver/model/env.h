@@ -17,7 +17,8 @@
 #include <string.h>
 #include <time.h>
 
-#define EXPORT_SYMBOL_GPL(symbol)
+#define XPMU_NOT_EXPORTED(...)
+#define EXPORT_SYMBOL_GPL XPMU_NOT_EXPORTED
 #endif
 
 #include "uapi/xpmu.h"
