@@ -113,8 +113,10 @@ static int make_room(struct capture_writer *writer, size_t nr_rows)
 		return xpmu_no_memory();
 	for (size_t i = 0; i < nr_rows; i++)
 		writer->ranges[i] = CAPTURE_NO_RANGE;
-	return capture_matrix_init(&writer->samples, 2 * CAPTURE_BLOCK_NS / writer->period_ns + 2, SAMPLE_VALUES + count * VALUE_WORDS) ?:
-		       capture_matrix_init(&writer->summary, nr_rows, SUMMARY_WORDS);
+	if (capture_matrix_init(&writer->summary, nr_rows, SUMMARY_WORDS))
+		return xpmu_no_memory();
+	return capture_matrix_init(&writer->samples, 2 * CAPTURE_BLOCK_NS / writer->period_ns + 2,
+				   SAMPLE_VALUES + count * VALUE_WORDS);
 }
 
 int capture_writer_describe(struct capture_writer *writer, struct capture_run *run,
