@@ -9,6 +9,7 @@ make_counters 64
 # PAPI gives up at Debian's level, even for root.
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 # Where a process lands in memory sways the emulator, so the main case runs in three.
-for count in 16 16 16 5 64; do
-	taskset -c 0 bench_reads $count
+(($#)) || set -- 16 16 16 5 64
+for count; do
+	taskset -c 0 bench_reads "$count"
 done
