@@ -24,6 +24,10 @@
  * struct family - the events that share a cursor
  * @cursor: the total up to which members have been credited.
  * @counting: @cursor is valid: some member has been enabled since it was set.
+ * @taken: with the next three, for undo_scaling(): how far @cursor has been moved.
+ * @credited: how much of that members have been given.
+ * @enabled_ns: the members' times, summed.
+ * @running_ns: likewise.
  * @lock: covers @members, @nr_active and @restarts. Reads do without it, for the sake of NMIs.
  * @members: all of them, inherited ones too.
  * @nr_active: how many are on a CPU.
@@ -39,6 +43,10 @@
 struct family {
 	atomic64_t cursor;
 	bool counting;
+	atomic64_t taken;
+	atomic64_t credited;
+	atomic64_t enabled_ns;
+	atomic64_t running_ns;
 	raw_spinlock_t lock; /* see above */
 	struct list_head members;
 	unsigned int nr_active;
@@ -58,6 +66,8 @@ struct family {
  * @event: the event.
  * @node: in the family's list.
  * @target: its key in the family's targets, unless it is inherited.
+ * @enabled_ns: what the family's sum holds of its time.
+ * @running_ns: likewise.
  * @has_run: it has been on a CPU, so the next two are valid.
  * @restarts: the family's when it last left a CPU.
  * @disabled_ns: how long it had been disabled by then.
@@ -67,6 +77,8 @@ struct member {
 	struct perf_event *event;
 	struct list_head node;
 	unsigned long target;
+	atomic64_t enabled_ns;
+	atomic64_t running_ns;
 	bool has_run;
 	unsigned int restarts;
 	u64 disabled_ns;
@@ -115,17 +127,39 @@ static u64 take_new(struct family *family)
 	return total - cursor;
 }
 
+/* Adds what a member's time has grown by to the family's, and returns the sum. */
+static u64 sum_time(atomic64_t *sum_ns, atomic64_t *seen_ns, u64 time_ns)
+{
+	return atomic64_add_return(time_ns - atomic64_xchg(seen_ns, time_ns), sum_ns);
+}
+
 /*
- * In a group with CPU events that are multiplexed, perf scales this event up too, although it
- * has missed nothing. An event bound to both a task and a CPU is for sampling, and is not scaled.
+ * In a group with CPU events that are multiplexed, perf scales the family's count up by its summed
+ * times, although it has missed nothing. So the count is held to that share of what was taken. An
+ * event bound to both a task and a CPU is for sampling, and is not scaled.
  */
 static u64 undo_scaling(const struct perf_event *event, u64 count)
 {
-	u64 enabled_ns = event->total_time_enabled, running_ns = event->total_time_running;
+	struct member *member = member_of(event);
+	struct family *family = member->family;
+	u64 enabled_ns, running_ns;
+	s64 due, credited;
 
-	if (running_ns >= enabled_ns || (event->hw.target && event->cpu >= 0))
+	if ((READ_ONCE(event->group_leader)->group_caps & PERF_EV_CAP_SOFTWARE) ||
+	    (event->hw.target && event->cpu >= 0))
 		return count;
-	return xpmu_ratio_apply(count, xpmu_ratio(running_ns, enabled_ns));
+
+	enabled_ns = sum_time(&family->enabled_ns, &member->enabled_ns, event->total_time_enabled);
+	running_ns = sum_time(&family->running_ns, &member->running_ns, event->total_time_running);
+	due = atomic64_add_return(count, &family->taken);
+	if (running_ns < enabled_ns)
+		due = xpmu_ratio_apply(due, xpmu_ratio(running_ns, enabled_ns));
+
+	/* If another member is being read too, it gives the credit. */
+	credited = atomic64_read(&family->credited);
+	if (due <= credited || !atomic64_try_cmpxchg(&family->credited, &credited, due))
+		return 0;
+	return due - credited;
 }
 
 /* Like a hardware counter's, this count is per CPU, and the task owns it while it runs there. */
