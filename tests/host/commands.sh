@@ -73,7 +73,9 @@ test_a_command_inherits_nothing_of_ours() {
 	local probe
 
 	ulimit -Sn 512
-	for probe in 'ls /proc/self/fd' 'grep -E ^Sig(Blk|Ign) /proc/self/status' \
+	# Of the ignored signals, the first 28: the C library has its own way with 32 and 33.
+	for probe in 'ls /proc/self/fd' 'grep ^SigBlk /proc/self/status' \
+		'grep -oP ^SigIgn.*\K.{7}$ /proc/self/status' \
 		'grep files /proc/self/limits'; do
 		# shellcheck disable=SC2086 # a command with its arguments
 		assert_equal "$(xpmu stat -o "$TEST_TMP/out" $probe)" "$($probe)"
