@@ -73,20 +73,6 @@ struct xpmu_session {
 #define for_each_part(part, session) \
 	for (part = (session)->parts; part < (session)->parts + (session)->nr_parts; part++)
 
-void xpmu_session_layout(unsigned int nr_counters, u32 flags, struct xpmu_layout *layout)
-{
-	u32 size = sizeof(struct xpmu_sample) + nr_counters * sizeof(u64);
-
-	*layout = (struct xpmu_layout){ .status_offset = size };
-	size += ALIGN(nr_counters, sizeof(u64));
-	if (flags & XPMU_OPEN_DETAILS) {
-		layout->detail_offset = size;
-		layout->detail_stride = sizeof(struct xpmu_detail);
-		size += nr_counters * sizeof(struct xpmu_detail);
-	}
-	layout->sample_size = size;
-}
-
 static noinline void prepare_read(struct part *part)
 {
 	struct xpmu_device *device = part->device;

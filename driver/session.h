@@ -8,9 +8,6 @@
 struct xpmu_account;
 struct xpmu_session;
 
-/* Fills in the part of @layout that describes a sample. */
-void xpmu_session_layout(unsigned int nr_counters, u32 flags, struct xpmu_layout *layout);
-
 /* Takes @args with its layout filled in. Returns the session, or an ERR_PTR(). */
 struct xpmu_session *xpmu_session_create(const struct xpmu_open *args,
 					 struct xpmu_account *account);

@@ -9,6 +9,7 @@
 #include "access.h"
 #include "account.h"
 #include "chardev.h"
+#include "model/layout.h"
 #include "model/source.h"
 #include "sampler.h"
 #include "usercopy.h"
@@ -182,7 +183,7 @@ static int populate(struct session_file *self, struct xpmu_open *args)
 	if (IS_ERR(self->account))
 		return PTR_ERR(self->account);
 
-	xpmu_session_layout(args->nr_requests, args->flags, &args->layout);
+	args->layout = xpmu_sample_layout(args->nr_requests, args->flags & XPMU_OPEN_DETAILS);
 	self->sample_size = args->layout.sample_size;
 	self->sample = kvzalloc(self->sample_size, GFP_KERNEL_ACCOUNT);
 	if (!self->sample)

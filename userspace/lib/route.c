@@ -2,9 +2,9 @@
 /* Shares a session's counters out among the module, perf_event_open() and the engines. */
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 #include <unistd.h>
 
+#include "driver/model/layout.h"
 #include "driver/model/policy.h"
 #include "error.h"
 #include "session.h"
@@ -17,21 +17,6 @@ static bool is_cpu(const struct xpmu_slot *slot)
 static bool wants_details(const struct xpmu_session *session)
 {
 	return !(session->options.flags & XPMU_SESSION_VALUES_ONLY);
-}
-
-static struct xpmu_layout layout_for(const struct xpmu_session *session, size_t count)
-{
-	struct xpmu_layout layout = {
-		.status_offset = sizeof(struct xpmu_sample) + count * sizeof(__u64),
-	};
-
-	layout.sample_size = roundup(layout.status_offset + count, sizeof(__u64));
-	if (wants_details(session)) {
-		layout.detail_offset = layout.sample_size;
-		layout.detail_stride = sizeof(struct xpmu_detail);
-		layout.sample_size += count * layout.detail_stride;
-	}
-	return layout;
 }
 
 static __u32 target_flags(const struct xpmu_session *session)
@@ -191,7 +176,7 @@ static int open_perf(struct xpmu_session *session)
 		requests[slot->index].event = slot->counter->event;
 		requests[slot->index].group = slot->group;
 	}
-	part->layout = layout_for(session, part->count);
+	part->layout = xpmu_sample_layout(part->count, wants_details(session));
 	if (part->count)
 		error = xpmu_perf_open(&session->perf, requests, part->count, session->options.pid,
 				       target_flags(session), reason);
@@ -327,7 +312,7 @@ int xpmu_routes_open(struct xpmu_session *session)
 	for (struct xpmu_feed *feed = session->feeds; feed < session->feeds + session->nr_feeds;
 	     feed++)
 		xpmu_engine_mark(feed->engine, feed->taps, feed->nr_taps);
-	session->layout = layout_for(session, session->nr_slots);
+	session->layout = xpmu_sample_layout(session->nr_slots, wants_details(session));
 	module->sample = calloc(1, sizeof(*module->sample) + module->layout.sample_size);
 	perf->sample = calloc(1, perf->layout.sample_size);
 	return module->sample && perf->sample ? 0 : xpmu_no_memory();
