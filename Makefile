@@ -23,6 +23,9 @@
 #   NAME_PKGS, NAME_LIBS    the test program or tool built from NAME.c
 #   NAME_CFLAGS             compiler flags for any file called NAME.c
 #   LIB_ASSETS, CLI_ASSETS  files to embed (mk/assets.mk)
+#
+# Code under userspace/*/injected/ runs in profiled programs, and is not linked into xpmu. Such
+# products have their rules in the folder's rules.mk.
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
@@ -38,7 +41,7 @@ else
 quiet = @mkdir -p $(@D); $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-5s %s\n' $1 $@;)
 endif
 
-include mk/userspace.mk mk/module.mk mk/tests.mk
+include mk/userspace.mk mk/module.mk mk/tests.mk $(wildcard userspace/*/rules.mk tests/*/rules.mk)
 
 .PHONY: all demo check bench lint format packages clean FORCE
 

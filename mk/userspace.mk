@@ -24,7 +24,9 @@ pkg_libs = $(if $(strip $1),$(shell $(PKG_CONFIG) --libs $1))
 
 LIB_SOURCES := $(call sources_under,userspace/lib driver/model)
 CLI_SOURCES := $(call sources_under,userspace/cli)
-SUBJECT_SOURCES := $(filter-out $(LIB_SOURCES) $(CLI_SOURCES),$(call sources_under,userspace))
+INJECTED_SOURCES := $(call sources_under,$(wildcard userspace/*/injected))
+SUBJECT_SOURCES := $(filter-out $(LIB_SOURCES) $(CLI_SOURCES) $(INJECTED_SOURCES), \
+	$(call sources_under,userspace))
 LIB_OBJECTS := $(call objects_of,$(LIB_SOURCES))
 CLI_OBJECTS := $(call objects_of,$(CLI_SOURCES))
 SUBJECT_OBJECTS := $(call objects_of,$(SUBJECT_SOURCES))
@@ -36,7 +38,7 @@ CLI_LDLIBS := $(call pkg_libs,$(CLI_PKGS)) $(CLI_LIBS) $(LIB_LDLIBS)
 
 # cflags_of SOURCE
 name_of = $(basename $(notdir $1))
-cflags_of = $(BASE_CFLAGS) $(if $(filter $(LIB_SOURCES) tests/models/%,$1),-fPIC) \
+cflags_of = $(BASE_CFLAGS) $(if $(filter $(LIB_SOURCES) $(INJECTED_SOURCES) tests/models/%,$1),-fPIC) \
 	$(if $(filter tests/%,$1),$(TEST_CFLAGS)) $(call pkg_cflags,$($(call name_of,$1)_PKGS)) \
 	$(CPPFLAGS) $(CFLAGS) $($(call name_of,$1)_CFLAGS)
 link = $(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)

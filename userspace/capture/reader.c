@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "matrix.h"
-#include "schema.h"
+#include "run.h"
 
 #define ALL_STATUSES ((1U << (XPMU_STATUS_GONE + 1)) - 1)
 
@@ -160,51 +160,28 @@ int capture_walk(const struct capture *capture, enum capture_grain grain, captur
 	return result;
 }
 
-/* Reads @count rows. Given @is_there, the table has one row or none. */
-static int read_table(struct capture_file *file, const struct capture_table *table, void *array,
-		      size_t count, size_t size, bool *is_there)
-{
-	struct capture_rows rows;
-	int error = capture_rows_begin_reading(&rows, file, table);
-
-	if (is_there) {
-		*is_there = rows.count;
-		count = *is_there;
-	}
-	for (size_t i = 0; !error && i < count; i++)
-		error = capture_rows_read(&rows, (char *)array + i * size);
-	capture_rows_end(&rows);
-	return error;
-}
-
 static int read_run(struct capture *capture)
 {
 	struct capture_run *run = &capture->run;
-	int error = read_table(capture->file, &capture_run_table, run, 1, sizeof(*run), NULL);
+	int error = capture_read_run(capture->file, CAPTURE_KIND_COUNTERS, run);
 
 	if (error)
 		return error;
-	if (strcmp(run->kind, CAPTURE_KIND_COUNTERS) != 0)
-		return xpmu_fail(-ENOTSUP,
-				 "%s: this xpmu cannot read a capture of %s; use a newer one",
-				 capture->file->path, run->kind);
 	if (!run->nr_counters || !run->nr_devices || !run->period_ns)
 		return capture_damaged(capture->file, "it has no counters or no period");
-	capture_make_printable(run->command);
-	capture_make_printable(run->metric_names);
 	capture->devices = calloc(run->nr_devices, sizeof(*capture->devices));
 	capture->counters = calloc(run->nr_counters, sizeof(*capture->counters));
 	capture->totals = calloc(run->nr_counters, sizeof(*capture->totals));
 	if (!capture->devices || !capture->counters || !capture->totals)
 		return xpmu_no_memory();
-	return read_table(capture->file, &capture_device_table, capture->devices, run->nr_devices,
-			  sizeof(*capture->devices), NULL);
+	return capture_table_read(capture->file, &capture_device_table, capture->devices,
+				  run->nr_devices, sizeof(*capture->devices));
 }
 
 static int read_counters(struct capture *capture)
 {
-	int error = read_table(capture->file, &capture_counter_table, capture->counters,
-			       capture->run.nr_counters, sizeof(*capture->counters), NULL);
+	int error = capture_table_read(capture->file, &capture_counter_table, capture->counters,
+				       capture->run.nr_counters, sizeof(*capture->counters));
 
 	for (size_t i = 0; !error && i < capture->run.nr_counters; i++) {
 		struct capture_counter *counter = &capture->counters[i];
@@ -243,17 +220,13 @@ static int read_blocks(struct capture *capture)
 {
 	struct capture_ending *ending = &capture->ending;
 	struct walk walk;
-	bool has_ended;
-	int error = read_table(capture->file, &capture_ending_table, ending, 1, sizeof(*ending),
-			       &has_ended);
+	int has_ended = capture_read_ending(capture->file, ending), error;
 
-	if (error)
-		return error;
+	if (has_ended < 0)
+		return has_ended;
 	error = begin_walk(&walk, capture, CAPTURE_BLOCKS);
-	if (!has_ended) {
+	if (!has_ended)
 		ending->nr_blocks = walk.rows.count;
-		xpmu_set_reason(ending->failure, "the recorder was killed, or is still running");
-	}
 	while (!error && walk.rows.next < ending->nr_blocks) {
 		error = next_block(&walk);
 		capture->nr_samples += walk.block.nr_samples;
@@ -287,9 +260,7 @@ void capture_close(struct capture *capture)
 	if (!capture)
 		return;
 	capture_file_close(capture->file);
-	free(capture->run.command);
-	free(capture->run.metric_names);
-	free(capture->run.metrics);
+	capture_run_free(&capture->run);
 	free(capture->devices);
 	free(capture->counters);
 	free(capture->totals);

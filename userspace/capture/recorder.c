@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "driver/model/env.h"
 #include "recorder.h"
+#include "run.h"
 #include "userspace/lib/error.h"
 #include "userspace/lib/selection.h"
 
@@ -36,43 +35,9 @@ static void size_ring(const struct xpmu_selection *selection, struct xpmu_sessio
 	options->wakeup_samples = options->ring_samples / 2;
 }
 
-static void print_word(FILE *out, const char *word)
-{
-	static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				   "0123456789_-+=.,/:@%";
-
-	if (word[0] && !word[strspn(word, safe)]) {
-		fputs(word, out);
-		return;
-	}
-	fputc('\'', out);
-	for (; *word; word++) {
-		if (*word == '\'')
-			fputs("'\\''", out);
-		else
-			fputc(*word, out);
-	}
-	fputc('\'', out);
-}
-
 static int describe_run(struct capture_run *run, const struct xpmu_session_options *options,
 			char *const *argv)
 {
-	struct utsname machine = {};
-	size_t size;
-	FILE *out = open_memstream(&run->command, &size);
-
-	if (!out)
-		return xpmu_no_memory();
-	for (size_t i = 0; argv && argv[i]; i++) {
-		fputs(i ? " " : "", out);
-		print_word(out, argv[i]);
-	}
-	uname(&machine);
-	xpmu_set_reason(run->host, "%s", machine.nodename);
-	xpmu_set_reason(run->kernel, "%s", machine.release);
-	xpmu_set_reason(run->architecture, "%s", machine.machine);
-	run->cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	run->mode = options->mode;
 	run->period_ns = options->period_ns;
 	if (options->flags & XPMU_SESSION_ALL_TASKS)
@@ -81,7 +46,7 @@ static int describe_run(struct capture_run *run, const struct xpmu_session_optio
 		strcpy(run->target, "the command");
 	else
 		snprintf(run->target, sizeof(run->target), "process %d", options->pid);
-	return fclose(out) ? xpmu_no_memory() : 0;
+	return capture_run_describe(run, CAPTURE_KIND_COUNTERS, argv);
 }
 
 static __u32 add_device(struct capture_recorder *recorder, const struct xpmu_selection *selection,
@@ -149,8 +114,7 @@ int capture_recorder_start(struct capture_recorder *recorder,
 			xpmu_session_open(selection, &options, &recorder->session);
 	if (error)
 		return error;
-	run->start_ns = xpmu_clock_ns();
-	run->started_s = time(NULL);
+	capture_run_set_start(run, xpmu_clock_ns());
 	recorder->due_ns = run->start_ns + CAPTURE_BLOCK_NS;
 	error = describe_counters(recorder, selection) ?:
 			capture_writer_describe(recorder->writer, run, recorder->devices,

@@ -275,3 +275,41 @@ int capture_rows_read(struct capture_rows *rows, void *row)
 	}
 	return error;
 }
+
+int capture_table_write(struct capture_file *file, const struct capture_table *table,
+			const void *array, size_t count, size_t size)
+{
+	struct capture_rows rows;
+	int error = capture_rows_begin_writing(&rows, file, table);
+
+	for (size_t i = 0; !error && i < count; i++)
+		error = capture_rows_write(&rows, (const char *)array + i * size);
+	capture_rows_end(&rows);
+	return error;
+}
+
+int capture_table_read(struct capture_file *file, const struct capture_table *table, void *array,
+		       size_t count, size_t size)
+{
+	struct capture_rows rows;
+	int error = capture_rows_begin_reading(&rows, file, table);
+
+	for (size_t i = 0; !error && i < count; i++)
+		error = capture_rows_read(&rows, (char *)array + i * size);
+	capture_rows_end(&rows);
+	return error;
+}
+
+int capture_table_append(struct capture_file *file, const struct capture_table *table, __u64 *count,
+			 const void *row)
+{
+	struct capture_rows rows;
+	int error = capture_rows_begin_writing(&rows, file, table);
+
+	rows.next = *count;
+	error = error ?: capture_file_execute(file, "BEGIN") ?: capture_rows_write(&rows, row);
+	capture_rows_end(&rows);
+	error = error ?: capture_file_commit(file);
+	*count += !error;
+	return error;
+}

@@ -79,6 +79,16 @@ void capture_rows_end(struct capture_rows *rows);
 int capture_rows_write(struct capture_rows *rows, const void *row);
 int capture_rows_read(struct capture_rows *rows, void *row);
 
+/* A whole table, from or into an array of @count rows of @size bytes. */
+int capture_table_write(struct capture_file *file, const struct capture_table *table,
+			const void *array, size_t count, size_t size);
+int capture_table_read(struct capture_file *file, const struct capture_table *table, void *array,
+		       size_t count, size_t size);
+
+/* A transaction of one row, which raises @count if it succeeds. */
+int capture_table_append(struct capture_file *file, const struct capture_table *table, __u64 *count,
+			 const void *row);
+
 /* Replaces each byte that is no part of a printable UTF-8 character. */
 void capture_make_printable(char *text);
 

@@ -5,7 +5,7 @@
 #include "driver/model/env.h"
 #include "level.h"
 #include "matrix.h"
-#include "schema.h"
+#include "run.h"
 #include "writer.h"
 
 /**
@@ -40,22 +40,13 @@ struct capture_writer {
 	struct capture_pending *pending;
 };
 
-static int create_tables(struct capture_file *file)
-{
-	static const struct capture_table *const tables[] = {
-		&capture_run_table,    &capture_device_table, &capture_counter_table,
-		&capture_reason_table, &capture_ending_table, &capture_block_table,
-	};
-	char sql[128];
-	int error;
-
-	snprintf(sql, sizeof(sql), "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
-		 CAPTURE_APPLICATION_ID, CAPTURE_VERSION);
-	error = capture_file_execute(file, sql);
-	for (size_t i = 0; !error && i < XPMU_COUNT(tables); i++)
-		error = capture_table_create(file, tables[i]);
-	return error;
-}
+static const struct capture_table *const tables[] = {
+	&capture_device_table,
+	&capture_counter_table,
+	&capture_reason_table,
+	&capture_block_table,
+	NULL,
+};
 
 int capture_writer_create(const char *path, bool overwrite, struct capture_writer **created)
 {
@@ -64,7 +55,8 @@ int capture_writer_create(const char *path, bool overwrite, struct capture_write
 
 	if (!writer)
 		return xpmu_no_memory();
-	error = capture_file_create(path, overwrite, &writer->file) ?: create_tables(writer->file);
+	error = capture_file_create(path, overwrite, &writer->file) ?:
+			capture_create_tables(writer->file, tables);
 	if (error)
 		capture_writer_close(writer);
 	*created = error ? NULL : writer;
@@ -87,18 +79,6 @@ void capture_writer_close(struct capture_writer *writer)
 	free(writer->ranges);
 	free(writer->pending);
 	free(writer);
-}
-
-static int write_table(struct capture_file *file, const struct capture_table *table,
-		       const void *array, size_t count, size_t size)
-{
-	struct capture_rows rows;
-	int error = capture_rows_begin_writing(&rows, file, table);
-
-	for (size_t i = 0; !error && i < count; i++)
-		error = capture_rows_write(&rows, (const char *)array + i * size);
-	capture_rows_end(&rows);
-	return error;
 }
 
 static int make_room(struct capture_writer *writer, size_t nr_rows)
@@ -140,29 +120,14 @@ int capture_writer_describe(struct capture_writer *writer, struct capture_run *r
 	writer->period_ns = run->period_ns;
 
 	error = make_room(writer, run->nr_counters + run->nr_metrics) ?:
-			write_table(file, &capture_run_table, run, 1, sizeof(*run));
+			capture_table_write(file, &capture_run_table, run, 1, sizeof(*run));
 	error = error ?:
-			write_table(file, &capture_device_table, devices, run->nr_devices,
-				    sizeof(*devices));
+			capture_table_write(file, &capture_device_table, devices, run->nr_devices,
+					    sizeof(*devices));
 	error = error ?:
-			write_table(file, &capture_counter_table, counters, run->nr_counters,
-				    sizeof(*counters));
+			capture_table_write(file, &capture_counter_table, counters,
+					    run->nr_counters, sizeof(*counters));
 	return error ?: capture_file_commit(file);
-}
-
-/* A transaction of one row, which raises @count if it succeeds. */
-static int append(struct capture_file *file, const struct capture_table *table, __u64 *count,
-		  const void *row)
-{
-	struct capture_rows rows;
-	int error = capture_rows_begin_writing(&rows, file, table);
-
-	rows.next = *count;
-	error = error ?: capture_file_execute(file, "BEGIN") ?: capture_rows_write(&rows, row);
-	capture_rows_end(&rows);
-	error = error ?: capture_file_commit(file);
-	*count += !error;
-	return error;
 }
 
 int capture_writer_add_reason(struct capture_writer *writer, size_t counter, const char *reason)
@@ -170,7 +135,7 @@ int capture_writer_add_reason(struct capture_writer *writer, size_t counter, con
 	struct capture_reason row = { .counter = counter };
 
 	xpmu_set_reason(row.reason, "%s", reason);
-	return append(writer->file, &capture_reason_table, &writer->nr_reasons, &row);
+	return capture_table_append(writer->file, &capture_reason_table, &writer->nr_reasons, &row);
 }
 
 bool capture_writer_add_sample(struct capture_writer *writer, __u64 end_ns, __u64 lost,
@@ -226,7 +191,9 @@ int capture_writer_end_block(struct capture_writer *writer, const struct xpmu_va
 	block->nr_samples = writer->samples.nr_rows;
 	error = capture_matrix_pack(&writer->summary, &block->summary) ?:
 			capture_matrix_pack(&writer->samples, &block->samples);
-	error = error ?: append(writer->file, &capture_block_table, &writer->nr_blocks, block);
+	error = error ?:
+			capture_table_append(writer->file, &capture_block_table, &writer->nr_blocks,
+					     block);
 	writer->samples.nr_rows = 0;
 	block->lost = 0;
 	return error;
@@ -234,11 +201,5 @@ int capture_writer_end_block(struct capture_writer *writer, const struct xpmu_va
 
 int capture_writer_finish(struct capture_writer *writer, int exit_status, const char *failure)
 {
-	struct capture_ending ending = { writer->nr_blocks, exit_status, "" };
-	struct capture_file *file = writer->file;
-	__u64 count = 0;
-
-	if (failure)
-		xpmu_set_reason(ending.failure, "%s", failure);
-	return capture_file_fold(file) ?: append(file, &capture_ending_table, &count, &ending);
+	return capture_write_ending(writer->file, writer->nr_blocks, exit_status, failure);
 }

@@ -7,8 +7,6 @@
 #include "reports.h"
 #include "userspace/report/compare.h"
 
-#define EXIT_DIFFERENT 1
-#define EXIT_TROUBLE 2
 #define DEFAULT_THRESHOLD_PERCENT 5
 
 static const struct cli_usage usage = {
@@ -159,7 +157,7 @@ static int print_changes(const struct job *job, const struct report_change *chan
 	return EXIT_TROUBLE;
 }
 
-int cmd_diff(int argc, char **argv)
+int diff_counters(int argc, char **argv)
 {
 	struct job job = { .threshold_percent = DEFAULT_THRESHOLD_PERCENT };
 	struct report_change *changes;

@@ -15,7 +15,8 @@ static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] FILE",
 	.description =
 		"Prints a capture's totals, metrics and findings, or its samples. It can also write them\n"
-		"as a web page with zoomable charts, or as a trace for Perfetto.",
+		"as a web page with zoomable charts, or as a trace for Perfetto.\n"
+		"Other kinds of capture have other options, which `xpmu report --help FILE` lists.",
 };
 
 struct job {
@@ -250,15 +251,12 @@ static void write_file(struct report *report, const char *path,
 
 	if (!path)
 		return;
-	if (capture_is_database(path))
-		errx(EXIT_FAILURE, "%s is a capture or another database; choose another name",
-		     path);
-	out = cli_open_output(path, NULL);
+	out = cli_open_report_output(path);
 	cli_check(write(report, out));
 	cli_close_output(out, path);
 }
 
-int cmd_report(int argc, char **argv)
+int report_counters(int argc, char **argv)
 {
 	struct capture *capture;
 	struct job job = {};

@@ -6,6 +6,19 @@
 #include "formulas.h"
 #include "userspace/report/report.h"
 
+/* Of `xpmu diff`. */
+#define EXIT_DIFFERENT 1
+#define EXIT_TROUBLE 2
+
+#define KIND(name) int report_##name(int argc, char **argv);
+#define COMPARED_KIND(name) KIND(name) int diff_##name(int argc, char **argv);
+#include "kinds.h"
+#undef KIND
+#undef COMPARED_KIND
+
+/* As cli_open_output(), but never overwrites a capture. */
+FILE *cli_open_report_output(const char *path);
+
 /* If that fails, ends the program with @failure_status. */
 struct report *cli_open_report(const char *path, const struct cli_formulas *formulas,
 			       const struct xpmu_context_options *catalog, int failure_status);

@@ -6,8 +6,8 @@
 
 #include "driver/model/names.h"
 #include "emit.h"
+#include "page.h"
 #include "series.h"
-#include "userspace/lib/asset.h"
 
 /* A cell is three numbers such as "1.234e+10," and a status. */
 #define CELL_BYTES 31
@@ -17,6 +17,11 @@
 #define CHART_DIGITS 4
 
 extern const struct xpmu_asset xpmu_report_page[];
+
+struct page {
+	const struct report *report;
+	const struct report_series *series;
+};
 
 static const char *truth(bool value)
 {
@@ -115,8 +120,12 @@ static void write_run(FILE *out, const struct report *report)
 	fputs("],", out);
 }
 
-static void write_data(FILE *out, const struct report *report, const struct report_series *series)
+static void write_data(FILE *out, const void *data)
 {
+	const struct page *page = data;
+	const struct report *report = page->report;
+	const struct report_series *series = page->series;
+
 	fputc('{', out);
 	write_run(out, report);
 	fputs("\"statusNames\":[", out);
@@ -131,26 +140,6 @@ static void write_data(FILE *out, const struct report *report, const struct repo
 	fputs("]}", out);
 }
 
-/* In the first asset, {{NAME}} stands for the asset of that name, or else for the data. */
-static void write_page(FILE *out, const struct report *report, const struct report_series *series)
-{
-	const char *text = xpmu_report_page[0].data, *mark;
-
-	while ((mark = strstr(text, "{{"))) {
-		const struct xpmu_asset *asset = xpmu_report_page;
-
-		fwrite(text, 1, mark - text, out);
-		while (asset->name && strncmp(mark + 2, asset->name, strlen(asset->name)) != 0)
-			asset++;
-		if (asset->name)
-			fputs(asset->data, out);
-		else
-			write_data(out, report, series);
-		text = strstr(mark, "}}") + 2;
-	}
-	fputs(text, out);
-}
-
 int report_write_html(struct report *report, FILE *out)
 {
 	size_t room = SERIES_BYTES / CELL_BYTES / report->nr_rows;
@@ -159,7 +148,8 @@ int report_write_html(struct report *report, FILE *out)
 		report_series_build(report, MAX(MIN(room, MAX_POINTS), MIN_POINTS), true, &series);
 
 	if (!error)
-		write_page(out, report, &series);
+		report_write_page(out, xpmu_report_page, write_data,
+				  &(struct page){ report, &series });
 	report_series_free(&series);
 	return error;
 }
