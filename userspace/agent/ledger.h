@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * xpmu's side of the agent: its code, and the memory in which one address space's probes keep their
+ * sums. Nothing in that memory is trusted. Errors are as in libxpmu.
+ */
+#ifndef XPMU_AGENT_LEDGER_H
+#define XPMU_AGENT_LEDGER_H
+
+#include <sys/types.h>
+
+#include "probes.h"
+#include "userspace/functions/profile.h"
+#include "userspace/lib/cpu/cpu.h"
+
+/* Only the pages that are used take memory. */
+#define LEDGER_SIZE (1ULL << 30)
+
+size_t agent_image_size(void);
+
+/*
+ * Writes the agent's code to @out, to run at @address, a multiple of 64, with its ledger at
+ * @ledger_address. A process can have several copies. @routines gets their addresses.
+ */
+void agent_image_write(__u8 *out, __u64 address, __u64 ledger_address,
+		       __u64 routines[AGENT_NR_PROBES]);
+
+/* What all the ledgers of one capture share: the clock, the counters and the probes' cost. */
+struct ledger_setup;
+
+/*
+ * Measures the cost, which takes some milliseconds. Fills in @profile's counters and costs.
+ * Counters that cannot be counted get their status and reason there, and do not fail it.
+ */
+int ledger_setup_create(const struct xpmu_cpu_counter *counters, size_t nr_counters,
+			struct profile *profile, struct ledger_setup **created);
+void ledger_setup_free(struct ledger_setup *setup);
+
+/* How each thread is to open counter @index on itself, with no group; NULL if it is not to. */
+const struct perf_event_attr *ledger_setup_event(const struct ledger_setup *setup, size_t index);
+
+struct ledger;
+
+/*
+ * Takes over @fd, an empty memfd of LEDGER_SIZE bytes that the process has mapped at @address.
+ * Probes do nothing before this, after ledger_close(), and once xpmu has died. Whenever a thread
+ * reaches AGENT_WAIT, 1 is added to @event_fd.
+ */
+int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int event_fd,
+		struct ledger **opened);
+
+/* With @empty, its pages are given back. No thread may then be in the agent, or return there. */
+void ledger_close(struct ledger *ledger, bool empty);
+
+/**
+ * struct ledger_thread - a task that shares the address space
+ * @index: in the profile's threads.
+ * @inner_tid: what gettid() tells it.
+ * @twin: the @index of a live task with the same thread pointer, as after vfork; or PROFILE_NONE.
+ * @counter_fds: its descriptor for each counter, or -1.
+ * @counter_ids: what PERF_EVENT_IOC_ID gives for it, since the program may reuse the descriptor.
+ * @counter_pages: where it has mapped the event's first page, or 0.
+ */
+struct ledger_thread {
+	__u32 index;
+	pid_t inner_tid;
+	__u32 twin;
+	int counter_fds[PROFILE_MAX_COUNTERS];
+	__u64 counter_ids[PROFILE_MAX_COUNTERS];
+	__u64 counter_pages[PROFILE_MAX_COUNTERS];
+};
+
+/* The task must be stopped for these four. Probes on a task that was not added are lost. */
+int ledger_add_thread(struct ledger *ledger, const struct ledger_thread *thread);
+
+/* Notes a call that is under way, outermost first. It counts as no entry. */
+int ledger_seed_frame(struct ledger *ledger, __u32 index, __u64 cfa, __u32 function);
+
+/* The same for all the calls that a task was in when it forked. */
+int ledger_seed_fork(struct ledger *ledger, __u32 index, const struct ledger *parent,
+		     __u32 parent_index);
+
+/* Its open calls end now. It may also have died. A second call does nothing. */
+void ledger_end_thread(struct ledger *ledger, __u32 index);
+
+/* Takes time for which xpmu kept a task stopped out of its functions. */
+void ledger_excuse(struct ledger *ledger, __u32 index, __u64 time_ns);
+
+/* Returns whether a task is at AGENT_WAIT, and gives one such, with its probe's arguments. */
+bool ledger_find_waiter(const struct ledger *ledger, __u32 *index, __u32 *function, __u64 *cfa);
+
+/* Lets it go on. Its wait counts for no function. */
+void ledger_release(struct ledger *ledger, __u32 index);
+
+/*
+ * Ends every thread, and appends the edges and buckets to @profile, with the probes' own function
+ * numbers, all below @nr_functions. Adds to what was lost.
+ */
+int ledger_collect(struct ledger *ledger, __u32 nr_functions, struct profile *profile);
+
+#endif
