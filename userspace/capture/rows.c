@@ -12,8 +12,15 @@
 
 void capture_make_printable(char *text)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+	locale_t utf8, before;
 
+	/* Opening the locale takes far longer than this, and a capture can have 100,000 names. */
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	if (!*text)
+		return;
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	before = uselocale(utf8);
 	for (size_t left = strlen(text), length; left; left -= length, text += length) {
 		wchar_t character;
 

@@ -41,6 +41,10 @@ struct capture_column {
 		name, type, offsetof(structure, member), sizeof(((structure *)0)->member), max \
 	}
 
+/* For the structure that ROW is defined as. @type is TEXT, STRING, BYTES or SIGNED_BYTE. */
+#define CAPTURE_NUMBER(name, member, max) CAPTURE_COLUMN(ROW, name, member, CAPTURE_UNSIGNED, max)
+#define CAPTURE_FIELD(name, member, type) CAPTURE_COLUMN(ROW, name, member, CAPTURE_##type, 0)
+
 /*
  * @columns end in an empty one. The one row of the table that @is_first gives all later rows their
  * seed, so that those of another capture, as from a stray log, do not pass.

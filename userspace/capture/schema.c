@@ -2,90 +2,86 @@
 /* Stored captures depend on every line: a change here is a new version of the format. */
 #include "schema.h"
 
-#define NUMBER(name, member, max) CAPTURE_COLUMN(ROW, name, member, CAPTURE_UNSIGNED, max)
-#define TEXT(name, member) CAPTURE_COLUMN(ROW, name, member, CAPTURE_TEXT, 0)
-#define OTHER(name, member, type) CAPTURE_COLUMN(ROW, name, member, CAPTURE_##type, 0)
-
 #define MAX_TIME ((1ULL << 62) - 1)
 
 #define ROW struct capture_run
 static const struct capture_column run_columns[] = {
-	TEXT("kind", kind),
-	TEXT("writer", writer),
-	NUMBER("started_s", started_s, 1ULL << 37),
-	NUMBER("start_ns", start_ns, MAX_TIME),
-	TEXT("host", host),
-	TEXT("kernel", kernel),
-	TEXT("architecture", architecture),
-	NUMBER("cpus", cpus, 0),
-	OTHER("command", command, STRING),
-	TEXT("target", target),
-	NUMBER("mode", mode, XPMU_MODE_OFF),
-	NUMBER("period_ns", period_ns, MAX_TIME),
-	NUMBER("nr_devices", nr_devices, CAPTURE_MAX_COUNTERS),
-	NUMBER("nr_counters", nr_counters, CAPTURE_MAX_COUNTERS),
-	NUMBER("nr_metrics", nr_metrics, CAPTURE_MAX_METRICS),
-	OTHER("metric_names", metric_names, STRING),
-	OTHER("metrics", metrics, STRING),
+	CAPTURE_FIELD("kind", kind, TEXT),
+	CAPTURE_FIELD("writer", writer, TEXT),
+	CAPTURE_NUMBER("started_s", started_s, 1ULL << 37),
+	CAPTURE_NUMBER("start_ns", start_ns, MAX_TIME),
+	CAPTURE_FIELD("host", host, TEXT),
+	CAPTURE_FIELD("kernel", kernel, TEXT),
+	CAPTURE_FIELD("architecture", architecture, TEXT),
+	CAPTURE_NUMBER("cpus", cpus, 0),
+	CAPTURE_FIELD("command", command, STRING),
+	CAPTURE_FIELD("target", target, TEXT),
+	CAPTURE_NUMBER("mode", mode, XPMU_MODE_OFF),
+	CAPTURE_NUMBER("period_ns", period_ns, MAX_TIME),
+	CAPTURE_NUMBER("nr_devices", nr_devices, CAPTURE_MAX_COUNTERS),
+	CAPTURE_NUMBER("nr_counters", nr_counters, CAPTURE_MAX_COUNTERS),
+	CAPTURE_NUMBER("nr_metrics", nr_metrics, CAPTURE_MAX_METRICS),
+	CAPTURE_FIELD("metric_names", metric_names, STRING),
+	CAPTURE_FIELD("metrics", metrics, STRING),
 	{},
 };
 #undef ROW
 
 #define ROW struct xpmu_device_info
 static const struct capture_column device_columns[] = {
-	TEXT("name", name),
-	TEXT("provider", id.provider),
-	TEXT("driver", id.driver),
-	TEXT("model", id.model),
-	TEXT("version", id.version),
-	TEXT("gpu", id.gpu),
-	TEXT("instance", id.instance),
-	NUMBER("flags", flags, 0),
-	NUMBER("state", state, XPMU_STATE_GONE),
-	NUMBER("evidence", evidence, XPMU_EVIDENCE_HARDWARE),
-	NUMBER("refresh_ns", refresh_ns, 0),
-	TEXT("reason", reason),
+	CAPTURE_FIELD("name", name, TEXT),
+	CAPTURE_FIELD("provider", id.provider, TEXT),
+	CAPTURE_FIELD("driver", id.driver, TEXT),
+	CAPTURE_FIELD("model", id.model, TEXT),
+	CAPTURE_FIELD("version", id.version, TEXT),
+	CAPTURE_FIELD("gpu", id.gpu, TEXT),
+	CAPTURE_FIELD("instance", id.instance, TEXT),
+	CAPTURE_NUMBER("flags", flags, 0),
+	CAPTURE_NUMBER("state", state, XPMU_STATE_GONE),
+	CAPTURE_NUMBER("evidence", evidence, XPMU_EVIDENCE_HARDWARE),
+	CAPTURE_NUMBER("refresh_ns", refresh_ns, 0),
+	CAPTURE_FIELD("reason", reason, TEXT),
 	{},
 };
 #undef ROW
 
 #define ROW struct capture_counter
 static const struct capture_column counter_columns[] = {
-	NUMBER("device", device, 0),
-	TEXT("name", spec.name),
-	NUMBER("kind", spec.kind, XPMU_KIND_GAUGE),
-	NUMBER("scope", spec.scope, XPMU_SCOPE_TASK),
-	OTHER("scale", spec.scale, SIGNED_BYTE),
-	TEXT("unit", spec.unit),
-	TEXT("description", spec.description),
-	NUMBER("group_number", group, 0),
-	NUMBER("user_only", user_only, 1),
-	NUMBER("simulated", simulated, 1),
+	CAPTURE_NUMBER("device", device, 0),
+	CAPTURE_FIELD("name", spec.name, TEXT),
+	CAPTURE_NUMBER("kind", spec.kind, XPMU_KIND_GAUGE),
+	CAPTURE_NUMBER("scope", spec.scope, XPMU_SCOPE_TASK),
+	CAPTURE_FIELD("scale", spec.scale, SIGNED_BYTE),
+	CAPTURE_FIELD("unit", spec.unit, TEXT),
+	CAPTURE_FIELD("description", spec.description, TEXT),
+	CAPTURE_NUMBER("group_number", group, 0),
+	CAPTURE_NUMBER("user_only", user_only, 1),
+	CAPTURE_NUMBER("simulated", simulated, 1),
 	{},
 };
 #undef ROW
 
 #define ROW struct capture_reason
 static const struct capture_column reason_columns[] = {
-	NUMBER("counter", counter, 0),
-	TEXT("reason", reason),
+	CAPTURE_NUMBER("counter", counter, 0),
+	CAPTURE_FIELD("reason", reason, TEXT),
 	{},
 };
 #undef ROW
 
 #define ROW struct capture_block
 static const struct capture_column block_columns[] = {
-	NUMBER("end_ns", end_ns, MAX_TIME), NUMBER("nr_samples", nr_samples, 0),
-	NUMBER("lost", lost, MAX_TIME),	    OTHER("summary", summary, BYTES),
-	OTHER("samples", samples, BYTES),   {},
+	CAPTURE_NUMBER("end_ns", end_ns, MAX_TIME), CAPTURE_NUMBER("nr_samples", nr_samples, 0),
+	CAPTURE_NUMBER("lost", lost, MAX_TIME),	    CAPTURE_FIELD("summary", summary, BYTES),
+	CAPTURE_FIELD("samples", samples, BYTES),   {},
 };
 #undef ROW
 
 #define ROW struct capture_ending
 static const struct capture_column ending_columns[] = {
-	NUMBER("nr_blocks", nr_blocks, 0),
-	NUMBER("exit_status", exit_status, 0),
-	TEXT("failure", failure),
+	CAPTURE_NUMBER("nr_blocks", nr_blocks, 0),
+	CAPTURE_NUMBER("exit_status", exit_status, 0),
+	CAPTURE_FIELD("failure", failure, TEXT),
 	{},
 };
 
