@@ -3,55 +3,34 @@
 #include <math.h>
 #include <string.h>
 
-#include "driver/model/env.h"
 #include "emit.h"
 #include "series.h"
+#include "trace.h"
 
 /* Rows times points. This keeps a trace within what a browser opens in seconds. */
 #define MAX_CELLS 1000000
 #define TRACE_DIGITS 9
 
 struct trace {
-	FILE *out;
+	struct report_trace file;
 	const struct report *report;
 	struct report_series series;
 };
 
-/*
- * Times are those of CLOCK_MONOTONIC, so that they match other traces of the same boot. A reader
- * could round fractions so that slices overlap.
- */
-static __u64 microseconds(const struct trace *trace, __u64 time_ns)
+static struct report_track track_of(size_t thread)
 {
-	return (trace->report->capture->run.start_ns + time_ns) / XPMU_NS_PER_US;
+	return (struct report_track){ 1, thread };
 }
 
-static void begin_event(const struct trace *trace, char phase, size_t thread, const char *name,
-			__u64 time_ns)
-{
-	fprintf(trace->out, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":%zu,", phase, thread);
-	report_json_member(trace->out, "name", name);
-	fprintf(trace->out, "\"ts\":%llu", microseconds(trace, time_ns));
-}
-
-static void name_thread(const struct trace *trace, size_t thread, const char *name)
-{
-	begin_event(trace, 'M', thread, "thread_name", 0);
-	fputs(",\"args\":{\"name\":", trace->out);
-	report_json_string(trace->out, name);
-	fputs("}}", trace->out);
-}
-
-static void write_slice(const struct trace *trace, size_t thread, const char *name, __u64 start_ns,
+static void write_slice(struct trace *trace, size_t thread, const char *name, __u64 start_ns,
 			__u64 end_ns)
 {
-	begin_event(trace, 'X', thread, name, start_ns);
-	fprintf(trace->out, ",\"dur\":%llu}",
-		microseconds(trace, end_ns) - microseconds(trace, start_ns));
+	report_trace_begin_slice(&trace->file, track_of(thread), name, start_ns, end_ns);
+	fputc('}', trace->file.out);
 }
 
 /* A track holds its value until the next, so only changes are written, and the end. */
-static void write_track(const struct trace *trace, size_t index, const char *name, bool peaks)
+static void write_track(struct trace *trace, size_t index, const char *name, bool peaks)
 {
 	const struct report_row *row = &trace->report->rows[index];
 	const struct report_series *series = &trace->series;
@@ -70,10 +49,11 @@ static void write_track(const struct trace *trace, size_t index, const char *nam
 		}
 		if (!isfinite(level) || (level == last && point < series->nr_points))
 			continue;
-		begin_event(trace, 'C', 1, name, series->edges_ns[point]);
-		fputs(",\"args\":{", trace->out);
-		report_json_string(trace->out, label);
-		fprintf(trace->out, ":%.*g}}", TRACE_DIGITS, level);
+		report_trace_begin_event(&trace->file, 'C', track_of(1), name,
+					 series->edges_ns[point]);
+		fputs(",\"args\":{", trace->file.out);
+		report_json_string(trace->file.out, label);
+		fprintf(trace->file.out, ":%.*g}}", TRACE_DIGITS, level);
 		last = level;
 	}
 }
@@ -88,7 +68,7 @@ static const char *flaw_of(const struct report_series *series, size_t point, siz
 	return isfinite(cell->level) ? NULL : "n/a";
 }
 
-static void write_flaws(const struct trace *trace, size_t row, const char *name)
+static void write_flaws(struct trace *trace, size_t row, const char *name)
 {
 	const struct report_series *series = &trace->series;
 	bool is_named = false;
@@ -102,7 +82,7 @@ static void write_flaws(const struct trace *trace, size_t row, const char *name)
 		if (!flaw)
 			continue;
 		if (!is_named)
-			name_thread(trace, row + 2, name);
+			report_trace_name_thread(&trace->file, track_of(row + 2), name);
 		is_named = true;
 		write_slice(trace, row + 2, flaw, series->edges_ns[start], series->edges_ns[end]);
 	}
@@ -123,17 +103,14 @@ static void name_track(const struct report *report, size_t index, char name[XPMU
 		snprintf(name, XPMU_TEXT_SIZE, "%s%s", row->name, mark);
 }
 
-static void write_events(const struct trace *trace)
+static void write_events(struct trace *trace)
 {
 	const struct report *report = trace->report;
 	const struct report_series *series = &trace->series;
 	const struct capture_run *run = &report->capture->run;
 
-	fputs("{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":",
-	      trace->out);
-	report_json_string(trace->out, run->command[0] ? run->command : run->target);
-	fputs("}}", trace->out);
-	name_thread(trace, 1, "notices");
+	report_trace_name_process(&trace->file, 1, run->command[0] ? run->command : run->target);
+	report_trace_name_thread(&trace->file, track_of(1), "notices");
 	for (size_t i = 0; i < report->nr_notices; i++)
 		write_slice(trace, 1, report->notices[i], series->edges_ns[0],
 			    series->edges_ns[series->nr_points]);
@@ -147,12 +124,13 @@ static void write_events(const struct trace *trace)
 			write_track(trace, i, name, true);
 		write_flaws(trace, i, name);
 	}
-	fputs("\n]}\n", trace->out);
+	report_trace_end(&trace->file);
 }
 
 int report_write_perfetto(struct report *report, FILE *out)
 {
-	struct trace trace = { .out = out, .report = report };
+	struct trace trace = { .file = { .out = out, .start_ns = report->capture->run.start_ns },
+			       .report = report };
 	int error =
 		report_series_build(report, MAX_CELLS / report->nr_rows + 1, true, &trace.series);
 

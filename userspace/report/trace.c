@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "trace.h"
+#include "driver/model/env.h"
+#include "emit.h"
+
+static __u64 microseconds(const struct report_trace *trace, __u64 time_ns)
+{
+	return (trace->start_ns + time_ns) / XPMU_NS_PER_US;
+}
+
+void report_trace_begin_event(struct report_trace *trace, char phase, struct report_track track,
+			      const char *name, __u64 time_ns)
+{
+	fprintf(trace->out, "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,",
+		trace->has_events ? "," : "{\"traceEvents\":[", phase, track.pid, track.tid);
+	trace->has_events = true;
+	report_json_member(trace->out, "name", name);
+	fprintf(trace->out, "\"ts\":%llu", microseconds(trace, time_ns));
+	if (trace->has_fractions)
+		fprintf(trace->out, ".%03llu", (trace->start_ns + time_ns) % XPMU_NS_PER_US);
+}
+
+void report_trace_begin_slice(struct report_trace *trace, struct report_track track,
+			      const char *name, __u64 start_ns, __u64 end_ns)
+{
+	report_trace_begin_event(trace, 'X', track, name, start_ns);
+	fprintf(trace->out, ",\"dur\":%llu",
+		microseconds(trace, end_ns) - microseconds(trace, start_ns));
+}
+
+static void write_name(struct report_trace *trace, const char *what, struct report_track track,
+		       const char *name)
+{
+	report_trace_begin_event(trace, 'M', track, what, 0);
+	fputs(",\"args\":{\"name\":", trace->out);
+	report_json_string(trace->out, name);
+	fputs("}}", trace->out);
+}
+
+void report_trace_name_process(struct report_trace *trace, __u32 pid, const char *name)
+{
+	write_name(trace, "process_name", (struct report_track){ pid, pid }, name);
+}
+
+void report_trace_name_thread(struct report_trace *trace, struct report_track track,
+			      const char *name)
+{
+	write_name(trace, "thread_name", track, name);
+}
+
+void report_trace_end(struct report_trace *trace)
+{
+	fputs("\n]}\n", trace->out);
+}
