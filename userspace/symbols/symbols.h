@@ -80,8 +80,15 @@ char *symbols_display_name(const struct symbols_module *module, size_t function)
  */
 bool symbols_matches(const struct symbols_module *module, size_t function, const char *pattern);
 
+/* Whether @test holds for any of those names, aliases included. */
+bool symbols_any_name(const struct symbols_module *module, size_t function,
+		      bool (*test)(const char *name, const void *data), const void *data);
+
 /* Returns whether the source of @address is known. The caller frees @file, a full path. */
 bool symbols_line(struct symbols_module *module, __u64 address, char **file, __u32 *line);
+
+/* The same for where a function is defined, even if it starts with inlined code. */
+bool symbols_definition(struct symbols_module *module, size_t function, char **file, __u32 *line);
 
 /* Where exceptions enter the code, in order. Fails if the tables cannot be understood. */
 int symbols_landing_pads(struct symbols_module *module, const __u64 **pads, size_t *count);
