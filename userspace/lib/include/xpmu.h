@@ -241,6 +241,38 @@ struct xpmu_value {
 void xpmu_session_interval(const struct xpmu_session *session, const struct xpmu_sample *from,
 			   const struct xpmu_sample *to, struct xpmu_value *values);
 
+/* For the three functions below only. */
+extern const volatile __u32 *volatile xpmu_marks_switch;
+void xpmu_marks_begin(const char *name);
+void xpmu_marks_end(void);
+void xpmu_marks_frame(const char *name);
+
+/*
+ * Marks put named brackets and frames on the timeline of `xpmu record`. They need no context, and
+ * cost one branch while nobody records. They never fail, keep errno, and are not for signal
+ * handlers. A name is copied, up to 63 bytes.
+ *
+ * Brackets nest, and end on the thread that began them.
+ */
+static inline void xpmu_mark_begin(const char *name)
+{
+	if (__builtin_expect(*xpmu_marks_switch != 0, 0))
+		xpmu_marks_begin(name);
+}
+
+static inline void xpmu_mark_end(void)
+{
+	if (__builtin_expect(*xpmu_marks_switch != 0, 0))
+		xpmu_marks_end();
+}
+
+/* Ends a frame and begins the next, on any thread. Each name is a series; NULL is "frame". */
+static inline void xpmu_mark_frame(const char *name)
+{
+	if (__builtin_expect(*xpmu_marks_switch != 0, 0))
+		xpmu_marks_frame(name);
+}
+
 #ifdef __cplusplus
 }
 #endif
