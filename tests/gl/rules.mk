@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The scene program, once loading GL at run time and once linked to it.
+ifndef SYSROOT
+GL_SCENE_OBJECTS := $(call objects_of,tests/gl/main.c tests/gl/scenes.c)
+
+$(OUT)/obj/tests/gl/window-linked.o: tests/gl/window.c $(COMPILE_RECORD)
+	$(call quiet,CC) $(CC) $(call cflags_of,$<) -DLINKED -MMD -MP -c -o $@ $<
+
+$(OUT)/tests/bin/gl_scene: $(GL_SCENE_OBJECTS) $(OUT)/obj/tests/gl/window.o
+	$(call quiet,LD) $(link) $(call pkg_libs,x11 zlib) -pthread
+
+$(OUT)/tests/bin/gl_scene_linked: $(GL_SCENE_OBJECTS) $(OUT)/obj/tests/gl/window-linked.o
+	$(call quiet,LD) $(link) $(call pkg_libs,gl egl x11 zlib) -pthread
+
+programs: $(OUT)/tests/bin/gl_scene $(OUT)/tests/bin/gl_scene_linked
+endif
