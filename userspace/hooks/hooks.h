@@ -9,6 +9,25 @@
 #include "userspace/agent/ledger.h"
 #include "userspace/plan/plan.h"
 
+struct hooks_module;
+struct tracee;
+
+/**
+ * struct hooks_arrival - a thread at the entry of a function whose wish was PLAN_WAIT
+ * @thread: it is stopped inside the agent, as are the process's others. See tracee.h.
+ * @index: in the profile's threads.
+ * @module: the function's.
+ * @function: its index there.
+ * @cfa: of the call.
+ */
+struct hooks_arrival {
+	struct tracee *thread;
+	__u32 index;
+	const struct hooks_module *module;
+	size_t function;
+	__u64 cfa;
+};
+
 /**
  * struct hooks_options - all of it must last as long as the hooks
  * @process: a glob for the names of the programs to hook, or NULL for all.
@@ -19,7 +38,9 @@
  * @setup: for the ledgers.
  * @choose: is asked once for each module. It sets each function's &enum plan_wish, which starts as
  *	PLAN_HOOK.
- * @data: for @choose.
+ * @notify: is told, once each, why a process or a file is not hooked as asked; or is NULL.
+ * @arrive: is told of each arrival, after which the process goes on; or is NULL.
+ * @data: for those three.
  */
 struct hooks_options {
 	const char *process;
@@ -28,6 +49,8 @@ struct hooks_options {
 	struct symbols_options symbols;
 	const struct ledger_setup *setup;
 	int (*choose)(struct symbols_module *module, __u8 *wishes, void *data);
+	void (*notify)(const char *message, void *data);
+	int (*arrive)(const struct hooks_arrival *arrival, void *data);
 	void *data;
 };
 
@@ -57,7 +80,10 @@ struct hooks;
 int hooks_create(const struct hooks_options *options, struct profile *profile,
 		 struct hooks **created);
 
-/* Follows a child that has not yet called exec. Its end is left for the caller to wait for. */
+/*
+ * Follows a child that has not yet called exec. Its end is left for the caller to wait for, and the
+ * caller may have no other child. One thread makes all calls, and the others block SIGCHLD.
+ */
 int hooks_follow(struct hooks *hooks, pid_t child);
 
 /* Hooks a running process; or, if @options choose by name, those among it and its descendants. */
