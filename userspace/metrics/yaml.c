@@ -7,6 +7,7 @@
 #include "set.h"
 #include "userspace/lib/catalog/file.h"
 #include "userspace/lib/catalog/reader.h"
+#include "userspace/lib/config.h"
 #include "userspace/lib/error.h"
 
 extern const struct xpmu_asset xpmu_metric_catalogs[];
@@ -227,14 +228,11 @@ int library_load_shipped(struct metrics_library *library)
 
 int library_load_config(struct metrics_library *library)
 {
-	const char *config = secure_getenv("XDG_CONFIG_HOME"), *home = secure_getenv("HOME");
-	char dir[PATH_MAX] = "";
+	char dir[PATH_MAX];
 	int count;
 
-	if (config && config[0] == '/')
-		snprintf(dir, sizeof(dir), "%s/xpmu/metrics", config);
-	else if (home)
-		snprintf(dir, sizeof(dir), "%s/.config/xpmu/metrics", home);
+	if (!xpmu_config_path("metrics", dir))
+		return 0;
 	count = is_folder(dir) ? load_folder(library, dir) : 0;
 	return count < 0 ? count : 0;
 }

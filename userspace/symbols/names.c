@@ -121,13 +121,47 @@ bool symbols_any_name(const struct symbols_module *module, size_t function,
 	return false;
 }
 
-/* A name such as "operator[]" is no glob for itself. */
+static bool follows(const char *pattern, const char *place, const char *text)
+{
+	size_t length = strlen(text);
+
+	return (size_t)(place - pattern) >= length && !strncmp(place - length, text, length);
+}
+
+/* As in "f(char*)" and "f(void (*)(int))", but not in "f(*)", "f(int, *)" or "vector<*>". */
+static bool is_pointer(const char *pattern, const char *star)
+{
+	if (star == pattern || !star[1] || !strchr(",)>&* ", star[1]))
+		return false;
+	return !strchr("(< ", star[-1]) || follows(pattern, star, " (");
+}
+
+bool symbols_is_glob(const char *pattern)
+{
+	for (const char *sign = pattern; (sign = strpbrk(sign, "*?[")); sign++) {
+		if (follows(pattern, sign, "operator") && sign[1])
+			continue;
+		if (*sign == '*' ?
+			    !is_pointer(pattern, sign) :
+			    *sign == '?' || (sign[1] != ']' && strncmp(sign, "[abi:", 5) != 0 &&
+					     strncmp(sign, "[clone ", 7) != 0))
+			return true;
+	}
+	return false;
+}
+
+static bool is_equal(const char *name, const void *pattern)
+{
+	return !strcmp(name, pattern);
+}
+
 static bool fits(const char *name, const void *pattern)
 {
-	return !strcmp(name, pattern) || !fnmatch(pattern, name, 0);
+	return is_equal(name, pattern) || !fnmatch(pattern, name, 0);
 }
 
 bool symbols_matches(const struct symbols_module *module, size_t function, const char *pattern)
 {
-	return symbols_any_name(module, function, fits, pattern);
+	return symbols_any_name(module, function, symbols_is_glob(pattern) ? fits : is_equal,
+				pattern);
 }
