@@ -13,6 +13,7 @@
 #include <uthash.h>
 
 #include "exclusions.h"
+#include "userspace/lib/array.h"
 #include "userspace/lib/config.h"
 #include "userspace/lib/error.h"
 
@@ -81,7 +82,7 @@ static char *unquote(char *entry)
 	return trim(entry + 1);
 }
 
-/* One block holds the text, the copy that is cut into parts, and the entry. */
+/* One block holds the text, a copy that is cut into parts, and the entry. Free it even on failure. */
 static int parse(const char *text, struct exclusion *line)
 {
 	size_t size = strlen(text) + 1;
@@ -115,9 +116,7 @@ static int parse(const char *text, struct exclusion *line)
 
 	if (!strchr(entry, '\t') && (!separator || (*line->module && *line->function)))
 		return 0;
-	xpmu_set_error("'%.200s' is neither FUNCTION nor MODULE!FUNCTION", text);
-	free(line->text);
-	return -EINVAL;
+	return xpmu_fail(-EINVAL, "'%.200s' is neither FUNCTION nor MODULE!FUNCTION", text);
 }
 
 static struct exclusion_key *find(const struct exclusions *list, const char *entry)
@@ -138,46 +137,31 @@ static int remember(struct exclusions *list, const char *entry)
 		free(key);
 		return xpmu_no_memory();
 	}
-	key->line = list->nr_lines;
+	key->line = list->nr_lines - 1;
 	list->nr_entries++;
 	return 1;
-}
-
-static int make_room(struct exclusions *list)
-{
-	struct exclusion *lines;
-
-	if (list->nr_lines < list->capacity)
-		return 0;
-	lines = reallocarray(list->lines, 2 * list->capacity + 16, sizeof(*lines));
-	if (!lines)
-		return xpmu_no_memory();
-	list->lines = lines;
-	list->capacity = 2 * list->capacity + 16;
-	return 0;
-}
-
-/* Returns 1 for a new entry, 0 for a line without one, or -EEXIST. */
-static int append(struct exclusions *list, const char *text)
-{
-	struct exclusion line;
-	int result = make_room(list) ?: parse(text, &line);
-
-	if (result)
-		return result;
-	if (*line.entry)
-		result = find(list, line.entry) ? -EEXIST : remember(list, line.entry);
-	if (result < 0)
-		free(line.text);
-	else
-		list->lines[list->nr_lines++] = line;
-	return result;
 }
 
 static void truncate_list(struct exclusions *list, size_t nr_lines)
 {
 	while (list->nr_lines > nr_lines)
 		free(list->lines[--list->nr_lines].text);
+}
+
+/* Returns 1 for a new entry, 0 for a line without one, or -EEXIST. */
+static int append(struct exclusions *list, const char *text)
+{
+	struct exclusion *line = xpmu_append(list->lines, list->nr_lines);
+	int result;
+
+	if (!line)
+		return xpmu_no_memory();
+	result = parse(text, line);
+	if (!result && *line->entry)
+		result = find(list, line->entry) ? -EEXIST : remember(list, line->entry);
+	if (result < 0)
+		truncate_list(list, list->nr_lines - 1);
+	return result;
 }
 
 void exclusions_free(struct exclusions *list)
@@ -207,15 +191,13 @@ int exclusions_add(struct exclusions *list, const char *line)
 int exclusions_remove(struct exclusions *list, const char *line)
 {
 	struct exclusion_key *key;
-	struct exclusion parsed;
+	struct exclusion parsed = {};
 	int error = parse(line, &parsed);
 
-	if (error)
-		return error;
-	key = find(list, parsed.entry);
+	key = error ? NULL : find(list, parsed.entry);
 	free(parsed.text);
 	if (!key)
-		return 0;
+		return error;
 	HASH_DEL(list->keys, key);
 	free(list->lines[key->line].text);
 	list->lines[key->line] = (struct exclusion){ .entry = "" };

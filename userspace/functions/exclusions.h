@@ -30,7 +30,6 @@ struct exclusions {
 	struct exclusion *lines;
 	size_t nr_lines;
 	size_t nr_entries;
-	size_t capacity;
 	struct exclusion_key *keys;
 };
 

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "module.h"
+#include "userspace/lib/array.h"
 
 /* Deeper entries are left out. */
 #define MAX_DEPTH 512
@@ -92,7 +93,7 @@ void symbols_close_source(struct source *source)
 	free(source);
 }
 
-static bool add_ranges(struct symbols_module *module, size_t unit, size_t *capacity)
+static bool add_ranges(struct symbols_module *module, size_t unit)
 {
 	struct source *source = module->source;
 	Dwarf_Addr base, start, end;
@@ -104,18 +105,11 @@ static bool add_ranges(struct symbols_module *module, size_t unit, size_t *capac
 		if (start <= 1 || start >= end ||
 		    !symbols_segment_bytes(module, start, PF_X, &room))
 			continue;
-		if (source->nr_ranges == *capacity) {
-			void *grown = reallocarray(source->ranges, 2 * *capacity + 64,
-						   sizeof(*source->ranges));
-
-			if (!grown || *capacity > module->image_size) {
-				source->ranges = grown ?: source->ranges;
-				return false;
-			}
-			source->ranges = grown;
-			*capacity = 2 * *capacity + 64;
-		}
-		source->ranges[source->nr_ranges++] =
+		/* There can only be more ranges than bytes if many units claim one list. */
+		if (source->nr_ranges > module->image_size ||
+		    !xpmu_append(source->ranges, source->nr_ranges))
+			return false;
+		source->ranges[source->nr_ranges - 1] =
 			(struct unit_range){ .address = start, .end = end, .unit = unit };
 	}
 	return true;
@@ -124,7 +118,7 @@ static bool add_ranges(struct symbols_module *module, size_t unit, size_t *capac
 static void list_units(struct symbols_module *module)
 {
 	struct source *source = module->source;
-	size_t count = 0, capacity = 0;
+	size_t count = 0;
 	Dwarf_CU *unit = NULL;
 	__u64 reach = 0;
 
@@ -138,7 +132,7 @@ static void list_units(struct symbols_module *module)
 	for (unit = NULL; source->nr_units < count; source->nr_units++) {
 		if (dwarf_get_units(source->dwarf, unit, &unit, NULL, NULL,
 				    &source->units[source->nr_units].die, NULL) ||
-		    !add_ranges(module, source->nr_units, &capacity))
+		    !add_ranges(module, source->nr_units))
 			break;
 	}
 	if (source->nr_ranges)
