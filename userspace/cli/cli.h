@@ -31,6 +31,9 @@ static inline void *cli_need(void *memory)
 	return memory;
 }
 
+/* As warnx(), for text from other programs, which must not drive the terminal. */
+void cli_warn_printable(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* "-" is standard output, and NULL gives @fallback. */
 FILE *cli_open_output(const char *path, FILE *fallback);
 

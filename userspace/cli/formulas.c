@@ -66,6 +66,19 @@ struct xpmu_selection *cli_select_with_metrics(struct xpmu_context *context,
 	return selection;
 }
 
+void cli_keep_metrics(const struct metrics_set *set, struct capture_run *run)
+{
+	size_t size;
+	FILE *names = cli_need(open_memstream(&run->metric_names, &size));
+
+	for (size_t i = 0; i < metrics_count(set); i++)
+		fprintf(names, "%s%s", i ? "," : "", metrics_get(set, i)->name);
+	if (fclose(names))
+		cli_need(NULL);
+	run->nr_metrics = metrics_count(set);
+	cli_check(metrics_save(set, &run->metrics));
+}
+
 int cli_metric_decimals(const struct metrics_metric *metric, double value)
 {
 	if (!strcmp(metric->info->unit, "%"))

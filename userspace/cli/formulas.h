@@ -5,6 +5,7 @@
 
 #include "options.h"
 #include "table.h"
+#include "userspace/capture/capture.h"
 #include "userspace/metrics/metrics.h"
 
 /* @library is NULL until it is opened. */
@@ -44,6 +45,9 @@ struct xpmu_selection *cli_select_with_metrics(struct xpmu_context *context,
 					       const struct cli_list *events,
 					       const struct cli_formulas *formulas,
 					       enum xpmu_mode mode);
+
+/* Gives a capture the names and the definitions of its metrics. */
+void cli_keep_metrics(const struct metrics_set *set, struct capture_run *run);
 
 /* As many decimals as read well, for cli_table_number(). */
 int cli_metric_decimals(const struct metrics_metric *metric, double value);

@@ -1,8 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The file of -o. */
+/* The file of -o, and messages. */
+#include <stdarg.h>
 #include <string.h>
 
 #include "cli.h"
+#include "userspace/capture/rows.h"
+
+void cli_warn_printable(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	capture_make_printable(cli_need(text));
+	warnx("%s", text);
+	free(text);
+}
 
 static FILE *open_file(const char *path, const char *mode)
 {

@@ -77,18 +77,6 @@ static void parse(struct job *job, int argc, char **argv)
 		cli_usage_error("give the capture a file name with -o FILE");
 }
 
-static void keep_metrics(const struct metrics_set *set)
-{
-	size_t size;
-	FILE *names = cli_need(open_memstream(&recorder.run.metric_names, &size));
-
-	for (size_t i = 0; i < metrics_count(set); i++)
-		fprintf(names, "%s%s", i ? "," : "", metrics_get(set, i)->name);
-	if (fclose(names))
-		cli_need(NULL);
-	cli_check(metrics_save(set, &recorder.run.metrics));
-}
-
 /* Without -M, the capture gets every metric that its counters allow. */
 static void select_counters(struct job *job, struct xpmu_context *context)
 {
@@ -102,7 +90,7 @@ static void select_counters(struct job *job, struct xpmu_context *context)
 	cli_formulas_check(metrics_bind_selection(job->formulas.library, job->selection,
 						  requests->items, requests->count,
 						  &recorder.metrics));
-	keep_metrics(recorder.metrics);
+	cli_keep_metrics(recorder.metrics, &recorder.run);
 }
 
 static void explain(struct job *job)
