@@ -55,6 +55,16 @@ void capture_run_set_start(struct capture_run *run, __u64 start_ns)
 	run->started_s = time(NULL) - (xpmu_clock_ns() - start_ns) / XPMU_NS_PER_S;
 }
 
+const char *capture_run_started(const struct capture_run *run, char text[XPMU_NAME_SIZE])
+{
+	time_t started = (time_t)run->started_s;
+	struct tm parts = {};
+
+	gmtime_r(&started, &parts);
+	strftime(text, XPMU_NAME_SIZE, "%Y-%m-%d %H:%M:%S UTC", &parts);
+	return text;
+}
+
 void capture_run_free(struct capture_run *run)
 {
 	free(run->command);

@@ -16,6 +16,9 @@ int capture_run_describe(struct capture_run *run, const char *kind, char *const 
 /* Sets the start to the moment @start_ns of CLOCK_MONOTONIC. */
 void capture_run_set_start(struct capture_run *run, __u64 start_ns);
 
+/* The date and time of the start, in UTC. Returns @text. */
+const char *capture_run_started(const struct capture_run *run, char text[XPMU_NAME_SIZE]);
+
 void capture_run_free(struct capture_run *run);
 
 /* Starts a new file's first transaction, and creates `run`, `ending` and @tables, up to a NULL. */

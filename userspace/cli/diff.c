@@ -7,8 +7,6 @@
 #include "reports.h"
 #include "userspace/report/compare.h"
 
-#define DEFAULT_THRESHOLD_PERCENT 5
-
 static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] A B",
 	.description =
@@ -28,7 +26,7 @@ struct job {
 	struct report *reports[2];
 };
 
-static const char *set_threshold(void *target, const char *text)
+const char *cli_set_percent(void *target, const char *text)
 {
 	char *end;
 	double percent = strtod(text, &end);
@@ -39,7 +37,7 @@ static const char *set_threshold(void *target, const char *text)
 	return NULL;
 }
 
-static const char *set_fail_on(void *target, const char *text)
+const char *cli_set_fail_on(void *target, const char *text)
 {
 	*(bool *)target = !strcasecmp(text, "worse");
 	return *(bool *)target || !strcasecmp(text, "change") ? NULL : "change or worse";
@@ -48,13 +46,7 @@ static const char *set_fail_on(void *target, const char *text)
 static void parse(struct job *job, int argc, char **argv)
 {
 	const struct cli_option options[] = {
-		{ "threshold", 0, "PERCENT", "the least change that counts; 5 by default",
-		  set_threshold, &job->threshold_percent },
-		{ "fail-on", 0, "WHAT",
-		  "change: any, the default; worse: only a metric's for the worse", set_fail_on,
-		  &job->only_worse },
-		{ "rates", 0, NULL, "take counts per second, for commands that do no fixed work",
-		  cli_set_flag, &job->by_rates },
+		CLI_DIFF_OPTIONS(job),
 		CLI_METRIC_OPTIONS(&job->formulas),
 		CLI_CATALOG_OPTIONS(&job->catalog),
 		CLI_FORMAT_OPTIONS(&job->format),
@@ -67,11 +59,8 @@ static void parse(struct job *job, int argc, char **argv)
 }
 
 /* A command that crashed at once would otherwise look like a great improvement. */
-static void check_exits(const struct job *job)
+void cli_check_exits(__u32 a, __u32 b)
 {
-	__u32 a = job->reports[0]->capture->ending.exit_status;
-	__u32 b = job->reports[1]->capture->ending.exit_status;
-
 	if (a != b)
 		warnx("the commands ended differently, with status %u and %u", a, b);
 }
@@ -88,22 +77,27 @@ static void print_heading(const struct job *job)
 	printf("Counts are %s.\n\n", job->by_rates ? "per second" : "totals");
 }
 
+void cli_report_change(struct cli_table *table, double percent)
+{
+	char text[32] = "";
+
+	if (!isnan(percent))
+		snprintf(text, sizeof(text), isinf(percent) ? "from 0" : "%+.1f%%", percent);
+	cli_table_text(table, text);
+	cli_table_number(table, percent, 0);
+}
+
 static void print_change(const struct job *job, struct cli_table *table,
 			 const struct report_change *change)
 {
 	const struct report_row *a = change->rows[0], *b = change->rows[1], *row = b ?: a;
-	char percent[32] = "";
 
-	if (!isnan(change->percent))
-		snprintf(percent, sizeof(percent), isinf(change->percent) ? "from 0" : "%+.1f%%",
-			 change->percent);
 	cli_table_text(table, row->counter ? "counter" : "metric");
 	cli_table_text(table, row->name);
 	cli_report_number(table, job->format, change->values[0]);
 	cli_report_number(table, job->format, change->values[1]);
 	cli_table_text(table, change->unit);
-	cli_table_text(table, percent);
-	cli_table_number(table, change->percent, 0);
+	cli_report_change(table, change->percent);
 	cli_table_number(table, change->p_value, 3);
 	cli_table_text(table, report_verdict_name(change->verdict));
 	cli_table_number(table, a ? a->total.value : NAN, 0);
@@ -159,7 +153,7 @@ static int print_changes(const struct job *job, const struct report_change *chan
 
 int diff_counters(int argc, char **argv)
 {
-	struct job job = { .threshold_percent = DEFAULT_THRESHOLD_PERCENT };
+	struct job job = { .threshold_percent = CLI_THRESHOLD_PERCENT };
 	struct report_change *changes;
 	int count, status;
 
@@ -169,7 +163,8 @@ int diff_counters(int argc, char **argv)
 			cli_open_report(job.paths[side], &job.formulas, &job.catalog, EXIT_TROUBLE);
 		cli_warn_of(job.reports[side], job.paths[side]);
 	}
-	check_exits(&job);
+	cli_check_exits(job.reports[0]->capture->ending.exit_status,
+			job.reports[1]->capture->ending.exit_status);
 	job.by_rates |= !report_are_whole_runs(job.reports);
 	count = report_compare(job.reports, !job.by_rates, job.threshold_percent, &changes);
 	if (count < 0)

@@ -160,7 +160,8 @@ static const char *set_duration(__u64 *target, const char *text, double unit_ns)
 	static const struct {
 		const char *suffix;
 		double ns;
-	} units[] = { { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "m", 60e9 }, { "h", 3600e9 } };
+	} units[] = { { "ns", 1 },  { "us", 1e3 }, { "ms", 1e6 },
+		      { "s", 1e9 }, { "m", 60e9 }, { "h", 3600e9 } };
 	char *end;
 	double number = strtod(text, &end);
 	double ns = *end ? 0 : number * unit_ns;

@@ -56,7 +56,7 @@ const char *cli_set_mode(void *target, const char *text); /* enum xpmu_mode */
 const char *cli_set_csv(void *target, const char *text); /* enum cli_format */
 const char *cli_set_json(void *target, const char *text); /* enum cli_format */
 
-/* Both write nanoseconds to a __u64. A suffix of us, ms, s, m or h overrides the unit. */
+/* Both write nanoseconds to a __u64. A suffix of ns, us, ms, s, m or h overrides the unit. */
 const char *cli_set_seconds(void *target, const char *text);
 const char *cli_set_milliseconds(void *target, const char *text);
 

@@ -9,6 +9,27 @@
 /* Of `xpmu diff`. */
 #define EXIT_DIFFERENT 1
 #define EXIT_TROUBLE 2
+#define CLI_THRESHOLD_PERCENT 5
+
+/* clang-format off */
+/* For a structure with these three members. */
+#define CLI_DIFF_OPTIONS(job) \
+	{ "threshold", 0, "PERCENT", "the least change that counts; 5 by default", \
+	  cli_set_percent, &(job)->threshold_percent }, \
+	{ "fail-on", 0, "WHAT", "change: any, the default; worse: only one for the worse", \
+	  cli_set_fail_on, &(job)->only_worse }, \
+	{ "rates", 0, NULL, "take counts per second, for commands that do no fixed work", \
+	  cli_set_flag, &(job)->by_rates }
+/* clang-format on */
+
+const char *cli_set_percent(void *target, const char *text); /* double */
+const char *cli_set_fail_on(void *target, const char *text); /* bool: only worse */
+
+/* Warns if two commands had different exit statuses. */
+void cli_check_exits(__u32 a, __u32 b);
+
+/* Two cells: one for a column of text only, and one for a column of data only. */
+void cli_report_change(struct cli_table *table, double percent);
 
 #define KIND(name) int report_##name(int argc, char **argv);
 #define COMPARED_KIND(name) KIND(name) int diff_##name(int argc, char **argv);

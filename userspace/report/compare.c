@@ -170,20 +170,20 @@ static void test(struct report *const reports[2], struct report_estimate *const 
 	change->reason = isnan(change->p_value) ? "too few samples" : "";
 }
 
-static enum report_verdict judge(const struct report_change *change, double threshold_percent)
+enum report_verdict report_judge(double percent, double p_value, double threshold_percent,
+				 enum metrics_direction direction)
 {
-	bool rose = change->percent > 0;
+	bool rose = percent > 0;
 
-	if (isnan(change->p_value))
+	if (isnan(p_value))
 		return REPORT_UNKNOWN;
-	if (fabs(change->percent) < threshold_percent || !change->percent)
+	if (fabs(percent) < threshold_percent || !percent)
 		return REPORT_SAME;
-	if (change->p_value >= SIGNIFICANCE)
+	if (p_value >= SIGNIFICANCE)
 		return REPORT_UNCLEAR;
-	if (change->rows[1]->direction == METRICS_NEITHER)
+	if (direction == METRICS_NEITHER)
 		return rose ? REPORT_HIGHER : REPORT_LOWER;
-	return rose == (change->rows[1]->direction == METRICS_HIGH_IS_GOOD) ? REPORT_BETTER :
-									      REPORT_WORSE;
+	return rose == (direction == METRICS_HIGH_IS_GOOD) ? REPORT_BETTER : REPORT_WORSE;
 }
 
 bool report_are_whole_runs(struct report *const reports[2])
@@ -227,8 +227,11 @@ int report_compare(struct report *const reports[2], bool by_totals, double thres
 	}
 	error = error ?: report_holm(p_values, count);
 	for (size_t i = 0; !error && i < count; i++) {
+		const struct report_row *row = changes[i].rows[1] ?: changes[i].rows[0];
+
 		changes[i].p_value = p_values[i];
-		changes[i].verdict = judge(&changes[i], threshold_percent);
+		changes[i].verdict = report_judge(changes[i].percent, p_values[i],
+						  threshold_percent, row->direction);
 	}
 	free(all);
 	free(p_values);

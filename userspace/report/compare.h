@@ -45,6 +45,8 @@ bool report_are_whole_runs(struct report *const reports[2]);
 int report_compare(struct report *const reports[2], bool by_totals, double threshold_percent,
 		   struct report_change **result);
 
+enum report_verdict report_judge(double percent, double p_value, double threshold_percent,
+				 enum metrics_direction direction);
 const char *report_verdict_name(enum report_verdict verdict);
 
 #endif

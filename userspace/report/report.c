@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "driver/model/env.h"
 #include "report.h"
+#include "userspace/capture/run.h"
 #include "userspace/lib/error.h"
 
 struct metrics_input report_input_of(const struct capture *capture, size_t index)
@@ -172,11 +172,8 @@ static void choose_unit(struct report_row *row)
 static void describe(struct report *report)
 {
 	const struct capture *capture = report->capture;
-	time_t started = (time_t)capture->run.started_s;
-	struct tm parts = {};
 
-	gmtime_r(&started, &parts);
-	strftime(report->started, sizeof(report->started), "%Y-%m-%d %H:%M:%S UTC", &parts);
+	capture_run_started(&capture->run, report->started);
 	if (capture->simulated)
 		add_notice(report,
 			   "This capture has simulated values, which are made up for tests.");
