@@ -165,3 +165,8 @@ bool symbols_matches(const struct symbols_module *module, size_t function, const
 	return symbols_any_name(module, function, symbols_is_glob(pattern) ? fits : is_equal,
 				pattern);
 }
+
+bool symbols_name_matches(const char *symbol, const char *pattern)
+{
+	return any_spelling(symbol, fits, pattern);
+}

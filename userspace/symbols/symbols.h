@@ -80,6 +80,9 @@ char *symbols_display_name(const struct symbols_module *module, size_t function)
  */
 bool symbols_matches(const struct symbols_module *module, size_t function, const char *pattern);
 
+/* The same for one linkage name, as a capture keeps it. */
+bool symbols_name_matches(const char *symbol, const char *pattern);
+
 /* The stars and brackets of C++ types and operators, as in "f(char*)", make no glob. */
 bool symbols_is_glob(const char *pattern);
 
