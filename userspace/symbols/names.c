@@ -162,11 +162,16 @@ static bool fits(const char *name, const void *pattern)
 
 bool symbols_matches(const struct symbols_module *module, size_t function, const char *pattern)
 {
+	struct name name;
+
+	/* This tells apart static functions of one name. */
+	if (strstr(pattern, "+0x") && !strcmp(pattern, name_by_address(module, function, &name)))
+		return true;
 	return symbols_any_name(module, function, symbols_is_glob(pattern) ? fits : is_equal,
 				pattern);
 }
 
 bool symbols_name_matches(const char *symbol, const char *pattern)
 {
-	return any_spelling(symbol, fits, pattern);
+	return any_spelling(symbol, symbols_is_glob(pattern) ? fits : is_equal, pattern);
 }

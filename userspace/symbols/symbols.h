@@ -76,7 +76,7 @@ char *symbols_display_name(const struct symbols_module *module, size_t function)
 
 /*
  * Whether a name or glob that a user typed means this function: its linkage name, or its display
- * name with or without the parameters.
+ * name with or without the parameters, or its place, as in "libfoo.so+0x1a40".
  */
 bool symbols_matches(const struct symbols_module *module, size_t function, const char *pattern);
 
