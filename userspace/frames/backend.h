@@ -73,6 +73,8 @@ struct frames_job {
  *	it too; so this must be harmless to a program of the other API, and to wrapper scripts.
  *	When a layer has reported the end of frame @last_frame + 1, its process gets SIGTERM, and
  *	later SIGKILL. All up to @last_frame must be readable then, as it must after a normal exit.
+ * @trim: after @trace, lets the tracer leave out the frames before @first_frame. The rest keep
+ *	their numbers. May be NULL.
  * @find_trace: the file in @folder that the process @pid, called @program, has written.
  * @count_frames: of a trace, but it may stop at @enough. May be NULL.
  * @prepare: once for each job, before its replays. ERANGE: the trace has no such frame. May be NULL.
@@ -84,6 +86,7 @@ struct frames_backend {
 	bool (*recognise)(const unsigned char *head, size_t size);
 	int (*live)(struct frames_command *command);
 	int (*trace)(struct frames_command *command, const char *folder, __u32 last_frame);
+	void (*trim)(struct frames_command *command, __u32 first_frame, __u32 last_frame);
 	int (*find_trace)(const char *folder, pid_t pid, const char *program, char path[PATH_MAX]);
 	int (*count_frames)(const char *trace, __u32 enough, __u32 *count);
 	int (*prepare)(struct frames_job *job);

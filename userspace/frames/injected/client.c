@@ -325,6 +325,11 @@ void frames_client_describe(const struct frames_device *device)
 	choose_live_order();
 }
 
+const struct frames_schedule *frames_client_schedule(void)
+{
+	return &client.schedule;
+}
+
 __u32 frames_client_frame_number(void)
 {
 	return __atomic_load_n(&client.frame, __ATOMIC_RELAXED);

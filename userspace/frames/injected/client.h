@@ -34,6 +34,9 @@ __u32 frames_client_text(const char *text);
 /* Once the device that draws is known, and before any order. The latest call counts. */
 void frames_client_describe(const struct frames_device *device);
 
+/* What xpmu answered to that; all zeros before. A live order is measured if it is this one's. */
+const struct frames_schedule *frames_client_schedule(void);
+
 /* The number of the frame that is being drawn. */
 __u32 frames_client_frame_number(void);
 
