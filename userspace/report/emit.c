@@ -10,7 +10,7 @@ void report_json_string(FILE *out, const char *text)
 		if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\' || *text == '<')
 			fprintf(out, "\\u%04x", *text);
 		else
-			fputc(*text, out);
+			putc_unlocked(*text, out);
 	}
 	fputc('"', out);
 }
@@ -28,4 +28,21 @@ void report_json_number(FILE *out, double number, int digits)
 		fprintf(out, "%.*g", digits, number);
 	else
 		fputs("null", out);
+}
+
+/* Several times as fast as fprintf(). */
+void report_json_integer(FILE *out, long long number)
+{
+	unsigned long long left = number < 0 ? -(unsigned long long)number :
+					       (unsigned long long)number;
+	char digits[20];
+	size_t count = 0;
+
+	if (number < 0)
+		putc_unlocked('-', out);
+	do {
+		digits[count++] = (char)('0' + left % 10);
+	} while (left /= 10);
+	while (count)
+		putc_unlocked(digits[--count], out);
 }

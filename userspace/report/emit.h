@@ -14,4 +14,19 @@ void report_json_member(FILE *out, const char *key, const char *text);
 /* With so many significant @digits; null unless it is finite. */
 void report_json_number(FILE *out, double number, int digits);
 
+void report_json_integer(FILE *out, long long number);
+
+/* Writes "KEY":[...], with the comma. @write is a statement, which writes item @index. */
+#define report_json_column(out, key, index, count, write)              \
+	do {                                                           \
+		report_json_string(out, key);                          \
+		fputs(":[", out);                                      \
+		for (size_t index = 0; (index) < (count); (index)++) { \
+			if (index)                                     \
+				putc_unlocked(',', out);               \
+			write;                                         \
+		}                                                      \
+		fputs("],", out);                                      \
+	} while (0)
+
 #endif
