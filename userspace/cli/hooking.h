@@ -80,6 +80,11 @@ struct cli_hooking {
 	CLI_MODE_OPTION(&(hooking)->mode)
 /* clang-format on */
 
+/* As cli_parse(), for "[OPTION...] FUNCTION [OPTION...] [--] [COMMAND...]". Returns FUNCTION. */
+const char *cli_hooking_parse_target(struct cli_hooking *hooking, int argc, char **argv,
+				     const struct cli_usage *usage,
+				     const struct cli_option *options);
+
 /* Checks the options, and creates a capture of @kind. Set @workload.argv first. */
 void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind);
 

@@ -6,7 +6,7 @@
 #include "driver/model/env.h"
 #include "error.h"
 
-static __thread char message[2 * XPMU_TEXT_SIZE];
+static __thread char message[4 * XPMU_TEXT_SIZE];
 
 const char *xpmu_error(void)
 {
