@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Signal handlers, which mostly land inside a probe. Each scene prints the calls that it made. */
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
+
+#include "calls.h"
+
+#define PERIOD_US 300
+#define HANDLER_STACK_SIZE (128 << 10)
+
+static volatile long nr_handled;
+static sigjmp_buf way_out;
+
+OPAQUE static void interrupted(void)
+{
+	STAY();
+}
+
+OPAQUE static void in_handler(void)
+{
+	nr_handled++;
+}
+
+OPAQUE static void handler(int number)
+{
+	(void)number;
+	in_handler();
+	STAY();
+}
+
+OPAQUE static void jumping_handler(int number)
+{
+	(void)number;
+	in_handler();
+	siglongjmp(way_out, 1);
+}
+
+static void set_timer(long us)
+{
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = us }, NULL);
+}
+
+int scene_signals(long count)
+{
+	long nr_calls = 0;
+
+	signal(SIGALRM, handler);
+	for (long i = 0; i < count; i++) {
+		set_timer(PERIOD_US);
+		for (; nr_handled == i; nr_calls++)
+			interrupted();
+	}
+	printf("%ld\n", nr_calls);
+	return 0;
+}
+
+OPAQUE static void wait_for_signal(void)
+{
+	set_timer(PERIOD_US);
+	for (;;)
+		interrupted();
+}
+
+OPAQUE static void afterwards(void)
+{
+	STAY();
+}
+
+int scene_handler_jump(long count)
+{
+	signal(SIGALRM, jumping_handler);
+	if (sigsetjmp(way_out, 1))
+		afterwards();
+	if (nr_handled < count)
+		wait_for_signal();
+	printf("%ld\n", nr_handled);
+	return 0;
+}
+
+OPAQUE static void raiser(void)
+{
+	raise(SIGUSR1);
+	afterwards();
+	raise(SIGUSR2);
+	STAY();
+}
+
+static long nr_rounds;
+
+OPAQUE static void *raise_all(void *stack)
+{
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = HANDLER_STACK_SIZE }, NULL);
+	sigsetjmp(way_out, 1);
+	if (nr_handled < 2 * nr_rounds)
+		raiser();
+	STAY();
+	return NULL;
+}
+
+/* A second thread has its alternate stack on the first one's, which lies above its own. */
+int scene_high_handler(long count)
+{
+	char stack[HANDLER_STACK_SIZE];
+	pthread_t thread;
+
+	nr_rounds = count;
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	sigaction(SIGUSR2,
+		  &(struct sigaction){ .sa_handler = jumping_handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	if (pthread_create(&thread, NULL, raise_all, stack) || pthread_join(thread, NULL))
+		return 1;
+	printf("%ld\n", nr_handled);
+	return 0;
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Calls that are left other than by a return. An exception or longjmp looks just like a switch to
+ * another fibre, so all are parked by frame address, where any thread can take them up again.
+ */
+#include "frames.h"
+
+#define MAX_PROBED_PLACES 8
+/* As a parked frame's address: some thread is reading or writing it. */
+#define CLAIMED 1
+/* A frame this large is taken for the way to another stack. If wrong, its callers resume later. */
+#define STACK_GAP (32 << 10)
+
+static struct agent_parked *place_of(__u64 cfa, unsigned int attempt)
+{
+	__u32 index = agent_hash(cfa, AGENT_PARKED_BITS) + attempt;
+
+	return &agent_header()->parked[index % (1 << AGENT_PARKED_BITS)];
+}
+
+/* Claims one of the places for @cfa that holds @held. */
+static struct agent_parked *claim(__u64 cfa, __u64 held)
+{
+	for (unsigned int i = 0; held != CLAIMED && i < MAX_PROBED_PLACES; i++) {
+		struct agent_parked *place = place_of(cfa, i);
+		__u64 expected = held;
+
+		if (place->cfa == held &&
+		    __atomic_compare_exchange_n(&place->cfa, &expected, CLAIMED, false,
+						__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			return place;
+	}
+	return NULL;
+}
+
+static void release(struct agent_parked *place, __u64 cfa)
+{
+	__atomic_store_n(&place->cfa, cfa, __ATOMIC_RELEASE);
+}
+
+static bool is_first_on_stack(const struct agent_frame *frame)
+{
+	return frame->flags & (AGENT_FRAME_FIBRE | AGENT_FRAME_SIGNAL) ||
+	       (frame->depth > 1 && frame[-1].cfa - frame->cfa > STACK_GAP);
+}
+
+/* Its parent is the next call below it that is parked too, on the same stack. */
+static void park(struct agent_lane *lane, struct agent_frame *frame, __u32 kept_depth)
+{
+	struct agent_parked *place = claim(frame->cfa, frame->cfa) ?: claim(frame->cfa, 0);
+	const struct agent_frame *first = frame;
+
+	while (first->depth > kept_depth + 1 && first[-1].cfa == frame->cfa)
+		first--;
+	place = place ?: claim(frame->cfa, place_of(frame->cfa, 0)->cfa);
+	if (place) {
+		bool is_fibre = is_first_on_stack(first) ||
+				(kept_depth && first->depth == kept_depth + 1);
+
+		place->parent_cfa = is_fibre || first->depth == 1 ? 0 : first[-1].cfa;
+		place->elapsed = lane->values[0] - frame->start;
+		place->edge = frame->edge;
+		place->flags = (frame->flags & AGENT_FRAME_PARTIAL) |
+			       (is_fibre ? AGENT_FRAME_FIBRE : 0);
+		release(place, frame->cfa);
+	}
+	agent_pop(lane, frame, AGENT_EVENT_PARK, agent_nr_values());
+}
+
+/* A call that has made its tail jump has left as it should. */
+void agent_leave_above(struct agent_lane *lane, __u32 depth)
+{
+	for (struct agent_frame *frame = lane->top; frame->depth > depth; frame--) {
+		if (frame->flags & AGENT_FRAME_JUMPED) {
+			agent_pop(lane, frame, AGENT_EVENT_EXIT, agent_nr_values());
+		} else {
+			lane->was_slow = true;
+			park(lane, frame, depth);
+		}
+	}
+}
+
+/* The depth of the last call that stays when the fibre whose first frame is at @cfa goes on. */
+static __u32 depth_under_fibre(const struct agent_lane *lane, __u64 cfa)
+{
+	__u32 depth = lane->top->depth;
+
+	for (const struct agent_frame *frame = lane->top; frame->depth; frame--) {
+		if (frame->cfa <= cfa || is_first_on_stack(frame))
+			depth = frame->depth - 1;
+	}
+	return depth;
+}
+
+static void resume(struct agent_lane *lane, const struct agent_parked *place, __u64 cfa)
+{
+	const struct agent_key *key = &place->edge->key;
+	struct agent_frame *frame = agent_push(lane, cfa, key->caller, key->function, place->flags,
+					       AGENT_EVENT_UNPARK, agent_nr_values());
+
+	if (!frame)
+		return;
+	frame->start -= place->elapsed;
+	__atomic_fetch_add(&place->edge->resumed, 1, __ATOMIC_RELAXED);
+}
+
+bool agent_unpark(struct agent_lane *lane, __u64 cfa, __u32 function)
+{
+	struct agent_parked *place = claim(cfa, cfa), *parent;
+	__u64 first_cfa = cfa;
+
+	if (!place)
+		return false;
+	lane->was_slow = true;
+	if (function != AGENT_NO_FUNCTION && place->edge->key.function != function) {
+		release(place, 0);
+		return false;
+	}
+	place->child = NULL;
+	while (place->parent_cfa && (parent = claim(place->parent_cfa, place->parent_cfa))) {
+		first_cfa = place->parent_cfa;
+		parent->child = place;
+		place = parent;
+	}
+	agent_leave_above(lane, depth_under_fibre(lane, first_cfa));
+	while (place) {
+		struct agent_parked *child = place->child;
+
+		resume(lane, place, child ? child->parent_cfa : cfa);
+		release(place, 0);
+		place = child;
+	}
+	return lane->top->cfa == cfa;
+}

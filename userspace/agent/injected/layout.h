@@ -1,0 +1,331 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The ledger: memory that the agent shares with xpmu. Pointers are the profiled process's.
+ *
+ * Nothing in it is ever freed or changes its type, and every array has its bounds within it. So a
+ * probe that a signal handler leaves for long, and that then goes on, can miscount but not crash.
+ */
+#ifndef XPMU_AGENT_LAYOUT_H
+#define XPMU_AGENT_LAYOUT_H
+
+#include <linux/types.h>
+#include <stdbool.h>
+
+#include "userspace/agent/probes.h"
+
+#define AGENT_LEDGER_SIZE (1ULL << 30)
+#define AGENT_MAX_COUNTERS 4
+/* The time in ticks, and then each counter. */
+#define AGENT_MAX_VALUES (1 + AGENT_MAX_COUNTERS)
+#define AGENT_MAX_TRIGGERS 1024
+#define AGENT_MAX_LANES 8
+#define AGENT_SLOT_BITS 12
+#define AGENT_PARKED_BITS 18
+#define AGENT_NO_POINTER (~0ULL)
+
+/* As a caller, it marks the key of a tally. */
+#define AGENT_TALLY (AGENT_NO_FUNCTION - 1)
+
+#define AGENT_BUCKETS_PER_BLOCK 16
+#define AGENT_NR_BLOCKS 16
+
+/* There are four buckets to a doubling. */
+static inline unsigned int agent_bucket_of(__u64 ticks)
+{
+	unsigned int shift = 61 - __builtin_clzll(ticks | 4);
+
+	return 4 * shift + (ticks >> shift);
+}
+
+static inline __u64 agent_bucket_start(unsigned int bucket)
+{
+	return bucket < 4 ? bucket : (4ULL + bucket % 4) << (bucket / 4 - 1);
+}
+
+struct agent_key {
+	__u32 function;
+	__u32 caller;
+	__u32 cpu;
+};
+
+/**
+ * struct agent_tally - one function in one lane
+ * @key: its caller is AGENT_TALLY.
+ * @outermost: the depth of its outermost call, if the frame there is still its own.
+ * @is_trigger: for the recording.
+ * @blocks: of its histogram, as offsets into the ledger, or 0.
+ */
+struct agent_tally {
+	struct agent_key key;
+	__u32 outermost;
+	bool is_trigger;
+	__u32 blocks[AGENT_NR_BLOCKS];
+};
+
+struct agent_sums {
+	__u64 inclusive;
+	__u64 exclusive;
+};
+
+/* @parked calls were left other than by a return; @resumed of them went on, on any thread. */
+struct agent_edge {
+	struct agent_key key;
+	struct agent_tally *tally;
+	__u64 entries;
+	__u64 exits;
+	__u64 parked;
+	__u64 resumed;
+	__u64 min;
+	__u64 max;
+	struct agent_sums sums[];
+};
+
+/* A hash table of edges and tallies, at most half full. */
+struct agent_table {
+	__u32 mask;
+	__u32 count;
+	struct agent_key *slots[];
+};
+
+/* No other call of its function lies below it. */
+#define AGENT_FRAME_OUTERMOST (1U << 0)
+/* It began before the capture, so its length is unknown. */
+#define AGENT_FRAME_PARTIAL (1U << 1)
+/* It has made a tail jump, so it may end unseen. */
+#define AGENT_FRAME_JUMPED (1U << 2)
+/* That jump went to code without probes. */
+#define AGENT_FRAME_GONE (1U << 3)
+/* It was entered by the tail jump of the frame below. */
+#define AGENT_FRAME_JUMPED_TO (1U << 4)
+/* It is the first on a stack of its own. */
+#define AGENT_FRAME_FIBRE (1U << 5)
+/* It is the first on the alternate signal stack. */
+#define AGENT_FRAME_SIGNAL (1U << 6)
+/* Its end may stop the recording. */
+#define AGENT_FRAME_TRIGGER (1U << 7)
+
+/**
+ * struct agent_frame - a call under way; the one at depth 0 stands for code without probes
+ * @cfa: its canonical frame address, by which its return is matched.
+ * @edge: where its sums go.
+ * @function: its number.
+ * @depth: its index in its array.
+ * @flags: AGENT_FRAME_* bits.
+ * @is_last: the array ends here.
+ * @start: the lane's time at its entry.
+ * @marks: the lane's values when it last added to @edge.
+ */
+struct agent_frame {
+	__u64 cfa;
+	struct agent_edge *edge;
+	__u32 function;
+	__u32 depth;
+	__u32 flags;
+	bool is_last;
+	__u64 start;
+	__u64 marks[AGENT_MAX_VALUES];
+};
+
+/* A frame that is off every lane, until its fibre goes on. @cfa is 0 if the place is free. */
+struct agent_parked {
+	__u64 cfa;
+	__u64 parent_cfa;
+	__u64 elapsed;
+	struct agent_edge *edge;
+	struct agent_parked *child;
+	__u32 flags;
+};
+
+enum agent_event_kind {
+	AGENT_EVENT_ENTER,
+	AGENT_EVENT_UNPARK,
+	AGENT_EVENT_SEED,
+	AGENT_EVENT_EXIT,
+	AGENT_EVENT_PARK,
+};
+
+/* @ticks is the real clock, and @values are the lane's. */
+struct agent_event {
+	__u64 ticks;
+	__u32 function;
+	__u32 depth;
+	__u32 cpu;
+	__u32 kind;
+	__u64 values[];
+};
+
+#define AGENT_CHUNK_WORDS 8190
+
+static inline unsigned int agent_event_words(unsigned int nr_values)
+{
+	return sizeof(struct agent_event) / sizeof(__u64) + nr_values;
+}
+
+/* Part of a lane's ring of events. The one after the newest is the oldest. */
+struct agent_chunk {
+	struct agent_chunk *next;
+	__u64 nr_words;
+	__u64 words[AGENT_CHUNK_WORDS];
+};
+
+/* As a lane's @busy: it has not been set up. */
+#define AGENT_LANE_NEW 1
+
+/**
+ * struct agent_lane - a thread's calls, or those of a signal handler that interrupted a probe
+ * @busy: the frame address of the probe that is using it, or 0.
+ * @top: the innermost call.
+ * @table: its edges and tallies.
+ * @chunk: the newest of its ring, or NULL without a recording.
+ * @cpu: where it last ran.
+ * @was_slow: this probe has taken longer than the cost that is subtracted for it.
+ * @has_wrapped: the ring has lost events.
+ * @excused: ticks that count for no function. xpmu adds to it too.
+ * @now: the real clock at the last probe.
+ * @values: the time and counts so far, without the probes' cost.
+ * @last: the readings that @values stand at, plus cost that is yet to be subtracted.
+ * @nested: the lane to use while this one is busy, or NULL.
+ * @nr_chunks: in the ring.
+ * @signal_depth: that of the frame with AGENT_FRAME_SIGNAL, if that is still there.
+ * @signal_stack: the start of the alternate stack that it runs on.
+ * @signal_stack_size: its size.
+ * @trigger_depth: that of the frame with AGENT_FRAME_TRIGGER, if that is still there.
+ * @trigger_ticks: the real clock at its entry.
+ * @trigger_values: @values then.
+ * @nr_seen: how many such have ended.
+ * @slowest: the longest of them.
+ */
+struct agent_lane {
+	__u64 busy;
+	struct agent_frame *top;
+	struct agent_table *table;
+	struct agent_chunk *chunk;
+	__u32 cpu;
+	bool was_slow;
+	bool has_wrapped;
+	__u64 excused;
+	__u64 now;
+	__u64 values[AGENT_MAX_VALUES];
+	__u64 last[AGENT_MAX_VALUES];
+	struct agent_lane *nested;
+	__u32 nr_chunks;
+	__u32 signal_depth;
+	__u64 signal_stack;
+	__u64 signal_stack_size;
+	__u32 trigger_depth;
+	__u64 trigger_ticks;
+	__u64 trigger_values[AGENT_MAX_VALUES];
+	__u64 nr_seen;
+	__u64 slowest;
+};
+
+/* A call that was under way before the thread's first probe. */
+struct agent_seed {
+	struct agent_seed *next;
+	__u64 cfa;
+	__u32 function;
+};
+
+struct agent_counter {
+	const struct perf_event_mmap_page *page;
+	__u64 id;
+	__u64 last;
+	int fd;
+	bool has_failed;
+};
+
+/**
+ * struct agent_thread - xpmu makes one for each task, before that runs
+ * @pointer: its thread pointer, once the agent has seen that, or AGENT_NO_POINTER.
+ * @lane: its first.
+ * @next: another task that is alive.
+ * @tid: as it sees it.
+ * @nr_twins: other tasks have its thread pointer, so only @tid tells it from them.
+ * @start: the real clock when it was added.
+ * @seeds: outermost first.
+ * @counters: its own events.
+ * @is_waiting: a futex, which is 1 at AGENT_WAIT.
+ * @wait_function: that probe's argument.
+ * @wait_cfa: its other.
+ */
+struct agent_thread {
+	__u64 pointer;
+	struct agent_lane lane;
+	struct agent_thread *next;
+	int tid;
+	__u32 nr_twins;
+	__u64 start;
+	struct agent_seed *seeds;
+	struct agent_counter counters[AGENT_MAX_COUNTERS];
+	__u32 is_waiting;
+	__u32 wait_function;
+	__u64 wait_cfa;
+};
+
+/**
+ * struct agent_settings
+ * @nr_values: 1 plus the number of counters.
+ * @max_chunks: of each ring, or 0 without a recording.
+ * @gap: ticks without a probe in which a thread can have moved to another CPU.
+ * @costs: what is subtracted at each probe.
+ * @max_debts: where less has passed than that, up to so much is subtracted later.
+ * @slower_than: in ticks, for the recording.
+ */
+struct agent_settings {
+	__u32 nr_values;
+	__u32 max_chunks;
+	__s64 gap;
+	__u64 costs[AGENT_WAIT][AGENT_MAX_VALUES];
+	__u64 max_debts[AGENT_MAX_VALUES];
+	__u64 slower_than;
+};
+
+/**
+ * struct agent_header - the start of the ledger
+ * @owner: a robust futex that xpmu holds, so that the kernel says when it has died.
+ * @is_stopped: the recording has caught its call.
+ * @settings: from xpmu.
+ * @used: bytes of the ledger.
+ * @lost: probes that had no thread, no lane or no room.
+ * @doorbell: a futex that goes up when xpmu should look.
+ * @caught: the lane whose call stopped the recording, or NULL.
+ * @caught_ticks: the real clock at its end.
+ * @threads: those that are alive. Only xpmu changes the list.
+ * @nr_triggers: how many.
+ * @triggers: function numbers.
+ * @slots: a hash table of threads by their pointers.
+ * @parked: a hash table by frame address. An old entry may give way to a new one.
+ */
+struct agent_header {
+	__u32 owner;
+	__u32 is_stopped;
+	struct agent_settings settings;
+	__u64 used __attribute__((aligned(64)));
+	__u64 lost;
+	__u32 doorbell;
+	struct agent_lane *caught;
+	__u64 caught_ticks;
+	struct agent_thread *threads;
+	__u32 nr_triggers;
+	__u32 triggers[AGENT_MAX_TRIGGERS];
+	struct agent_thread *slots[1 << AGENT_SLOT_BITS];
+	struct agent_parked parked[1 << AGENT_PARKED_BITS];
+};
+
+/* The start of the agent's code. @routines are offsets from there. */
+struct agent_image {
+	struct agent_header *ledger;
+	__u32 routines[AGENT_NR_PROBES];
+};
+
+/* Returns an offset, or 0. Whole cache lines keep threads out of each other's way. */
+static inline __u64 agent_reserve(struct agent_header *header, __u64 size)
+{
+	__u64 offset;
+
+	size = (size + 63) & ~63ULL;
+	offset = __atomic_fetch_add(&header->used, size, __ATOMIC_RELAXED);
+	return size < AGENT_LEDGER_SIZE && offset <= AGENT_LEDGER_SIZE - size ? offset : 0;
+}
+
+#endif

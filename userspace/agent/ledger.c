@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Opening a ledger, and the thread that owns it. */
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "private.h"
+#include "userspace/lib/thread.h"
+
+/* The process can write to the doorbell, and so make it miss a ring. */
+#define DOORBELL_POLL_S 1
+
+void *ledger_reach(const struct ledger *ledger, const void *pointer, __u64 size)
+{
+	__u64 offset = (__u64)pointer - ledger->address;
+
+	if (size > LEDGER_SIZE || offset > LEDGER_SIZE - size || offset % sizeof(__u64))
+		return NULL;
+	return (char *)ledger->header + offset;
+}
+
+const struct agent_frame *ledger_frames(const struct ledger *ledger, const struct agent_lane *lane,
+					__u32 *depth)
+{
+	const struct agent_frame *remote = lane->top, *top = ledger_get(ledger, remote), *frames;
+
+	*depth = top ? top->depth : 0;
+	frames = top ? ledger_reach(ledger, remote - *depth, (*depth + 1ULL) * sizeof(*top)) : NULL;
+	if (!frames)
+		*depth = 0;
+	return frames;
+}
+
+/*
+ * However this thread ends, the kernel takes its number out of the header. Unlike a robust mutex,
+ * this keeps the list's pointers out of the process's reach. The list outlasts the thread.
+ */
+static void *own(void *argument)
+{
+	static __thread struct robust_list_head head;
+	static __thread struct robust_list entry;
+	struct ledger *ledger = argument;
+	struct agent_header *header = ledger->header;
+	__u32 answered = 0;
+
+	entry.next = &head.list;
+	head.list.next = &entry;
+	head.futex_offset = (long)&header->owner - (long)&entry;
+	if (!syscall(__NR_set_robust_list, &head, sizeof(head)))
+		__atomic_store_n(&header->owner, gettid(), __ATOMIC_RELEASE);
+	sem_post(&ledger->is_owned);
+
+	while (!__atomic_load_n(&ledger->is_closing, __ATOMIC_ACQUIRE)) {
+		__u32 rung;
+
+		syscall(__NR_futex, &header->doorbell, FUTEX_WAIT, answered,
+			&(struct timespec){ .tv_sec = DOORBELL_POLL_S });
+		rung = __atomic_load_n(&header->doorbell, __ATOMIC_ACQUIRE);
+		if (rung != answered && ledger->event_fd >= 0)
+			eventfd_write(ledger->event_fd, 1);
+		answered = rung;
+	}
+	return NULL;
+}
+
+int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int event_fd,
+		struct ledger **opened)
+{
+	struct agent_header *header =
+		mmap(NULL, LEDGER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	int error = header == MAP_FAILED ? xpmu_fail(-errno, "cannot map the hooks' memory: %m") :
+					   0;
+	struct ledger *ledger = error ? NULL : calloc(1, sizeof(*ledger));
+
+	close(fd);
+	*opened = NULL;
+	if (error)
+		return error;
+	if (ledger) {
+		*ledger = (struct ledger){
+			.setup = setup, .header = header, .address = address, .event_fd = event_fd
+		};
+		madvise(header, LEDGER_SIZE, MADV_DONTDUMP);
+		header->settings = setup->settings;
+		header->nr_triggers = setup->nr_triggers;
+		memcpy(header->triggers, setup->triggers, sizeof(__u32) * setup->nr_triggers);
+		agent_reserve(header, sizeof(*header));
+		sem_init(&ledger->is_owned, 0, 0);
+	}
+	if (!ledger || xpmu_thread_start(&ledger->owner, own, ledger)) {
+		munmap(header, LEDGER_SIZE);
+		free(ledger);
+		return xpmu_no_memory();
+	}
+	while (sem_wait(&ledger->is_owned))
+		;
+	DL_APPEND(*setup->open, ledger);
+	if (!header->owner) {
+		ledger_close(ledger, false);
+		return xpmu_fail(-ENOSYS, "the hooks need robust futexes, which this system lacks");
+	}
+	*opened = ledger;
+	return 0;
+}
+
+void ledger_close(struct ledger *ledger, bool empty)
+{
+	struct ledger_task *task, *next;
+
+	if (!ledger)
+		return;
+	__atomic_store_n(&ledger->is_closing, true, __ATOMIC_RELEASE);
+	__atomic_fetch_add(&ledger->header->doorbell, 1, __ATOMIC_RELEASE);
+	syscall(__NR_futex, &ledger->header->doorbell, FUTEX_WAKE, INT_MAX);
+	pthread_join(ledger->owner, NULL);
+	task = ledger->tasks;
+	HASH_CLEAR(hh, ledger->tasks);
+	for (; task; task = next) {
+		next = task->hh.next;
+		if (task->thread->is_waiting)
+			syscall(__NR_futex, &task->thread->is_waiting, FUTEX_WAKE, INT_MAX);
+		free(task->seeds);
+		free(task);
+	}
+	if (empty)
+		madvise(ledger->header, LEDGER_SIZE, MADV_REMOVE);
+	munmap(ledger->header, LEDGER_SIZE);
+	DL_DELETE(*ledger->setup->open, ledger);
+	free(ledger);
+}
