@@ -59,6 +59,19 @@ const __u8 *symbols_segment_bytes(const struct symbols_module *module, __u64 add
 	return NULL;
 }
 
+bool symbols_address_of(const struct symbols_module *module, __u64 offset, __u64 *address)
+{
+	for (size_t i = 0; i < module->nr_segments; i++) {
+		const Elf64_Phdr *segment = &module->segments[i];
+
+		if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
+			*address = segment->p_vaddr + offset - segment->p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 size_t symbols_count_up_to(const void *array, size_t count, size_t size, __u64 address)
 {
 	size_t low = 0;

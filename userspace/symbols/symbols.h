@@ -71,6 +71,9 @@ const struct symbols_info *symbols_info(const struct symbols_module *module);
 /* The index of the function that holds @address, or -1. */
 long symbols_find(const struct symbols_module *module, __u64 address);
 
+/* Returns whether the byte at @offset in the file is loaded, and at which @address. */
+bool symbols_address_of(const struct symbols_module *module, __u64 offset, __u64 *address);
+
 /* For the caller to free: demangled, or such as "libfoo.so+0x1a40" without a symbol. */
 char *symbols_display_name(const struct symbols_module *module, size_t function);
 
