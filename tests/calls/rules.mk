@@ -17,6 +17,6 @@ $(addprefix $(OUT)/tests/bin/,$(filter unwind%,$(CALLS_PROGRAMS))): $(OUT)/obj/t
 	$(call quiet,LD) $(CXX) -pthread $(UNWIND_FLAGS) -o $@ $<
 
 $(OUT)/tests/bin/panic: tests/calls/panic.rs
-	$(call quiet,RUSTC) rustc -O -o $@ $<
+	$(call quiet,RUSTC) MAKEFLAGS= rustc -O -o $@ $<
 
 programs: $(addprefix $(OUT)/tests/bin/,$(CALLS_PROGRAMS))

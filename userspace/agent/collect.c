@@ -93,6 +93,21 @@ static void collect_tally(struct collector *collector, const struct agent_tally 
 	}
 }
 
+static void collect_durations(struct collector *collector, const struct agent_lane *lane)
+{
+	for (__u32 i = 0; i < MIN(lane->nr_durations, AGENT_MAX_DURATIONS); i++) {
+		struct agent_duration duration = lane->durations[i];
+		const struct agent_edge *sums = ledger_get(collector->ledger, duration.edge);
+		struct profile_edge *edge = sums ? add_edge(collector, sums->key) : NULL;
+
+		if (!edge)
+			continue;
+		edge->min_ns = ledger_value(collector->setup, 0, duration.ticks);
+		edge->max_ns = edge->min_ns;
+		add_bucket(collector, edge->function, agent_bucket_of(duration.ticks), 1);
+	}
+}
+
 static void collect_table(struct collector *collector, const struct agent_table *pointer)
 {
 	const struct ledger *ledger = collector->ledger;
@@ -111,12 +126,13 @@ static void collect_table(struct collector *collector, const struct agent_table 
 	}
 }
 
-/* Ticks from @start, a reading less what was excused then, to the end of the task or the capture. */
+/* Ticks from @start to the end of the task or the capture. */
 static __u64 time_left(const struct collector *collector, __u64 start)
 {
 	const struct agent_header *header = collector->ledger->header;
 	const struct ledger_task *task = collector->task;
-	__u64 end = header->is_stopped ? MIN(header->caught_ticks, task->end) : task->end;
+	__u64 end = ledger_has_caught(collector->ledger) ? MIN(header->caught_ticks, task->end) :
+							   task->end;
 	__s64 ticks = end - task->thread->lane.excused - start;
 
 	return MAX(ticks, 0);
@@ -196,6 +212,7 @@ static void collect_task(struct collector *collector)
 		collect_seeds(collector);
 	for (unsigned int i = 0; lane; lane = ledger_next_lane(collector->ledger, lane, i++)) {
 		collect_table(collector, lane->table);
+		collect_durations(collector, lane);
 		collect_open_calls(collector, lane, i ? 0 : time_left(collector, lane->last[0]));
 	}
 }

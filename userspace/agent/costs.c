@@ -10,10 +10,10 @@
 #include "userspace/lib/cpu/system.h"
 #include "userspace/plan/plan.h"
 
-#define NR_ROUNDS 15
-#define NR_TIMED_CALLS 200
+#define NR_ROUNDS 25
+#define NR_TIMED_CALLS AGENT_MAX_DURATIONS
 /* These may take system calls. */
-#define NR_COUNTED_CALLS 8
+#define NR_COUNTED_CALLS 2
 
 /* Each piece of a function, in its place or in its stub, gets so much room. */
 #define PIECE_SIZE 64
@@ -197,19 +197,28 @@ static __attribute__((noinline)) void run_calls(const struct bench *bench, enum 
 	}
 }
 
-/* The difference between a short run and a long one is free of the readings' own cost. */
-static void measure_call(const struct bench *bench, enum shape shape, struct reading *call)
+/*
+ * The difference between a short run and a long one is free of the readings' own cost. The shapes
+ * take turns, so that a busy moment of the machine spoils none of them altogether.
+ */
+static void measure_calls(const struct bench *bench, struct reading *calls)
 {
 	int count = bench->setup->settings.nr_values > 1 ? NR_COUNTED_CALLS : NR_TIMED_CALLS;
-	struct reading few = {}, many = {};
+	struct reading few[NR_SHAPES] = {}, many[NR_SHAPES] = {};
 
-	for (int round = 0; round < NR_ROUNDS; round++) {
-		run_calls(bench, shape, count, &few, !round);
-		run_calls(bench, shape, 3 * count, &many, !round);
+	for (int turn = 0; turn < NR_ROUNDS * NR_SHAPES; turn++) {
+		enum shape shape = turn % NR_SHAPES;
+
+		run_calls(bench, shape, count, &few[shape], turn < NR_SHAPES);
+		run_calls(bench, shape, 5 * count, &many[shape], turn < NR_SHAPES);
 	}
-	for (unsigned int i = 0; i < AGENT_MAX_VALUES; i++) {
-		call->inside[i] = (many.inside[i] - few.inside[i]) / (2 * count);
-		call->outside[i] = (many.outside[i] - few.outside[i]) / (2 * count);
+	for (int shape = 0; shape < NR_SHAPES; shape++) {
+		for (unsigned int i = 0; i < AGENT_MAX_VALUES; i++) {
+			calls[shape].inside[i] = (many[shape].inside[i] - few[shape].inside[i]) /
+						 (4 * count);
+			calls[shape].outside[i] = (many[shape].outside[i] - few[shape].outside[i]) /
+						  (4 * count);
+		}
 	}
 }
 
@@ -257,14 +266,16 @@ int ledger_measure_costs(struct ledger_setup *setup)
 
 	memset(setup->settings.costs, 0, sizeof(setup->settings.costs));
 	memset(setup->settings.max_debts, 0, sizeof(setup->settings.max_debts));
+	setup->settings.gap = AGENT_GAP_NS / setup->ns_per_tick;
 	error = open_bench(&bench);
-	for (int shape = 0; !error && shape < NR_SHAPES; shape++)
-		measure_call(&bench, shape, &calls[shape]);
+	if (!error)
+		measure_calls(&bench, calls);
 	for (unsigned int i = 0; !error && i < setup->settings.nr_values; i++) {
 		set_costs(setup, calls, i);
 		if (i && bench.ledger->tasks->thread->counters[i - 1].has_failed)
 			drop_counter(setup, i - 1, "the CPU has too few counters free");
 	}
+	setup->settings.gap += setup->settings.max_debts[0];
 	close_bench(&bench);
 	return error;
 }

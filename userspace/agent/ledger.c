@@ -85,6 +85,8 @@ int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int eve
 		};
 		madvise(header, LEDGER_SIZE, MADV_DONTDUMP);
 		header->settings = setup->settings;
+		header->mode = (setup->settings.max_chunks ? AGENT_MODE_LOGS : 0) |
+			       (setup->settings.nr_values > 1 ? AGENT_MODE_COUNTS : 0);
 		header->nr_triggers = setup->nr_triggers;
 		memcpy(header->triggers, setup->triggers, sizeof(__u32) * setup->nr_triggers);
 		agent_reserve(header, sizeof(*header));

@@ -104,6 +104,11 @@ void *ledger_reach(const struct ledger *ledger, const void *pointer, __u64 size)
 #define ledger_get(ledger, pointer) \
 	((__typeof__(pointer))ledger_reach(ledger, pointer, sizeof(*(pointer))))
 
+static inline bool ledger_has_caught(const struct ledger *ledger)
+{
+	return __atomic_load_n(&ledger->header->mode, __ATOMIC_ACQUIRE) & AGENT_MODE_STOPPED;
+}
+
 struct ledger_task *ledger_find_task(const struct ledger *ledger, __u32 index);
 
 /* A lane's open calls are at 1 to @depth of the result. That is 0 if it has none, or is damaged. */

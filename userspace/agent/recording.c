@@ -222,7 +222,7 @@ int ledger_collect_recording(const struct ledger *ledger, __u32 nr_functions)
 
 	if (!recording)
 		return 0;
-	if (recording->nr_calls || !ledger->header->is_stopped || !nr_functions)
+	if (recording->nr_calls || !ledger_has_caught(ledger) || !nr_functions)
 		caught = NULL;
 	if (caught)
 		recording->start_ns =

@@ -47,7 +47,6 @@ static int measure_clock(struct ledger_setup *setup)
 		return xpmu_fail(-ENOTSUP,
 				 "the CPU's clock stands still, so calls cannot be timed");
 	setup->ns_per_tick = (double)(ns - setup->base_ns) / (ticks - setup->base_ticks);
-	setup->settings.gap = AGENT_GAP_NS / setup->ns_per_tick;
 	return 0;
 }
 
@@ -173,7 +172,7 @@ int ledger_setup_add_trigger(struct ledger_setup *setup, __u32 function)
 bool ledger_setup_has_caught(const struct ledger_setup *setup)
 {
 	for (const struct ledger *ledger = *setup->open; ledger; ledger = ledger->next) {
-		if (__atomic_load_n(&ledger->header->is_stopped, __ATOMIC_ACQUIRE))
+		if (ledger_has_caught(ledger))
 			return true;
 	}
 	return setup->recording && setup->recording->nr_calls;

@@ -64,7 +64,7 @@ static void park(struct agent_lane *lane, struct agent_frame *frame, __u32 kept_
 			       (is_fibre ? AGENT_FRAME_FIBRE : 0);
 		release(place, frame->cfa);
 	}
-	agent_pop(lane, frame, AGENT_EVENT_PARK, agent_nr_values());
+	agent_pop(lane, frame, AGENT_EVENT_PARK);
 }
 
 /* A call that has made its tail jump has left as it should. */
@@ -72,7 +72,7 @@ void agent_leave_above(struct agent_lane *lane, __u32 depth)
 {
 	for (struct agent_frame *frame = lane->top; frame->depth > depth; frame--) {
 		if (frame->flags & AGENT_FRAME_JUMPED) {
-			agent_pop(lane, frame, AGENT_EVENT_EXIT, agent_nr_values());
+			agent_pop(lane, frame, AGENT_EVENT_EXIT);
 		} else {
 			lane->was_slow = true;
 			park(lane, frame, depth);
@@ -95,8 +95,8 @@ static __u32 depth_under_fibre(const struct agent_lane *lane, __u64 cfa)
 static void resume(struct agent_lane *lane, const struct agent_parked *place, __u64 cfa)
 {
 	const struct agent_key *key = &place->edge->key;
-	struct agent_frame *frame = agent_push(lane, cfa, key->caller, key->function, place->flags,
-					       AGENT_EVENT_UNPARK, agent_nr_values());
+	struct agent_frame *frame =
+		agent_push(lane, cfa, key->caller, key->function, place->flags, AGENT_EVENT_UNPARK);
 
 	if (!frame)
 		return;

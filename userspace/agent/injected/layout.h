@@ -168,6 +168,17 @@ struct agent_chunk {
 	__u64 words[AGENT_CHUNK_WORDS];
 };
 
+/*
+ * A call's length waits here to be counted in a batch. A store whose address depends on the clock
+ * holds up all later loads where speculative store bypass is off, and cost a third of a call.
+ */
+struct agent_duration {
+	struct agent_edge *edge;
+	__u64 ticks;
+};
+
+#define AGENT_MAX_DURATIONS 64
+
 /* As a lane's @busy: it has not been set up. */
 #define AGENT_LANE_NEW 1
 
@@ -178,10 +189,11 @@ struct agent_chunk {
  * @table: its edges and tallies.
  * @chunk: the newest of its ring, or NULL without a recording.
  * @cpu: where it last ran.
+ * @nr_durations: that wait in @durations.
  * @was_slow: this probe has taken longer than the cost that is subtracted for it.
  * @has_wrapped: the ring has lost events.
- * @excused: ticks that count for no function. xpmu adds to it too.
- * @now: the real clock at the last probe.
+ * @excused: ticks that count for no function, until the next probe after a gap takes them.
+ * @now: the real clock at the last probe that was not a quick one.
  * @values: the time and counts so far, without the probes' cost.
  * @last: the readings that @values stand at, plus cost that is yet to be subtracted.
  * @nested: the lane to use while this one is busy, or NULL.
@@ -194,6 +206,7 @@ struct agent_chunk {
  * @trigger_values: @values then.
  * @nr_seen: how many such have ended.
  * @slowest: the longest of them.
+ * @durations: of calls that have ended.
  */
 struct agent_lane {
 	__u64 busy;
@@ -201,6 +214,7 @@ struct agent_lane {
 	struct agent_table *table;
 	struct agent_chunk *chunk;
 	__u32 cpu;
+	__u32 nr_durations;
 	bool was_slow;
 	bool has_wrapped;
 	__u64 excused;
@@ -217,6 +231,7 @@ struct agent_lane {
 	__u64 trigger_values[AGENT_MAX_VALUES];
 	__u64 nr_seen;
 	__u64 slowest;
+	struct agent_duration durations[AGENT_MAX_DURATIONS];
 };
 
 /* A call that was under way before the thread's first probe. */
@@ -266,7 +281,7 @@ struct agent_thread {
  * struct agent_settings
  * @nr_values: 1 plus the number of counters.
  * @max_chunks: of each ring, or 0 without a recording.
- * @gap: ticks without a probe in which a thread can have moved to another CPU.
+ * @gap: ticks without a probe in which a thread can have moved to another CPU, plus the most debt.
  * @costs: what is subtracted at each probe.
  * @max_debts: where less has passed than that, up to so much is subtracted later.
  * @slower_than: in ticks, for the recording.
@@ -274,16 +289,21 @@ struct agent_thread {
 struct agent_settings {
 	__u32 nr_values;
 	__u32 max_chunks;
-	__s64 gap;
+	__u64 gap;
 	__u64 costs[AGENT_WAIT][AGENT_MAX_VALUES];
 	__u64 max_debts[AGENT_MAX_VALUES];
 	__u64 slower_than;
 };
 
+#define AGENT_MODE_LOGS (1U << 0)
+#define AGENT_MODE_COUNTS (1U << 1)
+/* The recording has caught its call. */
+#define AGENT_MODE_STOPPED (1U << 2)
+
 /**
  * struct agent_header - the start of the ledger
  * @owner: a robust futex that xpmu holds, so that the kernel says when it has died.
- * @is_stopped: the recording has caught its call.
+ * @mode: AGENT_MODE_* bits.
  * @settings: from xpmu.
  * @used: bytes of the ledger.
  * @lost: probes that had no thread, no lane or no room.
@@ -298,7 +318,7 @@ struct agent_settings {
  */
 struct agent_header {
 	__u32 owner;
-	__u32 is_stopped;
+	__u32 mode;
 	struct agent_settings settings;
 	__u64 used __attribute__((aligned(64)));
 	__u64 lost;

@@ -50,6 +50,6 @@ void agent_end_trigger(struct agent_lane *lane, const struct agent_frame *frame)
 					 __ATOMIC_RELAXED))
 		return;
 	header->caught_ticks = lane->now;
-	__atomic_store_n(&header->is_stopped, 1, __ATOMIC_RELEASE);
+	__atomic_fetch_or(&header->mode, AGENT_MODE_STOPPED, __ATOMIC_RELEASE);
 	agent_ring_doorbell();
 }

@@ -28,7 +28,7 @@ bool agent_start_stack(struct agent_lane *lane, const struct agent_seed *seeds)
 	lane->top = bottom;
 	for (; seeds; seeds = seeds->next)
 		agent_push(lane, seeds->cfa, lane->top->function, seeds->function,
-			   AGENT_FRAME_PARTIAL, AGENT_EVENT_SEED, agent_nr_values());
+			   AGENT_FRAME_PARTIAL, AGENT_EVENT_SEED);
 	return true;
 }
 
@@ -99,7 +99,7 @@ bool agent_return_to(struct agent_lane *lane, __u64 cfa, __u32 function)
 static void end_call(struct agent_lane *lane)
 {
 	if (lane->top->depth)
-		agent_pop(lane, lane->top, AGENT_EVENT_EXIT, agent_nr_values());
+		agent_pop(lane, lane->top, AGENT_EVENT_EXIT);
 }
 
 /* Returns the flags of a call at @cfa, which is neither below the top one nor its tail call. */
@@ -125,19 +125,21 @@ static __u32 make_way(struct agent_lane *lane, __u64 cfa)
 	return top->cfa < cfa ? AGENT_FRAME_FIBRE : 0;
 }
 
-void agent_enter_unnested(struct agent_lane *lane, __u64 cfa, __u32 function)
+void agent_begin_call(struct agent_lane *lane, __u64 cfa, __u32 function)
 {
 	const __u32 jump = AGENT_FRAME_JUMPED | AGENT_FRAME_GONE;
 	const __u32 repeat = AGENT_FRAME_JUMPED_TO | AGENT_FRAME_OUTERMOST;
 	const struct agent_frame *top = lane->top;
 	__u32 caller = top->function, flags = AGENT_FRAME_JUMPED_TO;
 
-	if (top->cfa != cfa || (top->flags & jump) != AGENT_FRAME_JUMPED) {
+	if (top->cfa > cfa) {
+		flags = 0;
+	} else if (top->cfa != cfa || (top->flags & jump) != AGENT_FRAME_JUMPED) {
 		flags = make_way(lane, cfa);
 		caller = lane->top->function;
 	} else if ((top->flags & repeat) == AGENT_FRAME_JUMPED_TO) {
 		/* Functions that tail-call each other for ever keep one frame each. */
 		end_call(lane);
 	}
-	agent_push(lane, cfa, caller, function, flags, AGENT_EVENT_ENTER, agent_nr_values());
+	agent_push(lane, cfa, caller, function, flags, AGENT_EVENT_ENTER);
 }

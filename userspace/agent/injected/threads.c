@@ -27,8 +27,9 @@ static void remember(struct agent_thread *thread, __u64 pointer)
 	}
 }
 
-struct agent_thread *agent_find_thread(__u64 pointer)
+struct agent_thread *agent_find_thread(void)
 {
+	__u64 pointer = agent_thread_pointer();
 	struct agent_thread *thread;
 	long tid;
 
@@ -56,13 +57,13 @@ static bool start_lane(struct agent_thread *thread, struct agent_lane *lane)
 
 	lane->cpu = agent_cpu();
 	lane->now = seeds ? thread->start : now;
-	lane->last[0] = seeds ? thread->start : now - lane->excused;
+	lane->last[0] = lane->now;
 	if (agent_header()->settings.max_chunks)
 		agent_next_chunk(lane);
 	if (!agent_start_stack(lane, seeds))
 		return false;
 	agent_read_counters(thread, lane->last);
-	lane->excused += agent_ticks() - now;
+	lane->last[0] += agent_ticks() - now;
 	return true;
 }
 

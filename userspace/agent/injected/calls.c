@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Beginning and ending a call, with whatever that needs allocated. */
+#include "frames.h"
+
+static void log_event(struct agent_lane *lane, const struct agent_frame *frame,
+		      enum agent_event_kind kind)
+{
+	if (!lane->chunk)
+		return;
+	if (agent_chunk_is_full(lane->chunk, agent_nr_values()))
+		agent_next_chunk(lane);
+	agent_write_event(lane, frame, kind, lane->now, agent_nr_values());
+}
+
+struct agent_frame *agent_push(struct agent_lane *lane, __u64 cfa, __u32 caller, __u32 function,
+			       __u32 flags, enum agent_event_kind kind)
+{
+	struct agent_edge *edge = agent_get_edge(lane, caller, function);
+	struct agent_frame *frame = lane->top;
+
+	if (!edge)
+		return NULL;
+	for (; frame->is_last; frame = lane->top) {
+		if (!agent_grow_stack(lane))
+			return NULL;
+	}
+	frame = agent_open_frame(lane, frame, edge, cfa, flags, agent_nr_values());
+	log_event(lane, frame, kind);
+	if (kind != AGENT_EVENT_ENTER)
+		return frame;
+	edge->entries++;
+	if (edge->tally->is_trigger)
+		agent_begin_trigger(lane);
+	return frame;
+}
+
+static __u64 *find_bucket(struct agent_lane *lane, struct agent_duration duration)
+{
+	unsigned int bucket = agent_bucket_of(duration.ticks);
+	__u32 *block = &duration.edge->tally->blocks[bucket / AGENT_BUCKETS_PER_BLOCK];
+	char *ledger = (char *)agent_header();
+
+	if (unlikely(!*block)) {
+		char *calls = agent_allocate(lane, AGENT_BUCKETS_PER_BLOCK * sizeof(__u64));
+
+		if (!calls)
+			return NULL;
+		*block = calls - ledger;
+	}
+	return (__u64 *)(ledger + *block) + bucket % AGENT_BUCKETS_PER_BLOCK;
+}
+
+/* All addresses are found before any is stored to. */
+static COLD void count_durations(struct agent_lane *lane)
+{
+	__u64 *buckets[AGENT_MAX_DURATIONS];
+
+	lane->was_slow = true;
+	for (unsigned int i = 0; i < AGENT_MAX_DURATIONS; i++) {
+		struct agent_duration duration = lane->durations[i];
+
+		buckets[i] = find_bucket(lane, duration);
+		if (unlikely(duration.ticks < duration.edge->min))
+			duration.edge->min = duration.ticks;
+		if (unlikely(duration.ticks > duration.edge->max))
+			duration.edge->max = duration.ticks;
+	}
+	for (unsigned int i = AGENT_MAX_DURATIONS; i--;) {
+		lane->nr_durations = i;
+		signal_barrier();
+		if (buckets[i])
+			++*buckets[i];
+	}
+}
+
+static void add_duration(struct agent_lane *lane, const struct agent_frame *frame)
+{
+	if (lane->nr_durations >= AGENT_MAX_DURATIONS)
+		count_durations(lane);
+	agent_add_duration(lane, lane->nr_durations % AGENT_MAX_DURATIONS, frame);
+}
+
+void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_event_kind kind)
+{
+	agent_close_frame(lane, frame, agent_nr_values());
+	if (kind == AGENT_EVENT_PARK) {
+		frame->edge->parked++;
+	} else {
+		frame->edge->exits++;
+		if (!(frame->flags & AGENT_FRAME_PARTIAL))
+			add_duration(lane, frame);
+	}
+	log_event(lane, frame, kind);
+	if (frame->flags & AGENT_FRAME_TRIGGER)
+		agent_end_trigger(lane, frame);
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * The usual probe: of a known thread, in step with the stack, with no counters and nothing to
+ * allocate. It calls nothing, so that it saves few registers. Whatever else it meets, it changes
+ * nothing and passes on to agent_probe().
+ */
+#include "frames.h"
+
+HOT struct agent_lane *claim_lane(const struct agent_header *header, __u64 cfa)
+{
+	__u64 pointer = agent_thread_pointer();
+	struct agent_thread *thread = header->slots[agent_hash(pointer, AGENT_SLOT_BITS)];
+
+	if (unlikely(!thread || thread->pointer != pointer || thread->lane.busy))
+		return NULL;
+	thread->lane.busy = cfa;
+	signal_barrier();
+	return &thread->lane;
+}
+
+/* The time since the last probe, less this one's cost. Fails after a gap, or with too much debt. */
+HOT bool find_time(const struct agent_lane *lane, const struct agent_settings *settings,
+		   enum agent_probe probe, __u64 now, __u64 *kept)
+{
+	__s64 passed = now - lane->last[0] - settings->costs[probe][0];
+
+	*kept = passed > 0 ? passed : 0;
+	return passed + settings->max_debts[0] <= settings->gap;
+}
+
+HOT void spend_time(struct agent_lane *lane, const struct agent_settings *settings,
+		    enum agent_probe probe, const struct agent_frame *top, __u64 kept)
+{
+	lane->last[0] += settings->costs[probe][0] + kept;
+	agent_spend(lane, top, 0, kept);
+}
+
+HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa,
+	       __u32 function, bool logs)
+{
+	struct agent_frame *top = lane->top;
+	struct agent_edge *edge;
+	__u64 now, kept;
+
+	if (unlikely(cfa >= top->cfa || top->is_last))
+		return false;
+	edge = (void *)*agent_look_up(lane->table, top->function, function, lane->cpu);
+	if (unlikely(!edge || (logs && edge->tally->is_trigger)))
+		return false;
+	now = agent_ticks();
+	if (unlikely(!find_time(lane, settings, AGENT_ENTER, now, &kept)))
+		return false;
+	spend_time(lane, settings, AGENT_ENTER, top, kept);
+	edge->entries++;
+	top = agent_open_frame(lane, top, edge, cfa, 0, 1);
+	if (logs)
+		agent_write_event(lane, top, AGENT_EVENT_ENTER, now, 1);
+	return true;
+}
+
+HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, bool logs)
+{
+	const __u32 unusual = AGENT_FRAME_PARTIAL | AGENT_FRAME_JUMPED_TO | AGENT_FRAME_TRIGGER;
+	struct agent_frame *top = lane->top;
+	__u32 nr_durations = lane->nr_durations;
+	__u64 now, kept;
+
+	if (unlikely(top->cfa != cfa || top->flags & unusual ||
+		     nr_durations >= AGENT_MAX_DURATIONS))
+		return false;
+	now = agent_ticks();
+	if (unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
+		return false;
+	spend_time(lane, settings, AGENT_EXIT, top, kept);
+	top->edge->exits++;
+	agent_add_duration(lane, nr_durations, top);
+	agent_close_frame(lane, top, 1);
+	if (logs)
+		agent_write_event(lane, top, AGENT_EVENT_EXIT, now, 1);
+	return true;
+}
+
+/* Nothing begins or ends, so the clock need not be read. */
+HOT bool go_on(struct agent_lane *lane, const struct agent_settings *settings,
+	       enum agent_probe probe, __u64 cfa, __u32 function)
+{
+	if (unlikely(lane->top->cfa != cfa))
+		return false;
+	if (probe == AGENT_TAIL)
+		agent_mark_jump(lane->top, function);
+	lane->last[0] += settings->costs[probe][0];
+	return true;
+}
+
+HOT void run(enum agent_probe probe, __u64 cfa, __u32 function, bool logs)
+{
+	const struct agent_header *header = agent_header();
+	struct agent_lane *lane = claim_lane(header, cfa);
+	bool is_done = false;
+
+	if (lane) {
+		if (logs && unlikely(!lane->chunk || agent_chunk_is_full(lane->chunk, 1)))
+			is_done = false;
+		else if (probe == AGENT_ENTER)
+			is_done = enter(lane, &header->settings, cfa, function, logs);
+		else if (probe == AGENT_EXIT)
+			is_done = leave(lane, &header->settings, cfa, logs);
+		else
+			is_done = go_on(lane, &header->settings, probe, cfa, function);
+		signal_barrier();
+		lane->busy = 0;
+	}
+	if (unlikely(!is_done))
+		agent_probe(cfa, function, probe);
+}
+
+#define DEFINE_PROBE(name, probe)                                                \
+	static COLD void name##_and_log(__u64 cfa, __u32 function)               \
+	{                                                                        \
+		run(probe, cfa, function, true);                                 \
+	}                                                                        \
+	void agent_##name(__u64 cfa, __u32 function)                             \
+	{                                                                        \
+		const struct agent_header *header = agent_header();              \
+		__u32 mode = header->mode;                                       \
+                                                                                 \
+		if (unlikely(!agent_is_owned(header) || mode > AGENT_MODE_LOGS)) \
+			agent_probe(cfa, function, probe);                       \
+		else if (unlikely(mode))                                         \
+			name##_and_log(cfa, function);                           \
+		else                                                             \
+			run(probe, cfa, function, false);                        \
+	}
+
+DEFINE_PROBE(enter, AGENT_ENTER)
+DEFINE_PROBE(exit, AGENT_EXIT)
+DEFINE_PROBE(tail, AGENT_TAIL)
+DEFINE_PROBE(resume, AGENT_RESUME)
