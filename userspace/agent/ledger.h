@@ -12,9 +12,6 @@
 #include "userspace/functions/profile.h"
 #include "userspace/lib/cpu/cpu.h"
 
-/* Only the pages that are used take memory. */
-#define LEDGER_SIZE (1ULL << 30)
-
 size_t agent_image_size(void);
 
 /*
@@ -70,7 +67,7 @@ struct ledger_thread {
 };
 
 /* The task must be stopped for these four. Probes on a task that was not added are lost. */
-int ledger_add_thread(struct ledger *ledger, const struct ledger_thread *thread);
+int ledger_add_thread(struct ledger *ledger, const struct ledger_thread *added);
 
 /* Notes a call that is under way, outermost first. It counts as no entry. */
 int ledger_seed_frame(struct ledger *ledger, __u32 index, __u64 cfa, __u32 function);

@@ -13,10 +13,9 @@
 #include "recording.h"
 #include "userspace/lib/error.h"
 
-_Static_assert(LEDGER_SIZE == AGENT_LEDGER_SIZE && PROFILE_MAX_VALUES == AGENT_MAX_VALUES &&
-		       RECORDING_MAX_TRIGGERS == AGENT_MAX_TRIGGERS &&
-		       PROFILE_NONE == AGENT_NO_FUNCTION,
-	       "both sides agree");
+// NOLINTNEXTLINE(misc-redundant-expression)
+_Static_assert(PROFILE_MAX_VALUES == AGENT_MAX_VALUES && PROFILE_NONE == AGENT_NO_FUNCTION,
+	       "the agent's sums are a profile's");
 
 /**
  * struct ledger_setup

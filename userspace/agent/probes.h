@@ -14,6 +14,10 @@
 
 #define AGENT_NO_FUNCTION 0xffffffffU
 
+/* Of the memory that the agent shares with xpmu. Only the pages that are used take any. */
+#define LEDGER_SIZE (1ULL << 30)
+#define RECORDING_MAX_TRIGGERS 1024
+
 enum agent_probe {
 	/* Before a function's first instruction, after any endbr64 or bti. */
 	AGENT_ENTER,

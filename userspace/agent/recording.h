@@ -9,7 +9,6 @@
 
 #include "ledger.h"
 
-#define RECORDING_MAX_TRIGGERS 1024
 #define RECORDING_MAX_BUFFER (LEDGER_SIZE / 2)
 
 /* It began before the span, or before what its thread's ring still held. */

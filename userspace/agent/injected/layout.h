@@ -13,11 +13,9 @@
 
 #include "userspace/agent/probes.h"
 
-#define AGENT_LEDGER_SIZE (1ULL << 30)
 #define AGENT_MAX_COUNTERS 4
 /* The time in ticks, and then each counter. */
 #define AGENT_MAX_VALUES (1 + AGENT_MAX_COUNTERS)
-#define AGENT_MAX_TRIGGERS 1024
 #define AGENT_MAX_LANES 8
 #define AGENT_SLOT_BITS 12
 #define AGENT_PARKED_BITS 18
@@ -327,7 +325,7 @@ struct agent_header {
 	__u64 caught_ticks;
 	struct agent_thread *threads;
 	__u32 nr_triggers;
-	__u32 triggers[AGENT_MAX_TRIGGERS];
+	__u32 triggers[RECORDING_MAX_TRIGGERS];
 	struct agent_thread *slots[1 << AGENT_SLOT_BITS];
 	struct agent_parked parked[1 << AGENT_PARKED_BITS];
 };
@@ -345,7 +343,7 @@ static inline __u64 agent_reserve(struct agent_header *header, __u64 size)
 
 	size = (size + 63) & ~63ULL;
 	offset = __atomic_fetch_add(&header->used, size, __ATOMIC_RELAXED);
-	return size < AGENT_LEDGER_SIZE && offset <= AGENT_LEDGER_SIZE - size ? offset : 0;
+	return size < LEDGER_SIZE && offset <= LEDGER_SIZE - size ? offset : 0;
 }
 
 #endif
