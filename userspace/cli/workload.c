@@ -16,6 +16,7 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNALLED 128
+#define EXEC_POLL_MS 20
 
 /* What this program was started with, and a command is to be started with too. */
 static struct {
@@ -120,24 +121,57 @@ void cli_workload_target(const struct cli_workload *workload, struct xpmu_sessio
 		options->flags |= XPMU_SESSION_ON_EXEC;
 }
 
-void cli_workload_start(struct cli_workload *workload)
+/* Returns a CLD_* code, or 0. A tracer is told of stops too, which must not be used up. */
+static int peek_at_command(const struct cli_workload *workload)
+{
+	siginfo_t info = { 0 };
+
+	waitid(P_PID, workload->child, &info, WEXITED | WNOHANG | WNOWAIT);
+	return info.si_code;
+}
+
+static void check_exec(struct cli_workload *workload)
 {
 	int error;
 
-	workload->start_ns = xpmu_clock_ns();
-	if (!workload->child)
-		return;
-	send(workload->child_fd, "", 1, MSG_NOSIGNAL);
 	if (read(workload->child_fd, &error, sizeof(error)) == sizeof(error)) {
 		waitpid(workload->child, NULL, 0);
 		errx(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
 		     workload->argv[0], strerror(error));
 	}
 	close(workload->child_fd);
+	workload->child_fd = -1;
+}
+
+void cli_workload_start(struct cli_workload *workload)
+{
+	struct pollfd answer = { workload->child_fd, POLLIN, 0 };
+
+	workload->start_ns = xpmu_clock_ns();
+	if (!workload->child)
+		return;
+	send(workload->child_fd, "", 1, MSG_NOSIGNAL);
+	/* A traced command that gets a signal before its exec waits for us. */
+	while (poll(&answer, 1, EXEC_POLL_MS) <= 0) {
+		if (peek_at_command(workload) == CLD_TRAPPED)
+			return;
+	}
+	check_exec(workload);
+}
+
+static bool reap_command(struct cli_workload *workload)
+{
+	int code = peek_at_command(workload);
+
+	if (!code || code == CLD_TRAPPED)
+		return false;
+	if (workload->child_fd >= 0)
+		check_exec(workload);
+	return waitpid(workload->child, &workload->wait_status, 0) > 0;
 }
 
 /* Returns whether the run has ended. */
-static bool take_signals(struct cli_workload *workload)
+static bool take_signals(struct cli_workload *workload, bool *had_sigchld)
 {
 	struct signalfd_siginfo info;
 
@@ -145,15 +179,15 @@ static bool take_signals(struct cli_workload *workload)
 		/* A key on the terminal has signalled the command as well. */
 		bool from_key = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
 
-		if (info.ssi_signo == SIGCHLD)
+		if (info.ssi_signo == SIGCHLD) {
+			*had_sigchld = true;
 			continue;
+		}
 		workload->interrupted = true;
 		if (workload->child && (!from_key || getpgid(workload->child) != getpgrp()))
 			kill(workload->child, info.ssi_signo);
 	}
-	if (!workload->child)
-		return workload->interrupted;
-	return waitpid(workload->child, &workload->wait_status, WNOHANG) > 0;
+	return workload->child ? reap_command(workload) : workload->interrupted;
 }
 
 /* Returns when the duration will be over, or XPMU_U64_MAX if that is not ahead. */
@@ -185,6 +219,7 @@ enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 de
 			MIN(enforce_duration(workload, now_ns), deadline_ns ?: XPMU_U64_MAX);
 		__u64 left_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
 		struct timespec left = { left_ns / XPMU_NS_PER_S, left_ns % XPMU_NS_PER_S };
+		bool had_sigchld = false;
 
 		if (workload->timed_out && !workload->child)
 			return CLI_ENDED;
@@ -193,9 +228,9 @@ enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 de
 				continue;
 			err(EXIT_FAILURE, "cannot wait");
 		}
-		if ((fds[0].revents && take_signals(workload)) || fds[1].revents)
+		if ((fds[0].revents && take_signals(workload, &had_sigchld)) || fds[1].revents)
 			return CLI_ENDED;
-		if (fds[2].revents)
+		if (fds[2].revents || (had_sigchld && fd >= 0))
 			return CLI_READABLE;
 		if (!left_ns)
 			return CLI_DEADLINE;

@@ -64,7 +64,10 @@ void cli_workload_target(const struct cli_workload *workload, struct xpmu_sessio
 /* If the command cannot be run, this ends the program as a shell would, with 127 or 126. */
 void cli_workload_start(struct cli_workload *workload);
 
-/* Also wakes for @fd, unless that is -1, and at @deadline_ns of CLOCK_MONOTONIC, unless that is 0. */
+/*
+ * Also wakes for @fd, unless that is -1, and at @deadline_ns of CLOCK_MONOTONIC, unless that is 0.
+ * A SIGCHLD, which this takes from a tracer's @fd, gives CLI_READABLE too.
+ */
 enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 deadline_ns);
 
 /* After CLI_ENDED: the status to exit with. That is the command's, or 128 plus its signal. */
