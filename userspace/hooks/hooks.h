@@ -18,6 +18,7 @@ struct tracee;
  * @index: in the profile's threads.
  * @module: the function's.
  * @function: its index there.
+ * @bias: is added to the addresses of its file.
  * @cfa: of the call.
  */
 struct hooks_arrival {
@@ -25,6 +26,7 @@ struct hooks_arrival {
 	__u32 index;
 	const struct hooks_module *module;
 	size_t function;
+	__u64 bias;
 	__u64 cfa;
 };
 
@@ -39,7 +41,8 @@ struct hooks_arrival {
  * @choose: is asked once for each module. It sets each function's &enum plan_wish, which starts as
  *	PLAN_HOOK.
  * @notify: is told, once each, why a process or a file is not hooked as asked; or is NULL.
- * @arrive: is told of each arrival, after which the process goes on; or is NULL.
+ * @arrive: is told of each arrival, after which the process goes on; or is NULL. If it returns 1, the
+ *	thread stays stopped and traced, and is its own: it calls hooks_finish(), and then detaches.
  * @data: for those three.
  */
 struct hooks_options {
@@ -95,6 +98,9 @@ int hooks_update(struct hooks *hooks);
 
 /* Restores the code of whatever still runs, lets go of it, and completes the profile's sums. */
 int hooks_finish(struct hooks *hooks);
+
+/* How many processes with hooks still run. */
+size_t hooks_count_hooked(const struct hooks *hooks);
 
 const struct hooks_module *hooks_modules(const struct hooks *hooks);
 

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+/* A stream of signals must not keep the caller from its own deadlines. */
+#define MAX_EVENTS_AT_ONCE 64
+
+void hooks_notify(struct hooks *hooks, int error, const char *subject, const char *outcome)
+{
+	char *text, **notice;
+
+	if (!error || error == -ESRCH || hooks->error || !hooks->options->notify ||
+	    asprintf(&text, "%s %s: %s", subject, outcome, xpmu_error()) < 0)
+		return;
+	for (size_t i = 0; i < hooks->nr_notices; i++) {
+		if (!strcmp(hooks->notices[i], text)) {
+			free(text);
+			return;
+		}
+	}
+	hooks->options->notify(text, hooks->options->data);
+	notice = xpmu_append(hooks->notices, hooks->nr_notices);
+	if (notice)
+		*notice = text;
+	else
+		free(text);
+}
+
+void hooks_fail(struct hooks *hooks, int error)
+{
+	if (!error || hooks->error)
+		return;
+	hooks->error = error;
+	snprintf(hooks->message, sizeof(hooks->message), "%s", xpmu_error());
+}
+
+static int take_error(struct hooks *hooks)
+{
+	int error = hooks->error;
+
+	hooks->error = 0;
+	return error ? xpmu_fail(error, "%s", hooks->message) : 0;
+}
+
+static void get_sigchld(sigset_t *signals)
+{
+	sigemptyset(signals);
+	sigaddset(signals, SIGCHLD);
+}
+
+static void block_sigchld(void)
+{
+	sigset_t signals;
+
+	get_sigchld(&signals);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+}
+
+/* Makes hooks_fd() readable, and has the caller look at its child. */
+static void call_again(void)
+{
+	kill(getpid(), SIGCHLD);
+}
+
+static bool watch(const struct hooks *hooks, int fd)
+{
+	return !epoll_ctl(hooks->poll_fd, EPOLL_CTL_ADD, fd,
+			  &(struct epoll_event){ .events = EPOLLIN });
+}
+
+int hooks_create(const struct hooks_options *options, struct profile *profile,
+		 struct hooks **created)
+{
+	struct hooks *hooks;
+	sigset_t signals;
+
+	hooks = calloc(1, sizeof(*hooks));
+	if (!hooks)
+		return xpmu_no_memory();
+	get_sigchld(&signals);
+	hooks->options = options;
+	hooks->profile = profile;
+	hooks->modules.options = options;
+	hooks->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	hooks->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	hooks->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (!watch(hooks, hooks->signal_fd) || !watch(hooks, hooks->event_fd)) {
+		int error = xpmu_fail(-errno, "cannot watch for events: %m");
+
+		hooks_free(hooks);
+		return error;
+	}
+	*created = hooks;
+	return 0;
+}
+
+int hooks_follow(struct hooks *hooks, pid_t child)
+{
+	struct space *space = space_create(hooks);
+	int error;
+
+	block_sigchld();
+	error = space ? attach_thread(space, child, child, ROLE_COMMAND) : xpmu_no_memory();
+	if (error)
+		return xpmu_fail(error, "cannot trace the command: %s", xpmu_error());
+	hooks->command = child;
+	return 0;
+}
+
+int hooks_attach(struct hooks *hooks, pid_t pid)
+{
+	int error;
+
+	block_sigchld();
+	error = attach_process(hooks, pid);
+	call_again();
+	return take_error(hooks) ?: error;
+}
+
+int hooks_fd(const struct hooks *hooks)
+{
+	return hooks->poll_fd;
+}
+
+static void start(struct space *space)
+{
+	int error = agent_prepare(space, space->tasks->tracee.tid) ?: agent_install(space);
+
+	hooks_notify(space->hooks, error, space_name(space), "is not hooked");
+	space->is_due = false;
+	space_resume(space);
+}
+
+/* Returns whether it did something, and so may have taken a SIGCHLD or made more work. */
+static bool tend_spaces(struct hooks *hooks)
+{
+	struct space *space, *next;
+	bool has_worked = false;
+
+	for (space = hooks->spaces; space; space = next) {
+		next = space->next;
+		if (!space->tasks) {
+			space_destroy(space);
+		} else if (space->is_due) {
+			start(space);
+			has_worked = true;
+		} else {
+			has_worked |= agent_serve(space);
+		}
+	}
+	return has_worked;
+}
+
+int hooks_update(struct hooks *hooks)
+{
+	int nr_events = 0;
+	eventfd_t count;
+
+	tracee_await_any(0);
+	eventfd_read(hooks->event_fd, &count);
+	while (nr_events < MAX_EVENTS_AT_ONCE && events_take_one(hooks))
+		nr_events++;
+	if (events_release_orphans(hooks) + tend_spaces(hooks) || nr_events == MAX_EVENTS_AT_ONCE ||
+	    hooks->command_has_ended)
+		call_again();
+	hooks->command_has_ended = false;
+	return take_error(hooks);
+}
+
+int hooks_finish(struct hooks *hooks)
+{
+	do {
+		while (hooks->spaces) {
+			struct space *space = hooks->spaces;
+
+			hooks_notify(hooks, agent_remove(space), space_name(space),
+				     "keeps its hooks, which do nothing now");
+			space_destroy(space);
+		}
+	} while (events_release_orphans(hooks));
+	while (hooks->newborn) {
+		tracee_detach(&hooks->newborn->tracee);
+		task_forget(hooks, hooks->newborn);
+	}
+	if (hooks->command)
+		call_again();
+	hooks->command = 0;
+	return take_error(hooks);
+}
+
+size_t hooks_count_hooked(const struct hooks *hooks)
+{
+	size_t count = 0;
+
+	for (const struct space *space = hooks->spaces; space; space = space->next)
+		count += space->tasks && (space->ledger || space->is_due);
+	return count;
+}
+
+const struct hooks_module *hooks_modules(const struct hooks *hooks)
+{
+	return hooks->modules.chosen;
+}
+
+void hooks_free(struct hooks *hooks)
+{
+	hooks_finish(hooks);
+	modules_free(&hooks->modules);
+	for (size_t i = 0; i < hooks->nr_notices; i++)
+		free(hooks->notices[i]);
+	free(hooks->notices);
+	close(hooks->poll_fd);
+	close(hooks->signal_fd);
+	close(hooks->event_fd);
+	free(hooks);
+}
