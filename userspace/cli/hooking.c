@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "driver/model/env.h"
+#include "hooking.h"
+#include "userspace/capture/run.h"
+
+/* An exit at any step takes the hooks out, and an unfinished capture away. */
+static struct cli_hooking *unclosed;
+
+static void close_at_exit(void)
+{
+	if (unclosed)
+		cli_hooking_close(unclosed);
+}
+
+int cli_hooking_exclude(struct cli_hooking *hooking, struct symbols_module *module, __u8 *wishes)
+{
+	size_t count = symbols_info(module)->nr_functions;
+	bool *excluded = calloc(count + 1, sizeof(*excluded));
+	int error = excluded ? exclusions_match(&hooking->exclusions, module, excluded) :
+			       xpmu_no_memory();
+
+	for (size_t i = 0; !error && i < count; i++) {
+		if (excluded[i])
+			wishes[i] = PLAN_LEAVE;
+	}
+	free(excluded);
+	return error;
+}
+
+static int choose_unexcluded(struct symbols_module *module, __u8 *wishes, void *hooking)
+{
+	return cli_hooking_exclude(hooking, module, wishes);
+}
+
+static void notify(const char *message, void *data)
+{
+	(void)data;
+	cli_warn_printable("%s", message);
+}
+
+const char *cli_hooking_parse_target(struct cli_hooking *hooking, int argc, char **argv,
+				     const struct cli_usage *usage, const struct cli_option *options)
+{
+	char **rest = cli_parse(argc, argv, usage, options);
+	const char *function = rest[0];
+
+	if (!function || !*function || !strcmp(rest[-1], "--"))
+		cli_usage_error("name a function, before any command");
+	rest[0] = argv[0];
+	hooking->workload.argv = cli_parse(argc - (int)(rest - argv), rest, usage, options);
+	return function;
+}
+
+static void check_options(const struct cli_hooking *hooking)
+{
+	if (!hooking->output || !strcmp(hooking->output, "-"))
+		cli_usage_error("give the capture a file name with -o FILE");
+	if (cli_workload_has_command(&hooking->workload) == !!hooking->workload.pid)
+		cli_usage_error("give either a command to run, or a process with -p PID");
+	for (size_t i = 0; i < hooking->symbol_paths.count; i++) {
+		const char *path = hooking->symbol_paths.items[i];
+		struct stat status;
+
+		if (stat(path, &status) || !S_ISDIR(status.st_mode))
+			cli_usage_error("--symbol-path takes a folder, and '%s' is none", path);
+	}
+}
+
+static void read_exclusions(struct cli_hooking *hooking)
+{
+	cli_check(exclusions_read_own(&hooking->exclusions));
+	for (size_t i = 0; i < hooking->exclude_files.count; i++)
+		cli_check(exclusions_read(&hooking->exclusions, hooking->exclude_files.items[i]));
+	for (size_t i = 0; i < hooking->excludes.count; i++) {
+		if (exclusions_add(&hooking->exclusions, hooking->excludes.items[i]) < 0)
+			cli_usage_error("--exclude: %s", xpmu_error());
+	}
+}
+
+void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
+{
+	struct hooks_options *options = &hooking->options;
+	struct capture_run *run = &hooking->profile.run;
+
+	check_options(hooking);
+	read_exclusions(hooking);
+	unclosed = hooking;
+	atexit(close_at_exit);
+
+	cli_check(capture_file_create(hooking->output, hooking->overwrite, &hooking->file));
+	cli_check(capture_run_describe(run, kind, hooking->workload.argv));
+	run->mode = hooking->mode;
+	if (hooking->workload.pid)
+		snprintf(run->target, sizeof(run->target), "process %d", hooking->workload.pid);
+	else
+		snprintf(run->target, sizeof(run->target), "the command");
+	cli_hooking_select(hooking);
+
+	options->modules = hooking->modules.items;
+	options->nr_modules = hooking->modules.count;
+	options->symbols.paths = hooking->symbol_paths.items;
+	options->symbols.nr_paths = hooking->symbol_paths.count;
+	options->setup = hooking->setup;
+	options->notify = notify;
+	if (!options->choose) {
+		options->choose = choose_unexcluded;
+		options->data = hooking;
+	}
+}
+
+void cli_hooking_start(struct cli_hooking *hooking)
+{
+	struct cli_workload *workload = &hooking->workload;
+
+	cli_check(hooks_create(&hooking->options, &hooking->profile, &hooking->hooks));
+	cli_workload_prepare(workload);
+	/* After the fork, for the command keeps its own. A size limit then acts as a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+	cli_check(workload->child ? hooks_follow(hooking->hooks, workload->child) :
+				    hooks_attach(hooking->hooks, workload->pid));
+	cli_workload_start(workload);
+	capture_run_set_start(&hooking->profile.run, workload->start_ns);
+}
+
+static void note_failure(struct cli_hooking *hooking)
+{
+	char *failure = hooking->profile.ending.failure;
+
+	cli_warn_printable("%s", xpmu_error());
+	if (!*failure)
+		xpmu_set_reason(failure, "%s", xpmu_error());
+}
+
+enum cli_event cli_hooking_wait(struct cli_hooking *hooking, __u64 deadline_ns)
+{
+	enum cli_event event =
+		cli_workload_wait(&hooking->workload, hooks_fd(hooking->hooks), deadline_ns);
+
+	hooking->has_ended = event == CLI_ENDED;
+	if (event != CLI_READABLE)
+		return event;
+	if (hooks_update(hooking->hooks) < 0) {
+		note_failure(hooking);
+		return CLI_ENDED;
+	}
+	return event;
+}
+
+void cli_hooking_stop(struct cli_hooking *hooking)
+{
+	hooking->profile.elapsed_ns = xpmu_clock_ns() - hooking->workload.start_ns;
+	if (hooks_finish(hooking->hooks) < 0)
+		note_failure(hooking);
+	cli_check(profile_numbering_create(hooks_modules(hooking->hooks), &hooking->numbering));
+}
+
+static void explain_nothing(const struct cli_hooking *hooking)
+{
+	const struct profile *profile = &hooking->profile;
+	const char *reason = "no program was seen to start";
+
+	if (profile->nr_functions)
+		reason = profile->functions[0].skipped;
+	else if (profile->nr_modules)
+		reason = *profile->modules[0].notice ?
+				 profile->modules[0].notice :
+				 "there are neither symbols nor unwind tables; try --symbol-path";
+	else if (hooking->options.process && hooking->modules.count)
+		reason = "nothing matched both --process and --module";
+	else if (hooking->options.process)
+		reason = "no program matched --process";
+	else if (hooking->modules.count)
+		reason = "no executable or library matched --module";
+
+	if (profile->nr_functions)
+		cli_warn_printable("no function could be hooked; the first, %s: %s",
+				   profile->functions[0].name, reason);
+	else
+		cli_warn_printable("no function could be hooked: %s", reason);
+}
+
+bool cli_hooking_describe(struct cli_hooking *hooking)
+{
+	const struct hooks_module *hooked = hooks_modules(hooking->hooks);
+	struct profile *profile = &hooking->profile;
+	size_t nr_hooked = 0;
+
+	cli_check(profile_describe(profile, hooked, &hooking->numbering));
+	for (size_t i = 0; i < profile->nr_modules; i++, hooked = hooked->next) {
+		const struct profile_module *module = &profile->modules[i];
+
+		nr_hooked += module->nr_hooked;
+		if (hooked->refusal)
+			continue;
+		if (*module->notice)
+			cli_warn_printable("%s: %s", basename(module->path), module->notice);
+		cli_warn_printable("%s: hooked %u of %u functions, from %s", basename(module->path),
+				   module->nr_hooked, module->nr_functions, module->source);
+	}
+	if (!nr_hooked)
+		explain_nothing(hooking);
+	return nr_hooked;
+}
+
+int cli_hooking_end(struct cli_hooking *hooking, bool failed)
+{
+	struct capture_ending *ending = &hooking->profile.ending;
+
+	while (!hooking->has_ended && hooking->workload.child)
+		hooking->has_ended = cli_workload_wait(&hooking->workload, -1, 0) == CLI_ENDED;
+	ending->exit_status = cli_workload_finish(&hooking->workload);
+	return (int)ending->exit_status ?: failed || *ending->failure;
+}
+
+void cli_hooking_close(struct cli_hooking *hooking)
+{
+	unclosed = NULL;
+	if (hooking->hooks)
+		hooks_free(hooking->hooks);
+	if (hooking->setup)
+		ledger_setup_free(hooking->setup);
+	capture_file_close(hooking->file);
+	profile_free(&hooking->profile);
+	exclusions_free(&hooking->exclusions);
+	cli_formulas_close(&hooking->formulas);
+	free(hooking->numbering.rows);
+	free(hooking->modules.items);
+	free(hooking->symbol_paths.items);
+	free(hooking->excludes.items);
+	free(hooking->exclude_files.items);
+	free(hooking->events.items);
+}
