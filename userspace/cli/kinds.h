@@ -5,3 +5,5 @@
  * same for `xpmu diff`.
  */
 COMPARED_KIND(counters)
+COMPARED_KIND(functions)
+KIND(callgraph)

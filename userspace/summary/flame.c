@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A capture has edges, not stacks. So each frame gets the share of its function's callees that it
+ * has of that function's time. A cycle of calls is laid out as a tree of its heaviest edges, with
+ * each of its functions once, so that every function's frames add up to its exclusive time.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "graph.h"
+#include "views.h"
+
+#define MAX_FRAMES 20000
+/* Of the edges that are looked at. A large cycle is laid out anew for each way into it. */
+#define MAX_STEPS 5000000
+#define COARSER 4
+
+struct node {
+	struct summary_frame frame;
+	__u32 parent;
+	bool enters_cycle;
+};
+
+/* A function of the cycle that is being laid out. @stamp tells which time that was. */
+struct member {
+	size_t stamp;
+	__u32 parent;
+	__u32 node;
+	double subtree_ns;
+};
+
+struct layout {
+	struct summary_graph graph;
+	struct node *nodes;
+	size_t nr_nodes;
+	double min_ns;
+	size_t steps;
+
+	struct member *members;
+	size_t stamp;
+	__u32 *order;
+	struct summary_call *heap;
+	size_t heap_size;
+};
+
+static void push(struct layout *layout, struct summary_call call)
+{
+	size_t at = layout->heap_size++;
+
+	for (; at && layout->heap[(at - 1) / 2].time_ns < call.time_ns; at = (at - 1) / 2)
+		layout->heap[at] = layout->heap[(at - 1) / 2];
+	layout->heap[at] = call;
+}
+
+static struct summary_call pop(struct layout *layout)
+{
+	struct summary_call *heap = layout->heap, top = heap[0], last = heap[--layout->heap_size];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < layout->heap_size; at = child) {
+		child += child + 1 < layout->heap_size &&
+			 heap[child + 1].time_ns > heap[child].time_ns;
+		if (heap[child].time_ns <= last.time_ns)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = last;
+	return top;
+}
+
+/* Prim's algorithm. Returns how many functions it put in @layout->order, each after its caller. */
+static size_t span_cycle(struct layout *layout, __u32 entry)
+{
+	struct member *members = layout->members;
+	size_t count = 0;
+
+	layout->stamp++;
+	push(layout, (struct summary_call){ 0, PROFILE_NONE, entry });
+	while (layout->heap_size) {
+		struct summary_call call = pop(layout);
+		const struct summary_vertex *vertex = &layout->graph.vertices[call.callee];
+
+		if (members[call.callee].stamp == layout->stamp)
+			continue;
+		members[call.callee] =
+			(struct member){ layout->stamp, call.caller, PROFILE_NONE, vertex->own_ns };
+		layout->order[count++] = call.callee;
+		layout->steps += vertex->first_outer - vertex->first;
+		for (size_t i = vertex->first; i < vertex->first_outer; i++) {
+			if (members[layout->graph.calls[i].callee].stamp != layout->stamp)
+				push(layout, layout->graph.calls[i]);
+		}
+	}
+	for (size_t i = count; i-- > 1;)
+		members[members[layout->order[i]].parent].subtree_ns +=
+			members[layout->order[i]].subtree_ns;
+	return count;
+}
+
+/* PROFILE_NONE if it is left out. */
+static __u32 add_node(struct layout *layout, struct node node)
+{
+	if (node.parent == PROFILE_NONE || node.frame.inclusive_ns < layout->min_ns ||
+	    layout->nr_nodes == MAX_FRAMES)
+		return PROFILE_NONE;
+	node.frame.depth = layout->nodes[node.parent].frame.depth + 1;
+	if (node.frame.depth == SUMMARY_MAX_DEPTH)
+		return PROFILE_NONE;
+	layout->nodes[layout->nr_nodes] = node;
+	return layout->nr_nodes++;
+}
+
+static void expand(struct layout *layout, __u32 index)
+{
+	const struct summary_frame entry = layout->nodes[index].frame;
+	const struct summary_graph *graph = &layout->graph;
+	size_t count = span_cycle(layout, entry.function);
+	double whole_ns = layout->members[entry.function].subtree_ns;
+	double share = whole_ns ? entry.inclusive_ns / whole_ns : 0;
+	struct node node = { .frame.is_estimated = entry.is_estimated ||
+						   graph->vertices[entry.function].nr_callers > 1 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct summary_vertex *vertex = &graph->vertices[layout->order[i]];
+		struct member *member = &layout->members[layout->order[i]];
+
+		member->node = index;
+		if (i) {
+			node.frame.function = layout->order[i];
+			node.frame.inclusive_ns = share * member->subtree_ns;
+			node.parent = layout->members[member->parent].node;
+			node.enters_cycle = false;
+			member->node = add_node(layout, node);
+		}
+		if (member->node == PROFILE_NONE)
+			continue;
+		layout->nodes[member->node].frame.exclusive_ns = share * vertex->exclusive_ns;
+		node.parent = member->node;
+		node.enters_cycle = true;
+		for (size_t call = vertex->first_outer; call < vertex->end; call++) {
+			node.frame.function = graph->calls[call].callee;
+			node.frame.inclusive_ns = share * (double)graph->calls[call].time_ns;
+			if (add_node(layout, node) == PROFILE_NONE)
+				break;
+		}
+	}
+}
+
+/* Node 0 is the root, one level above the first frames. Returns whether all that counts had room. */
+static bool lay_out(struct layout *layout)
+{
+	const struct summary_graph *graph = &layout->graph;
+
+	layout->nodes[0] = (struct node){
+		{ graph->root, -1, graph->vertices[graph->root].own_ns, 0, false }, 0, true
+	};
+	layout->nr_nodes = 1;
+	layout->steps = 0;
+	for (size_t i = 0; i < layout->nr_nodes; i++) {
+		if (layout->nodes[i].enters_cycle)
+			expand(layout, i);
+		if (layout->nr_nodes == MAX_FRAMES || layout->steps > MAX_STEPS + graph->nr_calls)
+			return false;
+	}
+	return true;
+}
+
+static int list_frames(const struct layout *layout, struct summary_flame *flame)
+{
+	struct summary_branch *branches = calloc(layout->nr_nodes, sizeof(*branches));
+	int error;
+
+	flame->frames = calloc(layout->nr_nodes, sizeof(*flame->frames));
+	for (size_t i = 0; branches && i < layout->nr_nodes; i++)
+		branches[i] = (struct summary_branch){ layout->nodes[i].parent, 0,
+						       layout->nodes[i].frame.inclusive_ns };
+	error = branches && flame->frames ? summary_place_branches(branches, layout->nr_nodes) :
+					    xpmu_no_memory();
+	for (size_t i = 1; !error && i < layout->nr_nodes; i++, flame->count++)
+		flame->frames[branches[i].place] = layout->nodes[i].frame;
+	free(branches);
+	return error;
+}
+
+int summary_flame(const struct summary *summary, double min_percent, struct summary_flame *flame)
+{
+	struct layout layout = {};
+	int error = summary_graph_build(summary, &layout.graph);
+
+	*flame = (struct summary_flame){ .min_percent = fmax(min_percent, 1e-4) };
+	layout.nodes = calloc(MAX_FRAMES, sizeof(*layout.nodes));
+	layout.members = calloc(layout.graph.root + 1, sizeof(*layout.members));
+	layout.order = calloc(layout.graph.root + 1, sizeof(*layout.order));
+	layout.heap = calloc(layout.graph.nr_calls + 1, sizeof(*layout.heap));
+	if (!layout.nodes || !layout.members || !layout.order || !layout.heap)
+		error = xpmu_no_memory();
+	while (!error) {
+		layout.min_ns = fmax((double)summary->time_ns, 1) * flame->min_percent / 100;
+		if (lay_out(&layout))
+			break;
+		flame->min_percent *= COARSER;
+	}
+	error = error ?: list_frames(&layout, flame);
+	summary_graph_free(&layout.graph);
+	free(layout.nodes);
+	free(layout.members);
+	free(layout.order);
+	free(layout.heap);
+	return error;
+}
