@@ -161,14 +161,14 @@ static int read_symbols(struct listing *listing, const char **origin)
 	return MIN(MIN(found, 0) ?: add_symbols(listing, module->file.elf, ".dynsym"), 0);
 }
 
-/* GCC and LLVM name the blocks that they move out of a function so. */
+/* GCC, LLVM and BOLT name the blocks that they move out of a function so. */
 static bool names_a_fragment(const char *name)
 {
 	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
 		if (!strncmp(dot, ".cold", 5) && (!dot[5] || dot[5] == '.') && dot > name &&
 		    dot[-1] != '.')
 			return true;
-		if (!strncmp(dot, ".__part.", 8) || !strcmp(dot, ".eh"))
+		if (!strncmp(dot, ".__part.", 8) || !strcmp(dot, ".eh") || !strcmp(dot, ".warm"))
 			return true;
 	}
 	return false;
