@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Test programs and their tools, and what each guest needs built.
 
-CLANG ?= clang
-BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
-
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 CHECK_SOURCES := $(wildcard tests/guest/test_*.c $(if $(SYSROOT),,tests/unit/test_*.c))
 BPF_SOURCES := $(wildcard tests/tools/*.bpf.c tests/bench/*.bpf.c)
@@ -16,10 +13,10 @@ tools_of = $(addprefix $(OUT)/tests/bin/,$(call name_of,$1))
 CHECK_PROGRAMS := $(CHECK_SOURCES:%.c=$(OUT)/%)
 TOOLS := $(call tools_of,$(TOOL_SOURCES))
 TOOLS32 := $(if $(SYSROOT),,$(call tools_of,$(TOOL32_SOURCES)))
-SKELETONS := $(patsubst %.bpf.c,$(OUT)/tests/include/%.skel.h,$(notdir $(BPF_SOURCES)))
+SKELETONS := $(call skeletons_of,$(BPF_SOURCES))
 
 # Expanded only when used, so that plain `make` does not need the tests' libraries.
-TEST_CFLAGS = -isystem $(OUT)/tests/include $(call pkg_cflags,check $(TEST_PKGS))
+TEST_CFLAGS = $(SKELETON_CFLAGS) $(call pkg_cflags,check $(TEST_PKGS))
 test_ldlibs = $(call pkg_libs,$($(@F)_PKGS) check $(TEST_PKGS)) $($(@F)_LIBS) $(TEST_LIBS) \
 	$(CLI_LDLIBS)
 
@@ -48,25 +45,10 @@ $(foreach model,$(MODELS),$(eval $(model): $(call model_objects,$(model))))
 $(MODELS):
 	$(call quiet,LD) $(link) -shared
 
-# Debian's gcc-multilib would supply <asm/*.h>, but it conflicts with the arm64 cross compiler.
-MULTIARCH_INCLUDE = -idirafter /usr/include/$(shell gcc -print-multiarch)
-
 $(TOOLS32): $(OUT)/tests/bin/%: tests/tools/%.c $(COMPILE_RECORD) $(FRAGMENTS)
 	$(call quiet,CC32) $(CC) -m32 -static $(call cflags_of,$<) $(MULTIARCH_INCLUDE) \
 		-MMD -MP -MF $(OUT)/obj/$*.d -o $@ $< $($*_LIBS)
 
-vpath %.bpf.c tests/tools tests/bench
-
-.SECONDARY: $(SKELETONS:.skel.h=.bpf.o)
-$(OUT)/tests/include/%.bpf.o: %.bpf.c $(COMPILE_RECORD)
-	$(call quiet,BPF) $(CLANG) -target bpf -O2 -g -Wall $(if $(WERROR),-Werror) -I. \
-		$(MULTIARCH_INCLUDE) -MMD -MP -MF $(OUT)/obj/$*.bpf.d -c -o $@ $<
-
-$(OUT)/tests/include/%.skel.h: $(OUT)/tests/include/%.bpf.o
-	$(call quiet,SKEL) { echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $*_bpf && \
-		echo '// NOLINTEND'; } >$@
-
-# Skeletons count as system headers, to keep warnings out of them, and -MMD leaves those out.
 $(call objects_of,$(CHECK_SOURCES) $(TOOL_SOURCES)): $(SKELETONS)
 
 .PHONY: programs programs-arm64 guest-6.1 guest-6.12 guest-debug

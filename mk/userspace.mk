@@ -58,7 +58,7 @@ $(LINK_RECORD): FORCE
 $(OUT)/obj/%.o: %.c $(COMPILE_RECORD) $(FRAGMENTS)
 	$(call quiet,CC) $(CC) $(call cflags_of,$<) -MMD -MP -c -o $@ $<
 
-include mk/assets.mk
+include mk/assets.mk mk/bpf.mk
 
 $(OUT)/lib/libxpmu.a: $(LIB_OBJECTS) $(LINK_RECORD)
 	$(call quiet,AR) rm -f $@ && $(AR) qcs $@ $(LIB_OBJECTS)
