@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <xpmu.h>
@@ -14,6 +15,7 @@
 #include "marks.h"
 
 #define PLAN_TIMEOUT_MS 2000
+#define LANE_TIMEOUT_MS 100
 /* How often a thread that marks makes sure that the recorder is alive. */
 #define POKE_NS 1000000000ULL
 /* It also wakes the recorder after this many records, under a third of the shortest ring. */
@@ -43,6 +45,7 @@ struct link {
 	struct xpmu_marks_plan plan;
 	struct xpmu_marks_session session;
 	unsigned int users;
+	__u32 lost;
 	bool is_dead;
 };
 
@@ -113,7 +116,8 @@ static bool poke(struct link *link, int fd)
 		struct cmsghdr header;
 		char room[CMSG_SPACE(sizeof(fd))];
 	} control = { .header = { CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS } };
-	struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 },
+	__u32 lost = load(link->lost);
+	struct msghdr message = { .msg_iov = &(struct iovec){ &lost, sizeof(lost) },
 				  .msg_iovlen = 1,
 				  .msg_control = &control,
 				  .msg_controllen = fd < 0 ? 0 : sizeof(control) };
@@ -352,6 +356,9 @@ static struct writer *new_writer(bool has_frames)
 		return writer;
 	madvise(writer->lane, XPMU_MARKS_LANE_BYTES, MADV_DONTFORK);
 	writer->lane->has_frames = has_frames;
+	prctl(PR_GET_NAME, writer->lane->thread_name);
+	/* Hundreds of threads that start at once can fill the socket. */
+	poll(&(struct pollfd){ current->socket.fd, POLLOUT, 0 }, 1, LANE_TIMEOUT_MS);
 	if (!poke(current, fd)) {
 		munmap(writer->lane, XPMU_MARKS_LANE_BYTES);
 		writer->lane = NULL;
@@ -369,7 +376,7 @@ static bool is_usable(const struct writer *writer)
 }
 
 /* With the lock held. Returns whether there is a lane to write to. */
-static bool renew(struct writer **writer, bool has_frames)
+static bool renew(struct writer **writer, bool has_frames, bool is_end)
 {
 	if (*writer && (*writer)->lane && load((*writer)->lane->is_closed))
 		store((*writer)->link->is_dead, true);
@@ -380,13 +387,17 @@ static bool renew(struct writer **writer, bool has_frames)
 	}
 	if (!*writer && current)
 		*writer = new_writer(has_frames);
+	if (*writer && !(*writer)->lane && is_end) {
+		store(current->lost, current->lost + 1);
+		poke(current, -1);
+	}
 	return *writer && (*writer)->lane;
 }
 
-static __attribute__((noinline)) struct writer *renew_own(void)
+static __attribute__((noinline)) struct writer *renew_own(bool is_end)
 {
 	struct manners manners = take_lock();
-	bool has_lane = renew(&own, false);
+	bool has_lane = renew(&own, false, is_end);
 
 	if (own && !has_key)
 		has_key = !pthread_key_create(&thread_key, end_thread);
@@ -396,11 +407,11 @@ static __attribute__((noinline)) struct writer *renew_own(void)
 	return has_lane ? own : NULL;
 }
 
-static struct writer *own_writer(void)
+static struct writer *own_writer(bool is_end)
 {
 	struct writer *writer = own;
 
-	return __builtin_expect(is_usable(writer), 1) ? writer : renew_own();
+	return __builtin_expect(is_usable(writer), 1) ? writer : renew_own(is_end);
 }
 
 static void measure(struct writer *writer, struct xpmu_marks_record *now)
@@ -452,7 +463,7 @@ static void emit(struct writer *writer, const struct xpmu_marks_record *start,
 
 void xpmu_marks_begin(const char *name)
 {
-	struct writer *writer = own_writer();
+	struct writer *writer = own_writer(false);
 	struct xpmu_marks_lane *lane;
 
 	if (!writer)
@@ -473,7 +484,7 @@ void xpmu_marks_begin(const char *name)
 
 void xpmu_marks_end(void)
 {
-	struct writer *writer = own_writer();
+	struct writer *writer = own_writer(true);
 	struct xpmu_marks_record now;
 	__u32 depth;
 
@@ -515,7 +526,7 @@ void xpmu_marks_frame(const char *name)
 {
 	struct manners manners = take_lock();
 
-	if (is_usable(frames) || renew(&frames, true))
+	if (is_usable(frames) || renew(&frames, true, true))
 		mark_frame(name ?: "frame");
 	drop_lock(manners);
 }

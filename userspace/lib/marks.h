@@ -5,6 +5,7 @@
  * A recorder listens on an abstract socket that is named after a process, for that process and its
  * descendants. A program looks for one at its first mark, and whenever its bell is rung. It gets a
  * plan, and then sends a lane for each thread that marks, and one for its frames.
+ * Each of its messages is a __u32: how many records it has lost in all for want of a lane.
  *
  * No descriptor goes the other way: a program reads counters with its own rights, or not at all.
  */
@@ -83,6 +84,7 @@ struct xpmu_marks_record {
  * @depth: how many brackets are open, or how many series of frames there are.
  * @has_frames: it holds the process's frames, rather than a thread's brackets.
  * @has_ended: the program writes no more; stored with release.
+ * @thread_name: as it was at the thread's first mark.
  * @program_pad: gives the recorder's fields a cache line of their own.
  * @tail: the slot that the recorder reads next; stored with release.
  * @is_closed: the recorder reads no more.
@@ -96,7 +98,8 @@ struct xpmu_marks_lane {
 	__u32 depth;
 	__u32 has_frames;
 	__u32 has_ended;
-	__u32 program_pad[27];
+	char thread_name[16];
+	__u32 program_pad[23];
 	__u32 tail;
 	__u32 is_closed;
 	__u32 recorder_pad[30];

@@ -127,6 +127,11 @@ static bool read_session(const struct xpmu_marks_session *session, struct xpmu_m
 	return true;
 }
 
+static bool is_task_clock(const struct xpmu_marks_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_TASK_CLOCK;
+}
+
 /*
  * The kernel updates the page whenever the thread gets a CPU. Until the next time, the thread's
  * clock keeps step with the wall's.
@@ -176,16 +181,20 @@ __u64 xpmu_marks_meter_read(struct xpmu_marks_meter *meter, struct xpmu_marks_re
 
 	now->measured = 0;
 	now->inexact = 0;
+	/* First too, so that a bracket which begins after a switch does not pay for the catching up. */
+	for (__u32 i = 0; i < plan->nr_events; i++) {
+		if (meter->pages[i] && is_task_clock(&plan->events[i]))
+			read_task_clock(meter, i, 0);
+	}
 	if (meter->session->fd < 0 || !read_session(meter->session, now))
 		now->start_ns = clock_ns(CLOCK_MONOTONIC);
 	for (__u32 i = 0; i < plan->nr_events; i++) {
-		const struct xpmu_marks_event *event = &plan->events[i];
 		__u32 slot = plan->nr_requests + i;
 
 		if (!meter->pages[i])
 			continue;
 		now->measured |= 1ULL << slot;
-		if (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_TASK_CLOCK)
+		if (is_task_clock(&plan->events[i]))
 			now->values[slot] = read_task_clock(meter, i, now->start_ns);
 		else if (!read_event(meter, i, &now->values[slot]))
 			broken |= 1ULL << slot;
