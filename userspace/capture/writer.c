@@ -68,6 +68,11 @@ int capture_writer_keep(struct capture_writer *writer)
 	return capture_file_keep(writer->file);
 }
 
+struct capture_file *capture_writer_file(const struct capture_writer *writer)
+{
+	return writer->file;
+}
+
 void capture_writer_close(struct capture_writer *writer)
 {
 	if (!writer)

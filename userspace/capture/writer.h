@@ -19,6 +19,9 @@ int capture_writer_create(const char *path, bool overwrite, struct capture_write
 int capture_writer_keep(struct capture_writer *writer);
 void capture_writer_close(struct capture_writer *writer);
 
+/* For the optional tables. */
+struct capture_file *capture_writer_file(const struct capture_writer *writer);
+
 /*
  * Sets @run's kind, writer and number of metrics. @metrics are those that it names, bound to
  * @counters, or NULL. Both must last as long as samples are added.
