@@ -7,7 +7,7 @@
 #include "counters.h"
 #include "driver/model/env.h"
 #include "formulas.h"
-#include "userspace/capture/recorder.h"
+#include "userspace/brackets/brackets.h"
 #include "workload.h"
 
 #define DEFAULT_PERIOD_NS (10 * XPMU_NS_PER_MS)
@@ -16,7 +16,8 @@ static const struct cli_usage usage = {
 	.synopsis = "-o FILE [OPTION...] [--] [COMMAND [ARGUMENT...]]",
 	.description =
 		"Samples counters into a capture while COMMAND runs, or until Ctrl-C. `xpmu report` and\n"
-		"`xpmu diff` read it, on any machine. COMMAND's exit status is passed on.",
+		"`xpmu diff` read it, on any machine. COMMAND's exit status is passed on.\n"
+		"The brackets and frames that the program marks with libxpmu are recorded too.",
 	.runs_command = true,
 };
 
@@ -25,6 +26,7 @@ struct job {
 	bool overwrite;
 	__u64 period_ns;
 	struct cli_list events;
+	struct cli_list functions;
 	struct cli_formulas formulas;
 	struct xpmu_context_options discovery;
 	struct cli_workload workload;
@@ -36,9 +38,12 @@ struct job {
 
 /* Not in the job, so that an exit before the command has started can take the file away. */
 static struct capture_recorder recorder;
+static struct brackets *brackets;
 
 static void close_recorder(void)
 {
+	brackets_close(brackets);
+	brackets = NULL;
 	free(recorder.run.metric_names);
 	free(recorder.run.metrics);
 	metrics_set_free(recorder.metrics);
@@ -64,6 +69,8 @@ static void parse(struct job *job, int argc, char **argv)
 		  &job->overwrite },
 		{ "frequency", 'F', "HZ", "samples a second; 100 by default", set_frequency,
 		  &job->period_ns },
+		{ "bracket", 0, "[MODULE:]FUNCTION",
+		  "record each call, with its counters; repeatable", cli_append, &job->functions },
 		CLI_EVENT_OPTION(&job->events),
 		CLI_METRIC_OPTIONS(&job->formulas),
 		CLI_WORKLOAD_OPTIONS(&job->workload),
@@ -75,6 +82,8 @@ static void parse(struct job *job, int argc, char **argv)
 	job->workload.argv = cli_parse(argc, argv, &usage, options);
 	if (!job->output || !strcmp(job->output, "-"))
 		cli_usage_error("give the capture a file name with -o FILE");
+	if (job->functions.count && !job->workload.pid && !cli_workload_has_command(&job->workload))
+		cli_usage_error("--bracket needs a command or --pid");
 }
 
 /* Without -M, the capture gets every metric that its counters allow. */
@@ -104,18 +113,44 @@ static void explain(struct job *job)
 	free(reasons);
 }
 
+static void print_warning(const char *message)
+{
+	warnx("%s", message);
+}
+
+static void open_brackets(const struct job *job)
+{
+	const struct cli_workload *workload = &job->workload;
+	const struct brackets_options options = {
+		.capture = job->output,
+		.selection = job->selection,
+		.mode = job->mode,
+		.root = workload->pid ?: workload->child,
+		.command = workload->child && !workload->pid ? workload->argv[0] : NULL,
+		.patterns = job->functions.items,
+		.nr_patterns = job->functions.count,
+		.warn = print_warning,
+	};
+
+	cli_check(brackets_open(&options, &brackets));
+}
+
 static void start(struct job *job)
 {
 	struct xpmu_session_options options = { .size = sizeof(options),
 						.mode = job->mode,
 						.period_ns = job->period_ns };
 
+	if (!job->workload.pid)
+		cli_check(brackets_prepare_command(job->functions.count));
 	cli_workload_prepare(&job->workload);
 	cli_workload_target(&job->workload, &options);
 	/* After the fork, for the command keeps its own. A size limit then acts as a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	cli_check(capture_writer_create(job->output, job->overwrite, &recorder.writer));
+	open_brackets(job);
 	cli_check(capture_recorder_start(&recorder, job->selection, options, job->workload.argv));
+	cli_check(brackets_start(brackets, &recorder));
 	cli_workload_start(&job->workload);
 	if (!cli_workload_has_command(&job->workload))
 		explain(job);
@@ -155,13 +190,15 @@ static bool has_measured(void)
 static int run(struct job *job)
 {
 	int error = capture_writer_keep(recorder.writer), status;
-	int fd = xpmu_session_fd(recorder.session);
+	int fd = brackets_fd(brackets);
+	__u64 nr_brackets, lost_brackets;
 
 	while (!error && cli_workload_wait(&job->workload, fd, recorder.due_ns) != CLI_ENDED)
-		error = capture_recorder_update(&recorder);
+		error = brackets_update(brackets) ?: capture_recorder_update(&recorder);
 	if (error)
 		return give_up(job, false, error);
-	error = capture_recorder_stop(&recorder);
+	error = brackets_stop(brackets, &nr_brackets, &lost_brackets) ?:
+			capture_recorder_stop(&recorder);
 	if (error)
 		return give_up(job, true, error);
 	status = cli_workload_finish(&job->workload);
@@ -174,7 +211,9 @@ static int run(struct job *job)
 	fprintf(stderr, "xpmu: recorded %.3f s into %s; counters: %u, samples: %llu, lost: %llu\n",
 		(double)recorder.end_ns / XPMU_NS_PER_S, job->output, recorder.run.nr_counters,
 		recorder.nr_samples, recorder.lost);
-	if (!cli_workload_has_command(&job->workload) && !has_measured() &&
+	if (nr_brackets || lost_brackets || job->functions.count)
+		warnx("brackets and frames: %llu, lost: %llu", nr_brackets, lost_brackets);
+	if (!cli_workload_has_command(&job->workload) && !has_measured() && !nr_brackets &&
 	    job->mode != XPMU_MODE_OFF)
 		return EXIT_FAILURE;
 	return status;
@@ -199,5 +238,6 @@ int cmd_record(int argc, char **argv)
 	xpmu_context_close(context);
 	free(job.explained.said);
 	free(job.events.items);
+	free(job.functions.items);
 	return status;
 }

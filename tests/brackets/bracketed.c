@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* bracketed SCENE COUNT [ARGUMENT]: marks and calls whose numbers are known. */
+#include <dlfcn.h>
+#include <err.h>
+#include <errno.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <xpmu.h>
+
+#include "userspace/lib/marks.h"
+
+#define KEPT __attribute__((noinline, noclone, no_icf, noipa))
+#define MS 1000000LL
+#define NR_THREADS 4
+#define TOUCHED_PAGES 50
+
+static long count;
+static const char *argument;
+static volatile long sink;
+
+static long long now_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void spin(long long length_ns)
+{
+	long long end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + length_ns;
+
+	while (now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+		;
+}
+
+static KEPT void step(void)
+{
+	sink++;
+}
+
+static void marked_step(const char *name)
+{
+	errno = EDOM;
+	xpmu_mark_begin(name);
+	step();
+	xpmu_mark_end();
+	if (errno != EDOM)
+		errx(EXIT_FAILURE, "a mark changed errno");
+}
+
+static void steps(void)
+{
+	for (long i = 0; i < count; i++)
+		marked_step(argument ?: "step");
+}
+
+/* Frame n has n modulo 4 draws, and frame 7 is slow. */
+static void frames(void)
+{
+	xpmu_mark_frame(NULL);
+	for (long frame = 0; frame < count; frame++) {
+		xpmu_mark_begin("update");
+		spin(frame == 7 ? 150 * MS : MS / 2);
+		for (long i = 0; i < frame % 4; i++)
+			marked_step("draw");
+		xpmu_mark_end();
+		xpmu_mark_frame(NULL);
+	}
+}
+
+static void *run_worker(void *unused __attribute__((unused)))
+{
+	pthread_setname_np(pthread_self(), "worker");
+	steps();
+	return NULL;
+}
+
+static void threads(void)
+{
+	pthread_t workers[NR_THREADS];
+
+	for (int i = 0; i < NR_THREADS; i++)
+		pthread_create(&workers[i], NULL, run_worker, NULL);
+	for (int i = 0; i < NR_THREADS; i++)
+		pthread_join(workers[i], NULL);
+}
+
+/* COUNT steps before the fork, in the child, after its exec, and after it has ended. */
+static void family(void)
+{
+	char number[24];
+
+	steps();
+	xpmu_mark_begin("parent");
+	if (!fork()) {
+		steps();
+		xpmu_mark_end();
+		snprintf(number, sizeof(number), "%ld", count);
+		execl("/proc/self/exe", "bracketed", "steps", number, NULL);
+		_exit(EXIT_FAILURE);
+	}
+	wait(NULL);
+	xpmu_mark_end();
+	steps();
+}
+
+static void *run_bystander(void *unused __attribute__((unused)))
+{
+	for (;;)
+		sink++;
+	return NULL;
+}
+
+/* 20 ms of work, 3 sleeps of 20 ms, and some page faults. */
+static KEPT int work_and_sleep(char *pages)
+{
+	spin(20 * MS);
+	for (int i = 0; i < 3; i++)
+		nanosleep(&(struct timespec){ .tv_nsec = 20 * MS }, NULL);
+	for (size_t i = 0; i < TOUCHED_PAGES; i++)
+		pages[i * getpagesize()] = 1;
+	return 1;
+}
+
+static void sleeps(void)
+{
+	pthread_t bystander;
+
+	pthread_create(&bystander, NULL, run_bystander, NULL);
+	for (long i = 0; i < count; i++) {
+		char *pages = mmap(NULL, (size_t)TOUCHED_PAGES * getpagesize(),
+				   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		xpmu_mark_begin("sleeper");
+		work_and_sleep(pages);
+		xpmu_mark_end();
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static KEPT void recurse(long depth)
+{
+	xpmu_mark_begin("level");
+	if (depth > 1)
+		recurse(depth - 1);
+	xpmu_mark_end();
+	sink++;
+}
+
+static void deep(void)
+{
+	recurse(count);
+}
+
+static KEPT void tail_call(void)
+{
+	sink++;
+	step();
+}
+
+static void (*volatile indirect)(void) = step;
+
+static KEPT void indirect_tail_call(void)
+{
+	sink++;
+	indirect();
+}
+
+static KEPT void only_jump(void)
+{
+	step();
+}
+
+static KEPT long jump_table(long number)
+{
+	switch (number % 6) {
+	case 0:
+		return sink + 3;
+	case 1:
+		return sink * 5;
+	case 2:
+		return sink ^ 7;
+	case 3:
+		return sink - 11;
+	case 4:
+		return sink << 2;
+	default:
+		return sink / 3;
+	}
+}
+
+static jmp_buf landing;
+
+static KEPT void leap(void)
+{
+	longjmp(landing, 1);
+}
+
+static KEPT void catcher(void)
+{
+	if (!setjmp(landing))
+		leap();
+	sink++;
+}
+
+static void shapes(void)
+{
+	for (long i = 0; i < count; i++) {
+		tail_call();
+		indirect_tail_call();
+		only_jump();
+		sink = jump_table(i);
+		catcher();
+	}
+}
+
+static void plugin(void)
+{
+	void *library = dlopen(argument, RTLD_NOW);
+	int (*plugin_step)(int number) = library ? dlsym(library, "plugin_step") : NULL;
+
+	if (!plugin_step)
+		errx(EXIT_FAILURE, "%s", dlerror());
+	for (int i = 0; i < count; i++)
+		if (plugin_step(i) != (i % 3 ? i + 1 : -1))
+			errx(EXIT_FAILURE, "step %d gave the wrong result", i);
+}
+
+static KEPT void crash(void)
+{
+	steps();
+	xpmu_mark_begin("doomed");
+	raise(SIGKILL);
+	sink++;
+}
+
+/* For each line of input: does COUNT steps, or loads the plugin, and says whether marks are on. */
+static void serve(void)
+{
+	char line[64];
+
+	while (fgets(line, sizeof(line), stdin)) {
+		if (line[0] == 'p') {
+			plugin();
+		} else {
+			for (long i = 0; i < count; i++)
+				marked_step("step");
+		}
+		puts(*xpmu_marks_switch ? "on" : "off");
+		fflush(stdout);
+	}
+}
+
+static void names(void)
+{
+	char name[32];
+
+	for (long i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "name %ld", i);
+		marked_step(name);
+	}
+}
+
+/* As a daemon does. The numbers go to another file, which must get nothing. */
+static void closes(void)
+{
+	steps();
+	closefrom(STDERR_FILENO + 1);
+	for (int i = 0; i < 4; i++)
+		open(argument, O_WRONLY | O_CREAT | O_APPEND, 0600);
+	argument = "after";
+	for (int i = 0; i < 30; i++) {
+		usleep(50000);
+		steps();
+	}
+}
+
+static struct xpmu_marks_lane *find_lane(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[512];
+
+	while (fgets(line, sizeof(line), maps)) {
+		if (strstr(line, "xpmu-marks-lane")) {
+			fclose(maps);
+			/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+			return (void *)strtoul(line, NULL, 16);
+		}
+	}
+	errx(EXIT_FAILURE, "no lane is mapped");
+}
+
+/* A wild pointer. */
+static void scribble(void)
+{
+	struct xpmu_marks_lane *lane;
+
+	marked_step("step");
+	lane = find_lane();
+	srandom(count);
+	for (size_t i = offsetof(struct xpmu_marks_lane, open) / sizeof(int); i < 100000; i++)
+		((int *)lane)[i] = random() % 3 ? (int)random() : 0;
+	lane->depth = -1;
+	lane->head = 1000;
+}
+
+/* Prints the time of one bracket, in rounds that leave the recorder time to keep up. */
+static void time_rounds(void (*run)(void))
+{
+	long long best_ns = 0;
+
+	for (int round = 0; round < 20; round++) {
+		long long start_ns = now_ns(CLOCK_MONOTONIC), length_ns;
+
+		run();
+		length_ns = now_ns(CLOCK_MONOTONIC) - start_ns;
+		if (!best_ns || length_ns < best_ns)
+			best_ns = length_ns;
+		usleep(length_ns / 1000);
+	}
+	printf("%.1f\n", (double)best_ns / (double)count);
+}
+
+static void bare_steps(void)
+{
+	for (long i = 0; i < count; i++)
+		step();
+}
+
+static void time_marks(void)
+{
+	time_rounds(steps);
+}
+
+static void time_calls(void)
+{
+	time_rounds(bare_steps);
+}
+
+int main(int argc, char **argv)
+{
+#define SCENE(name)         \
+	{                   \
+#name, name \
+	}
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} scenes[] = {
+		SCENE(steps), SCENE(frames), SCENE(threads),  SCENE(family),	 SCENE(sleeps),
+		SCENE(deep),  SCENE(shapes), SCENE(plugin),   SCENE(crash),	 SCENE(serve),
+		SCENE(names), SCENE(closes), SCENE(scribble), SCENE(time_marks), SCENE(time_calls),
+	};
+
+	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
+		if (strcmp(argv[1], scenes[i].name) != 0)
+			continue;
+		count = strtol(argv[2], NULL, 10);
+		argument = argv[3];
+		scenes[i].run();
+		return EXIT_SUCCESS;
+	}
+	errx(2, "usage: bracketed SCENE COUNT [ARGUMENT]");
+}

@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Keeps a stack of bracketed calls for each thread, and reads counters at their ends.
+ *
+ * BPF can read only the current CPU's events. A device's total is the same on each, but for an
+ * offset. A thread's own total is the CPU's plus a base, which moves at each context switch.
+ *
+ * Tasks are known by their addresses alone, so the kernel needs no type information.
+ */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+#include <stdbool.h>
+
+#include "probe_maps.h"
+
+/* The stack pointer's place in struct pt_regs. */
+#ifdef TARGET_aarch64
+#define STACK_POINTER 31
+#else
+#define STACK_POINTER 19
+#endif
+
+#define MAX_ERRNO 4095
+#define MAX_TASKS 65536
+#define READ_ATTEMPTS 2
+
+const volatile __u32 nr_columns;
+const volatile __u32 nr_device_columns;
+const volatile __u64 clock_columns;
+/* The recorder's PID namespace, unless that is the first. */
+const volatile __u64 namespace_device;
+const volatile __u64 namespace_inode;
+
+__u64 lost;
+/* The recorder takes the open calls out of the map. */
+volatile bool is_stopped;
+
+/**
+ * struct thread
+ * @depth: how many calls it is in.
+ * @is_reading: its bases have to be kept up even so.
+ * @nr_switches: tells a probe that it was preempted.
+ * @nr_failures: how often a base could not be kept up.
+ * @failed: a bit for each column where that has happened.
+ * @bases: see above.
+ * @now: room for a probe's reading.
+ */
+struct thread {
+	__u32 depth;
+	volatile __u32 is_reading;
+	volatile __u32 nr_switches;
+	__u32 nr_failures;
+	__u64 failed;
+	__u64 bases[PROBE_MAX_COLUMNS];
+	struct probe_reading now;
+};
+
+#define SPARSE_MAP(name, key_type, value_type, size)  \
+	struct {                                      \
+		__uint(type, BPF_MAP_TYPE_HASH);      \
+		__uint(map_flags, BPF_F_NO_PREALLOC); \
+		__uint(max_entries, size);            \
+		__type(key, key_type);                \
+		__type(value, value_type);            \
+	} name SEC(".maps")
+
+/* Those that were there when the probes came. Their descendants go straight into threads. */
+SPARSE_MAP(processes, __u32, __u32, MAX_TASKS);
+SPARSE_MAP(threads, __u64, struct thread, MAX_TASKS);
+SPARSE_MAP(calls, struct probe_call_key, struct probe_call, MAX_TASKS);
+
+/* CPU after CPU. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(int));
+	__uint(value_size, sizeof(int));
+} events SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, struct probe_cpu);
+} cpus SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, PROBE_RING_BYTES);
+} records SEC(".maps");
+
+static const union {
+	struct thread thread;
+	struct probe_call call;
+} blank;
+
+static __always_inline struct bpf_pidns_info current_ids(void)
+{
+	__u64 both = bpf_get_current_pid_tgid();
+	struct bpf_pidns_info ids;
+
+	if (!namespace_inode)
+		return (struct bpf_pidns_info){ .pid = both, .tgid = both >> 32 };
+	/* Zero, for a task of another namespace. */
+	bpf_get_ns_current_pid_tgid(namespace_device, namespace_inode, &ids, sizeof(ids));
+	return ids;
+}
+
+static __always_inline bool is_in_known_process(void)
+{
+	__u32 process = current_ids().tgid;
+
+	return bpf_map_lookup_elem(&processes, &process);
+}
+
+static __always_inline void *find_or_add(void *map, const void *key)
+{
+	void *value = bpf_map_lookup_elem(map, key);
+
+	if (value)
+		return value;
+	bpf_map_update_elem(map, key, &blank, BPF_NOEXIST);
+	value = bpf_map_lookup_elem(map, key);
+	if (!value)
+		__sync_fetch_and_add(&lost, 1);
+	return value;
+}
+
+/* Without a branch, since the verifier would follow both ways for each column. */
+static __always_inline __u64 is_error(__u64 total)
+{
+	return (total & ~(total + MAX_ERRNO)) >> 63;
+}
+
+static __always_inline __u64 read_column(__u32 cpu, __u32 column, __u64 time_ns)
+{
+	if (clock_columns >> column & 1)
+		return time_ns;
+	return bpf_perf_event_read(&events, cpu * nr_columns + column);
+}
+
+static __always_inline void take_reading(struct thread *thread)
+{
+	struct probe_reading *now = &thread->now;
+	__u32 cpu = bpf_get_smp_processor_id();
+	const struct probe_cpu *own = bpf_map_lookup_elem(&cpus, &cpu);
+
+	if (!own)
+		return;
+	now->cpu = cpu;
+	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+		__u32 nr_switches = thread->nr_switches;
+
+		now->time_ns = bpf_ktime_get_ns();
+		now->failed = 0;
+		now->nr_failures = thread->nr_failures;
+		for (__u32 i = 0; i < nr_columns && i < PROBE_MAX_COLUMNS; i++) {
+			__u64 total = read_column(now->cpu, i, now->time_ns);
+
+			now->failed |= is_error(total) << i;
+			now->totals[i] = total + (i < nr_device_columns ? own->offsets[i] :
+									  thread->bases[i]);
+		}
+		if (thread->nr_switches == nr_switches)
+			return;
+	}
+	now->failed = ~0ULL;
+}
+
+static __always_inline __u64 inexact_on(__u32 cpu)
+{
+	const struct probe_cpu *own = bpf_map_lookup_elem(&cpus, &cpu);
+
+	return own ? own->inexact : 0;
+}
+
+static __always_inline void end_call(struct probe_call *call, const struct thread *thread,
+				     enum probe_state state)
+{
+	const struct probe_reading *start = &call->start, *now = &thread->now;
+	struct probe_record *record = &call->record;
+
+	record->state = state;
+	record->end_ns = now->time_ns;
+	record->measured = ~(start->failed | now->failed);
+	if (start->nr_failures != now->nr_failures)
+		record->measured &= ~thread->failed;
+	record->inexact = start->cpu == now->cpu ? 0 :
+						   inexact_on(start->cpu) | inexact_on(now->cpu);
+	for (__u32 i = 0; i < nr_columns && i < PROBE_MAX_COLUMNS; i++)
+		record->counts[i] = now->totals[i] - start->totals[i];
+}
+
+/* The recorder also looks by itself, so waking it is for a ring that fills. */
+static __always_inline void pop_call(struct probe_call *call, struct thread *thread)
+{
+	__u64 size = __builtin_offsetof(struct probe_record, counts) + nr_columns * sizeof(__u64);
+	__u64 waiting = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA);
+	bool wakes = waiting % (PROBE_RING_BYTES / 8) >= PROBE_RING_BYTES / 8 - 2 * size;
+
+	if (bpf_ringbuf_output(&records, &call->record, size,
+			       wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+		__sync_fetch_and_add(&lost, 1);
+	call->record.state = PROBE_UNUSED;
+	thread->depth--;
+}
+
+static __always_inline struct probe_call *top_call(__u64 task, const struct thread *thread)
+{
+	struct probe_call_key key = { task, thread->depth - 1 };
+
+	return thread->depth ? bpf_map_lookup_elem(&calls, &key) : NULL;
+}
+
+/* Ends the calls whose stack pointers are below @limit. */
+struct unwinding {
+	__u64 task;
+	__u64 limit;
+	struct thread *thread;
+	enum probe_state state;
+};
+
+static long unwind_one(__u32 index, void *data)
+{
+	const struct unwinding *unwinding = data;
+	struct probe_call *call = top_call(unwinding->task, unwinding->thread);
+
+	if (!call || call->stack_pointer >= unwinding->limit)
+		return 1;
+	if (call->record.state == PROBE_OPEN)
+		end_call(call, unwinding->thread, unwinding->state);
+	pop_call(call, unwinding->thread);
+	return 0;
+}
+
+/* Returns the innermost call that is left. */
+static __always_inline struct probe_call *unwind(struct unwinding unwinding)
+{
+	struct probe_call *call = top_call(unwinding.task, unwinding.thread);
+
+	if (!call || call->stack_pointer >= unwinding.limit)
+		return call;
+	bpf_loop(PROBE_MAX_DEPTH, unwind_one, &unwinding, 0);
+	return top_call(unwinding.task, unwinding.thread);
+}
+
+static __always_inline struct probe_call *push_call(__u64 task, struct thread *thread,
+						    __u32 function, __u64 stack_pointer)
+{
+	struct probe_call_key key = { task, thread->depth };
+	const struct probe_reading *now = &thread->now;
+	struct bpf_pidns_info ids = current_ids();
+	struct probe_call *call;
+
+	if (thread->depth >= PROBE_MAX_DEPTH) {
+		__sync_fetch_and_add(&lost, 1);
+		return NULL;
+	}
+	call = find_or_add(&calls, &key);
+	if (!call)
+		return NULL;
+	call->stack_pointer = stack_pointer;
+	__builtin_memcpy(&call->start, now, __builtin_offsetof(struct probe_reading, totals));
+	for (__u32 i = 0; i < nr_columns && i < PROBE_MAX_COLUMNS; i++)
+		call->start.totals[i] = now->totals[i];
+	call->record.start_ns = now->time_ns;
+	call->record.function = function;
+	call->record.process = ids.tgid;
+	call->record.thread = ids.pid ?: (__u32)bpf_get_current_pid_tgid();
+	call->record.depth = thread->depth++;
+	if (!call->record.thread_name[0])
+		bpf_get_current_comm(call->record.thread_name, sizeof(call->record.thread_name));
+	call->record.state = PROBE_OPEN;
+	return call;
+}
+
+/* A function leaves with the stack pointer that it came with, and its callees' are lower. */
+SEC("uprobe")
+int at_site(__u64 *registers)
+{
+	__u64 cookie = bpf_get_attach_cookie(registers), task = bpf_get_current_task();
+	struct thread *thread = bpf_map_lookup_elem(&threads, &task);
+	__u64 stack_pointer = registers[STACK_POINTER];
+	__u32 function = cookie >> PROBE_FUNCTION_SHIFT;
+	struct probe_call *call;
+
+	if (!thread && is_in_known_process())
+		thread = find_or_add(&threads, &task);
+	if (!thread || is_stopped)
+		return 0;
+	thread->is_reading = true;
+	take_reading(thread);
+	call = unwind((struct unwinding){ task, stack_pointer + (cookie & PROBE_ENTRY), thread,
+					  PROBE_UNWOUND });
+	if (cookie & PROBE_ENTRY)
+		call = push_call(task, thread, function, stack_pointer);
+	if ((cookie & (PROBE_EXIT | PROBE_MAYBE_EXIT)) && call &&
+	    call->stack_pointer == stack_pointer && call->record.function == function) {
+		end_call(call, thread, PROBE_COMPLETE);
+		if (cookie & PROBE_EXIT)
+			pop_call(call, thread);
+	}
+	thread->is_reading = false;
+	return 0;
+}
+
+static __always_inline void move_bases(__u64 task, __s64 sign)
+{
+	struct thread *thread = bpf_map_lookup_elem(&threads, &task);
+	__u64 failed = 0, time_ns;
+	__u32 cpu;
+
+	if (!thread || (!thread->depth && !thread->is_reading))
+		return;
+	cpu = bpf_get_smp_processor_id();
+	time_ns = bpf_ktime_get_ns();
+	for (__u32 i = nr_device_columns; i < nr_columns && i < PROBE_MAX_COLUMNS; i++) {
+		__u64 total = read_column(cpu, i, time_ns);
+
+		failed |= is_error(total) << i;
+		thread->bases[i] += sign * total;
+	}
+	thread->failed |= failed;
+	thread->nr_failures += !!failed;
+	thread->nr_switches++;
+}
+
+SEC("raw_tp/sched_switch")
+int at_switch(struct bpf_raw_tracepoint_args *context)
+{
+	move_bases(context->args[1], 1);
+	move_bases(context->args[2], -1);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_fork")
+int at_fork(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 parent = context->args[0], child = context->args[1];
+
+	if (bpf_map_lookup_elem(&threads, &parent) || is_in_known_process())
+		find_or_add(&threads, &child);
+	return 0;
+}
+
+static long forget_call(__u32 depth, void *task)
+{
+	struct probe_call_key key = { *(__u64 *)task, depth };
+
+	return bpf_map_delete_elem(&calls, &key) != 0;
+}
+
+static __always_inline void end_program(__u64 task)
+{
+	struct thread *thread = bpf_map_lookup_elem(&threads, &task);
+
+	if (!thread || is_stopped)
+		return;
+	if (thread->depth) {
+		take_reading(thread);
+		unwind((struct unwinding){ task, ~0ULL, thread, PROBE_UNFINISHED });
+	}
+	bpf_loop(PROBE_MAX_DEPTH, forget_call, &task, 0);
+}
+
+SEC("raw_tp/sched_process_exec")
+int at_exec(void *context)
+{
+	end_program(bpf_get_current_task());
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int at_exit(void *context)
+{
+	__u64 task = bpf_get_current_task();
+
+	end_program(task);
+	bpf_map_delete_elem(&threads, &task);
+	return 0;
+}
+
+char licence[] SEC("license") = "GPL";

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Brackets on functions, by uprobes. One thread may attach and detach while another takes the
+ * brackets. Errors are as in libxpmu.
+ */
+#ifndef XPMU_BRACKETS_PROBES_H
+#define XPMU_BRACKETS_PROBES_H
+
+#include "columns.h"
+#include "sink.h"
+#include "userspace/symbols/symbols.h"
+
+struct probes;
+
+/* Loads the BPF programs, for @root and its descendants. @columns must last. */
+int probes_open(pid_t root, const struct bracket_columns *columns, struct probes **opened);
+void probes_close(struct probes *probes);
+
+/* Brackets a function of the file @fd. Returns a number for probes_detach(). */
+int probes_attach(struct probes *probes, int fd, struct symbols_module *module, size_t function);
+void probes_detach(struct probes *probes, int number);
+
+/* Readable when probes_update() should not wait. */
+int probes_fd(const struct probes *probes);
+int probes_update(struct probes *probes, const struct bracket_sink *sink);
+
+/* Takes the last brackets, and the calls that have not returned. */
+int probes_stop(struct probes *probes, const struct bracket_sink *sink);
+
+#endif

@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fnmatch.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <uthash.h>
+#include <utlist.h>
+
+#include "family.h"
+#include "sites.h"
+
+/* Each probe takes the kernel tens of milliseconds to remove. */
+#define MAX_MATCHES 64
+
+struct file_key {
+	__u64 device;
+	__u64 inode;
+};
+
+/* @fd keeps @key from being used again. @tried has a bit for each pattern that was looked for. */
+struct sites_file {
+	UT_hash_handle hh;
+	struct file_key key;
+	int fd;
+	__u64 tried;
+	char path[];
+};
+
+static int find_pattern(const struct sites *sites, const char *text)
+{
+	for (int i = 0; i < SITES_MAX_PATTERNS; i++) {
+		const char *known = sites->patterns[i].text;
+
+		if (text ? known && !strcmp(known, text) : !known)
+			return i;
+	}
+	return -1;
+}
+
+/* The first colon that stands alone, as those of a C++ name do not; or NULL. */
+static const char *find_separator(const char *pattern)
+{
+	for (const char *at = pattern; *at && *at != '[' && *at != '('; at++) {
+		if (at[0] == ':' && at[1] != ':')
+			return at;
+		at += at[0] == ':';
+	}
+	return NULL;
+}
+
+static const char *function_of(const char *pattern)
+{
+	const char *separator = find_separator(pattern);
+
+	return separator ? separator + 1 : pattern;
+}
+
+/* A module is a glob of a path or a file name. "libGL" and "libGL.so" also name libGL.so.1.7.0. */
+static bool is_in_module(const char *pattern, const char *path)
+{
+	const char *separator = find_separator(pattern);
+	char module[PATH_MAX];
+	int length;
+
+	if (!separator)
+		return true;
+	length = snprintf(module, sizeof(module), "%.*s.*", (int)(separator - pattern), pattern);
+	if (length >= (int)sizeof(module))
+		return false;
+	if (!strchr(module, '/'))
+		path = basename(path);
+	if (!fnmatch(module, path, 0))
+		return true;
+	module[separator - pattern] = '\0';
+	return !fnmatch(module, path, 0);
+}
+
+int sites_add(struct sites *sites, const char *pattern)
+{
+	int index = find_pattern(sites, NULL), error;
+	struct probes *probes;
+
+	if (!function_of(pattern)[0] || find_separator(pattern) == pattern)
+		return xpmu_fail(-EINVAL, "'%s' is neither FUNCTION nor MODULE:FUNCTION", pattern);
+	if (find_pattern(sites, pattern) >= 0)
+		return xpmu_fail(-EEXIST, "there is a bracket on %s already", pattern);
+	if (index < 0)
+		return xpmu_fail(-E2BIG, "a recording has at most %d patterns at a time",
+				 SITES_MAX_PATTERNS);
+	if (!sites->probes) {
+		error = probes_open(sites->root, sites->columns, &probes);
+		if (error)
+			return error;
+		__atomic_store_n(&sites->probes, probes, __ATOMIC_RELEASE);
+	}
+	sites->patterns[index] = (struct sites_pattern){ .text = strdup(pattern) };
+	return sites->patterns[index].text ? index : xpmu_no_memory();
+}
+
+static void remove_function(struct sites *sites, struct sites_function *function)
+{
+	probes_detach(sites->probes, function->number);
+	DL_DELETE(sites->functions, function);
+	free(function->name);
+	free(function);
+}
+
+int sites_remove(struct sites *sites, const char *pattern)
+{
+	int index = find_pattern(sites, pattern);
+
+	if (index < 0)
+		return xpmu_fail(-ENOENT, "there is no bracket on %s; see `xpmu bracket list`",
+				 pattern);
+	for (struct sites_function *function = sites->functions, *next; function; function = next) {
+		next = function->next;
+		function->patterns &= ~(1ULL << index);
+		if (!function->patterns)
+			remove_function(sites, function);
+	}
+	for (struct sites_file *file = sites->files; file; file = file->hh.next)
+		file->tried &= ~(1ULL << index);
+	free(sites->patterns[index].text);
+	sites->patterns[index].text = NULL;
+	return 0;
+}
+
+static int probe(struct sites *sites, const struct sites_file *file, struct symbols_module *module,
+		 size_t index, int pattern)
+{
+	struct sites_function *function = sites->functions;
+	int number;
+
+	while (function && (function->file != file || function->index != index))
+		function = function->next;
+	if (function) {
+		function->patterns |= 1ULL << pattern;
+		return 0;
+	}
+	function = malloc(sizeof(*function));
+	number = function ? probes_attach(sites->probes, file->fd, module, index) :
+			    xpmu_no_memory();
+	if (number < 0) {
+		free(function);
+		return number;
+	}
+	*function = (struct sites_function){ .file = file,
+					     .index = index,
+					     .patterns = 1ULL << pattern,
+					     .number = number,
+					     .name = symbols_display_name(module, index),
+					     .module = file->path };
+	DL_APPEND(sites->functions, function);
+	return 0;
+}
+
+static int complain(const struct sites *sites, const struct sites_file *file, int error)
+{
+	xpmu_set_error("%s: %s", file->path, xpmu_error());
+	sites->warn(xpmu_error());
+	return error;
+}
+
+static int apply(struct sites *sites, const struct sites_file *file, struct symbols_module *module,
+		 int pattern)
+{
+	const struct symbols_info *info = symbols_info(module);
+	const char *name = function_of(sites->patterns[pattern].text);
+	size_t matches[MAX_MATCHES], count = 0;
+	int result = 0;
+
+	for (size_t i = 0; i < info->nr_functions; i++) {
+		if (info->functions[i].is_fragment || !symbols_matches(module, i, name))
+			continue;
+		sites->patterns[pattern].is_found = true;
+		if (count == MAX_MATCHES)
+			return complain(sites, file,
+					xpmu_fail(-E2BIG, "%s names over %d functions; narrow it",
+						  name, MAX_MATCHES));
+		matches[count++] = i;
+	}
+	for (size_t i = 0; i < count; i++) {
+		int error = probe(sites, file, module, matches[i], pattern);
+
+		if (error)
+			result = complain(sites, file, error);
+	}
+	return result;
+}
+
+/* A file without symbols, such as a script or a JIT's memory, is simply no match. */
+static int search(struct sites *sites, struct sites_file *file, const char *root)
+{
+	const struct symbols_options options = { .root = root };
+	struct symbols_module *module = NULL;
+	__u64 wanted = 0;
+	int result = 0;
+
+	for (int i = 0; i < SITES_MAX_PATTERNS; i++) {
+		const char *pattern = sites->patterns[i].text;
+
+		if (!pattern || (file->tried >> i & 1))
+			continue;
+		file->tried |= 1ULL << i;
+		wanted |= (__u64)is_in_module(pattern, file->path) << i;
+	}
+	if (!wanted ||
+	    symbols_open(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), file->path, &options, &module))
+		return 0;
+	for (int i = 0; i < SITES_MAX_PATTERNS; i++) {
+		if (wanted >> i & 1)
+			result = apply(sites, file, module, i) ?: result;
+	}
+	symbols_close(module);
+	return result;
+}
+
+/* Pinned first, since the process chooses the path and opening a device can do harm. */
+static int open_regular(const char *source, struct stat *status)
+{
+	int pinned = open(source, O_PATH | O_CLOEXEC), fd = -1;
+	char path[64];
+
+	if (pinned < 0)
+		return -1;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
+	if (!fstat(pinned, status) && S_ISREG(status->st_mode))
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	close(pinned);
+	return fd;
+}
+
+/* NULL if @source, which the process knows as @path, cannot be opened. */
+static struct sites_file *get_file(struct sites *sites, const char *source, const char *path)
+{
+	struct sites_file *file;
+	struct file_key key;
+	struct stat status;
+	int fd;
+
+	if (stat(source, &status))
+		return NULL;
+	key = (struct file_key){ status.st_dev, status.st_ino };
+	HASH_FIND(hh, sites->files, &key, sizeof(key), file);
+	fd = file ? -1 : open_regular(source, &status);
+	if (fd < 0)
+		return file;
+	file = calloc(1, sizeof(*file) + strlen(path) + 1);
+	if (!file) {
+		close(fd);
+		return NULL;
+	}
+	file->key = key;
+	file->fd = fd;
+	memcpy(file->path, path, strlen(path));
+	HASH_ADD(hh, sites->files, key, sizeof(key), file);
+	return file;
+}
+
+int sites_scan_file(struct sites *sites, const char *path)
+{
+	struct sites_file *file = get_file(sites, path, path);
+
+	return file ? search(sites, file, NULL) : 0;
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
+static int scan_mapping(struct sites *sites, pid_t pid, char *line)
+{
+	char *path = strchr(line, '/'), *rest, root[64], source[PATH_MAX + sizeof(root)];
+	unsigned long long start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+	struct sites_file *file;
+
+	if (!path || rest[3] != 'x' || rest[4] != 'p')
+		return 0;
+	snprintf(root, sizeof(root), "/proc/%d/root", pid);
+	/* This also reaches a file that has been replaced, and takes more privilege. */
+	snprintf(source, sizeof(source), "/proc/%d/map_files/%llx-%llx", pid, start, end);
+	file = get_file(sites, source, path);
+	snprintf(source, sizeof(source), "%s%s", root, path);
+	file = file ?: get_file(sites, source, path);
+	return file ? search(sites, file, root) : 0;
+}
+
+int sites_scan_process(struct sites *sites, pid_t pid)
+{
+	char path[64], *text = NULL, *rest;
+	int result = 0;
+	size_t size = 0;
+	FILE *maps;
+
+	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
+	maps = fopen(path, "re");
+	if (!maps)
+		return 0;
+	/* All at once, since the process may be gone by the time that a file has been searched. */
+	if (getdelim(&text, &size, '\0', maps) > 0) {
+		for (char *line = strtok_r(text, "\n", &rest); line;
+		     line = strtok_r(NULL, "\n", &rest))
+			result = scan_mapping(sites, pid, line) ?: result;
+	}
+	free(text);
+	fclose(maps);
+	return result;
+}
+
+struct family_scan {
+	struct sites *sites;
+	int result;
+};
+
+static void scan_member(pid_t pid, void *data)
+{
+	struct family_scan *scan = data;
+
+	scan->result = sites_scan_process(scan->sites, pid) ?: scan->result;
+}
+
+int sites_scan_family(struct sites *sites)
+{
+	struct family_scan scan = { .sites = sites };
+
+	for (int i = 0; i < SITES_MAX_PATTERNS; i++) {
+		if (sites->patterns[i].text) {
+			family_visit(sites->root, scan_member, &scan);
+			break;
+		}
+	}
+	return scan.result;
+}
+
+void sites_free(struct sites *sites)
+{
+	struct sites_file *file = sites->files, *next;
+
+	while (sites->functions)
+		remove_function(sites, sites->functions);
+	probes_close(sites->probes);
+	for (int i = 0; i < SITES_MAX_PATTERNS; i++)
+		free(sites->patterns[i].text);
+	HASH_CLEAR(hh, sites->files);
+	for (; file; file = next) {
+		next = file->hh.next;
+		close(file->fd);
+		free(file);
+	}
+}
