@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "bracket_tables.h"
 #include "counters.h"
 #include "driver/model/env.h"
 #include "reports.h"
@@ -22,6 +23,11 @@ static const struct cli_usage usage = {
 struct job {
 	enum cli_format format;
 	bool series;
+	bool brackets;
+	bool instances;
+	bool frames;
+	int worst;
+	struct cli_list names;
 	const char *html;
 	const char *perfetto;
 	__u64 from_ns;
@@ -40,12 +46,47 @@ static const char *set_start(void *target, const char *text)
 	return strcmp(text, "0") != 0 ? cli_set_seconds(target, text) : NULL;
 }
 
+static bool wants_brackets(const struct job *job)
+{
+	return job->brackets || job->instances || job->frames;
+}
+
+static void check_outputs(struct job *job)
+{
+	bool is_file = job->html || job->perfetto;
+	int nr_tables;
+
+	if (job->worst > BRACKETS_MAX_WORST)
+		cli_usage_error("--worst takes a number up to %d", BRACKETS_MAX_WORST);
+	job->instances |= job->worst && !wants_brackets(job);
+	job->brackets |= job->names.count && !is_file && !wants_brackets(job);
+	nr_tables = job->series + job->brackets + job->instances + job->frames;
+	if (is_file && (nr_tables || job->format != CLI_TEXT))
+		cli_usage_error(
+			"--html and --perfetto do not go with --csv, --json or --series, nor with the tables of brackets");
+	if (nr_tables > 1)
+		cli_usage_error("give only one of --series, --brackets, --instances and --frames");
+	if ((job->from_ns || job->to_ns) && !nr_tables && !is_file)
+		cli_usage_error(
+			"--from and --to need --series, --html or --perfetto, or a table of brackets");
+}
+
 static void parse(struct job *job, int argc, char **argv)
 {
 	const struct cli_option options[] = {
 		CLI_FORMAT_OPTIONS(&job->format),
 		{ "series", 0, NULL, "print every sample instead of the totals", cli_set_flag,
 		  &job->series },
+		{ "brackets", 0, NULL, "print the percentiles of each bracket's time and counters",
+		  cli_set_flag, &job->brackets },
+		{ "instances", 0, NULL, "print every bracket and frame, with its counters",
+		  cli_set_flag, &job->instances },
+		{ "frames", 0, NULL, "print every frame, with its counters and brackets",
+		  cli_set_flag, &job->frames },
+		{ "worst", 0, "N", "of those, only the N longest of each name", cli_set_count,
+		  &job->worst },
+		{ "bracket", 0, "GLOB", "only the brackets and frames of this name; repeatable",
+		  cli_append, &job->names },
 		{ "html", 0, "OUT", "write one self-contained web page", cli_set_text, &job->html },
 		{ "perfetto", 0, "OUT", "write a trace that Perfetto opens", cli_set_text,
 		  &job->perfetto },
@@ -61,10 +102,7 @@ static void parse(struct job *job, int argc, char **argv)
 	job->path = operands[0];
 	if (!operands[0] || operands[1])
 		cli_usage_error("give one capture");
-	if ((job->html || job->perfetto) && (job->series || job->format != CLI_TEXT))
-		cli_usage_error("--html and --perfetto do not go with --csv, --json or --series");
-	if ((job->from_ns || job->to_ns) && !job->series && !job->html && !job->perfetto)
-		cli_usage_error("--from and --to need --series, --html or --perfetto");
+	check_outputs(job);
 	if (job->to_ns && job->to_ns <= job->from_ns)
 		cli_usage_error("--to must be later than --from");
 }
@@ -256,6 +294,35 @@ static void write_file(struct report *report, const char *path,
 	cli_close_output(out, path);
 }
 
+static void open_brackets(const struct job *job)
+{
+	const struct report_brackets *brackets;
+
+	cli_check(report_brackets_open(job->report, job->names.items, job->names.count,
+				       job->worst ?: BRACKETS_DEFAULT_WORST));
+	brackets = job->report->brackets;
+	if (!brackets->stored.count && (wants_brackets(job) || job->names.count))
+		errx(EXIT_FAILURE,
+		     "%s has no brackets or frames; record with --bracket FUNCTION, or mark the source",
+		     job->path);
+	if (job->frames && !brackets->frames.count)
+		errx(EXIT_FAILURE,
+		     "%s has no frames, which xpmu_mark_frame() marks; --instances lists its brackets",
+		     job->path);
+	if (job->names.count && !brackets->nr_groups)
+		errx(EXIT_FAILURE, "%s has no bracket of that name%s; --brackets lists them",
+		     job->path, job->from_ns || job->to_ns ? " at that time" : "");
+}
+
+static void print_overview(struct job *job)
+{
+	print_totals(job);
+	if (job->report->brackets && job->report->brackets->nr_groups) {
+		putchar('\n');
+		cli_print_bracket_times(job->report->brackets);
+	}
+}
+
 int report_counters(int argc, char **argv)
 {
 	struct capture *capture;
@@ -272,18 +339,27 @@ int report_counters(int argc, char **argv)
 	capture->to_ns = MIN(job.to_ns ?: XPMU_U64_MAX, capture->elapsed_ns);
 
 	is_file = job.html || job.perfetto;
-	if (is_file || job.series || job.format != CLI_TEXT)
+	if (wants_brackets(&job) || (!job.series && job.format == CLI_TEXT))
+		open_brackets(&job);
+	if (is_file || job.series || wants_brackets(&job) || job.format != CLI_TEXT)
 		cli_warn_of(job.report, job.path);
 	write_file(job.report, job.html, report_write_html);
 	write_file(job.report, job.perfetto, report_write_perfetto);
 	if (job.series)
 		print_series(&job);
+	else if (job.brackets)
+		cli_print_brackets(job.report->brackets, job.format);
+	else if (job.instances)
+		cli_print_instances(job.report->brackets, job.format, job.worst);
+	else if (job.frames)
+		cli_print_frames(job.report->brackets, job.format, job.worst);
 	else if (!is_file)
-		print_totals(&job);
+		print_overview(&job);
 	if (!is_file && job.format == CLI_TEXT)
 		explain(job.report);
 
 	report_close(job.report);
 	cli_formulas_close(&job.formulas);
+	free(job.names.items);
 	return EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "brackets.h"
 #include "driver/model/names.h"
 #include "emit.h"
 #include "page.h"
@@ -21,6 +22,7 @@ extern const struct xpmu_asset xpmu_report_page[];
 struct page {
 	const struct report *report;
 	const struct report_series *series;
+	int *error;
 };
 
 static const char *truth(bool value)
@@ -137,7 +139,12 @@ static void write_data(FILE *out, const void *data)
 	fputs("],\"rows\":[", out);
 	for (size_t i = 0; i < report->nr_rows; i++)
 		write_row(out, report, series, i);
-	fputs("]}", out);
+	fputc(']', out);
+	if (report->brackets) {
+		fputs(",\"brackets\":", out);
+		*page->error = report_brackets_write_json(report->brackets, out);
+	}
+	fputc('}', out);
 }
 
 int report_write_html(struct report *report, FILE *out)
@@ -149,7 +156,7 @@ int report_write_html(struct report *report, FILE *out)
 
 	if (!error)
 		report_write_page(out, xpmu_report_page, write_data,
-				  &(struct page){ report, &series });
+				  &(struct page){ report, &series, &error });
 	report_series_free(&series);
 	return error;
 }

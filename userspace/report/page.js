@@ -8,6 +8,8 @@ const edges = data.edgesUs.map(us => us / 1e6);
 const whole = [edges[0], edges.at(-1)];
 const FIRST_MISSING = data.statusNames.indexOf('asleep');
 const tracks = [];
+// Other charts that zoom with the tracks.
+const followers = [];
 let shown = whole;
 
 function make(tag, className, ...children) {
@@ -159,7 +161,7 @@ function zoom(range, source) {
 	shown = range;
 	showWindow();
 	byId('reset').disabled = shown[0] <= whole[0] && shown[1] >= whole[1];
-	for (const track of tracks.filter(track => track.graph && track !== source))
+	for (const track of [...tracks, ...followers].filter(track => track.graph && track !== source))
 		track.graph.updateOptions({ dateWindow: [...shown] });
 }
 
@@ -196,6 +198,18 @@ function coloursOf(row) {
 	};
 }
 
+const sharedOptions = (track, formatLevel = () => '') => ({
+	dateWindow: [...shown],
+	legend: 'never',
+	panEdgeFraction: 1e-9,
+	axisLabelFontSize: 10,
+	axes: {
+		x: { axisLabelFormatter: time => Number(time.toFixed(6)) + ' s' },
+		y: { axisLabelFormatter: formatLevel, axisLabelWidth: 40, pixelsPerLabel: 20 },
+	},
+	drawCallback: (graph, isFirst) => isFirst || zoom(graph.xAxisRange(), track),
+});
+
 function draw(track) {
 	const { row, plot } = track;
 	const keys = row.high ? ['high', 'low', 'mean'] : ['mean'];
@@ -205,23 +219,14 @@ function draw(track) {
 		[time, ...keys.map(key => row[key][Math.min(i, last)] ?? NaN)]);
 
 	track.graph = new Dygraph(plot, points, {
+		...sharedOptions(track, level => level ? short(level, axisUnit) : ''),
 		...coloursOf(row),
 		labels: ['time', ...keys],
 		series: { mean: { fillGraph: true, strokeWidth: 1.25 } },
-		dateWindow: [...shown],
 		stepPlot: true,
 		includeZero: true,
-		legend: 'never',
-		panEdgeFraction: 1e-9,
 		highlightCircleSize: 2,
-		axisLabelFontSize: 10,
-		axes: {
-			x: { axisLabelFormatter: time => Number(time.toFixed(6)) + ' s' },
-			y: { axisLabelFormatter: level => level ? short(level, axisUnit) : '',
-			     axisLabelWidth: 40, pixelsPerLabel: 20 },
-		},
 		underlayCallback: (...where) => paintStatuses(row, ...where),
-		drawCallback: (graph, isFirst) => isFirst || zoom(graph.xAxisRange(), track),
 		highlightCallback: (event, time, near, i) => pointAt(track, Math.min(i, last)),
 		unhighlightCallback: () => pointAt(track),
 	});

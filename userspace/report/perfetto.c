@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "brackets.h"
 #include "emit.h"
 #include "series.h"
 #include "trace.h"
@@ -103,9 +104,11 @@ static void name_track(const struct report *report, size_t index, char name[XPMU
 		snprintf(name, XPMU_TEXT_SIZE, "%s%s", row->name, mark);
 }
 
-static void write_events(struct trace *trace)
+static int write_events(struct trace *trace)
 {
 	const struct report *report = trace->report;
+	int error = report->brackets ? report_brackets_write_trace(report->brackets, &trace->file) :
+				       0;
 	const struct report_series *series = &trace->series;
 	const struct capture_run *run = &report->capture->run;
 
@@ -125,6 +128,7 @@ static void write_events(struct trace *trace)
 		write_flaws(trace, i, name);
 	}
 	report_trace_end(&trace->file);
+	return error;
 }
 
 int report_write_perfetto(struct report *report, FILE *out)
@@ -134,8 +138,7 @@ int report_write_perfetto(struct report *report, FILE *out)
 	int error =
 		report_series_build(report, MAX_CELLS / report->nr_rows + 1, true, &trace.series);
 
-	if (!error)
-		write_events(&trace);
+	error = error ?: write_events(&trace);
 	report_series_free(&trace.series);
 	return error;
 }

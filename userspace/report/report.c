@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "brackets.h"
 #include "driver/model/env.h"
-#include "report.h"
 #include "userspace/capture/run.h"
 #include "userspace/lib/error.h"
 
@@ -166,22 +166,20 @@ static void choose_unit(struct report_row *row)
 		 row->is_rate && !is_share ? "/s" : "");
 }
 
-#define add_notice(report, ...) \
-	snprintf((report)->notices[(report)->nr_notices++], sizeof(*(report)->notices), __VA_ARGS__)
-
 static void describe(struct report *report)
 {
 	const struct capture *capture = report->capture;
 
 	capture_run_started(&capture->run, report->started);
 	if (capture->simulated)
-		add_notice(report,
-			   "This capture has simulated values, which are made up for tests.");
+		report_add_notice(
+			report, "This capture has simulated values, which are made up for tests.");
 	if (capture->ending.failure[0])
-		add_notice(report, "The recording ended early, after %.3f s: %s.",
-			   (double)capture->elapsed_ns / XPMU_NS_PER_S, capture->ending.failure);
+		report_add_notice(report, "The recording ended early, after %.3f s: %s.",
+				  (double)capture->elapsed_ns / XPMU_NS_PER_S,
+				  capture->ending.failure);
 	if (capture->lost)
-		add_notice(
+		report_add_notice(
 			report,
 			"%llu of %llu samples were lost. Their counts are in the samples after them, so totals are whole.",
 			capture->lost, capture->lost + capture->nr_samples);
@@ -235,6 +233,7 @@ void report_close(struct report *report)
 {
 	if (!report)
 		return;
+	report_brackets_close(report->brackets);
 	metrics_set_free(report->metrics);
 	metrics_library_close(report->library);
 	capture_close(report->capture);

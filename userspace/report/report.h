@@ -8,7 +8,7 @@
 #include "userspace/capture/capture.h"
 #include "userspace/metrics/metrics.h"
 
-#define REPORT_MAX_NOTICES 3
+#define REPORT_MAX_NOTICES 5
 
 /**
  * struct report_row - a counter or a metric
@@ -62,6 +62,7 @@ struct report_row {
  * @started: when the recording did, in UTC.
  * @notices: sentences that whoever reads the figures must see.
  * @nr_notices: how many.
+ * @brackets: NULL until report_brackets_open().
  */
 struct report {
 	struct capture *capture;
@@ -76,7 +77,11 @@ struct report {
 	char started[XPMU_NAME_SIZE];
 	char notices[REPORT_MAX_NOTICES][2 * XPMU_TEXT_SIZE];
 	size_t nr_notices;
+	struct report_brackets *brackets;
 };
+
+#define report_add_notice(report, ...) \
+	snprintf((report)->notices[(report)->nr_notices++], sizeof(*(report)->notices), __VA_ARGS__)
 
 /**
  * struct report_options - which metrics a report has
@@ -109,7 +114,7 @@ const struct xpmu_value *report_metric_values(struct report *report,
 /* Takes each counter's level from @report->inputs, and gives each metric's. */
 const struct xpmu_value *report_metric_levels(struct report *report);
 
-/* One self-contained page, of at most about 5 MB. */
+/* One self-contained page, of at most about 5 MB, and 3 MB more with brackets. */
 int report_write_html(struct report *report, FILE *out);
 
 /* In the Trace Event Format. */
