@@ -6,7 +6,7 @@
 #include "userspace/plan/code.h"
 
 #ifdef __aarch64__
-#define MAX_LOOK_BACK 16
+#define MAX_LOOK 16
 #define LITERAL_SIZE 16
 #define PROBE_FRAME 32
 #define REG_LR 30
@@ -33,6 +33,11 @@ static __u32 bits(__u32 word, int low, int count)
 static __s64 signed_bits(__u32 word, int low, int count)
 {
 	return (__s32)(word << (32 - low - count)) >> (32 - count);
+}
+
+static bool is_adr(__u32 word)
+{
+	return (word & 0x9f000000) == 0x10000000;
 }
 
 static bool is_adrp(__u32 word)
@@ -102,6 +107,22 @@ static enum insn_kind kind_of_other(__u32 word)
 	return INSN_PLAIN;
 }
 
+/* Whether the address that an adr makes is soon used by a load, and so is no label. */
+static bool is_loaded_from(const __u8 *adr, size_t size)
+{
+	__u32 reg = adr[0] & 0x1f, word;
+
+	for (size_t i = 1; i <= MAX_LOOK && (i + 1) * sizeof(word) <= size; i++) {
+		memcpy(&word, adr + i * sizeof(word), sizeof(word));
+		if ((word & 0x0a000000) == 0x08000000 && bits(word, 5, 5) == reg)
+			return true;
+		/* A branch, or the register's next use. */
+		if ((word & 0x1c000000) == 0x14000000 || bits(word, 0, 5) == reg)
+			break;
+	}
+	return false;
+}
+
 bool arch_decode(const struct code *code, const __u8 *bytes, size_t size, __u64 address,
 		 struct insn *insn)
 {
@@ -124,8 +145,8 @@ bool arch_decode(const struct code *code, const __u8 *bytes, size_t size, __u64 
 		insn->target = address + signed_bits(word, 5, is_test_branch(word) ? 14 : 19) * 4;
 	} else if ((word & 0xfe000000) == 0xd6000000) {
 		insn->kind = kind_of_register_branch(word);
-	} else if ((word & 0x9f000000) == 0x10000000) {
-		insn->use = USE_ADDRESS;
+	} else if (is_adr(word)) {
+		insn->use = is_loaded_from(bytes, size) ? USE_MEMORY : USE_ADDRESS;
 		insn->target = address + adr_offset(word);
 	} else if ((word & 0x3b000000) == 0x18000000) {
 		/* A literal moves with its load, so it must be constant. */
@@ -151,7 +172,7 @@ enum jump_source arch_jump_source(const struct code *code, __u64 start, __u64 ad
 	__u32 reg = bits(word_at(code, address), 5, 5);
 	bool is_loaded = false;
 
-	for (int i = 0; i < MAX_LOOK_BACK && address > start; i++) {
+	for (int i = 0; i < MAX_LOOK && address > start; i++) {
 		enum insn_kind kind;
 		__u32 word;
 
@@ -168,6 +189,9 @@ enum jump_source arch_jump_source(const struct code *code, __u64 start, __u64 ad
 		/* add xN, xM, register */
 		if ((word & 0xff000000) == 0x8b000000)
 			return JUMP_SWITCH;
+		/* sub xN, xM, register */
+		if ((word & 0xff000000) == 0xcb000000)
+			return JUMP_COMPUTED;
 		is_loaded = true;
 	}
 	return JUMP_POINTER;
@@ -258,7 +282,7 @@ void arch_put_moved(struct writer *writer, const struct code *code, __u64 addres
 		pages = fit(writer, (__s64)(value - (writer->address & ~0xfffULL)) / 4096, 21);
 		put(writer,
 		    (word & 0x9f00001f) | bits(pages, 0, 2) << 29 | bits(pages, 2, 19) << 5);
-	} else if (insn.use == USE_ADDRESS) {
+	} else if (is_adr(word)) {
 		value = insn.target + writer->bias;
 		put_literal(writer, OP_LDR_LITERAL | bits(word, 0, 5), back, &value, sizeof(value));
 	} else if (insn.use == USE_MEMORY) {

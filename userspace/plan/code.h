@@ -48,6 +48,8 @@ struct cell {
  * @has_indirect: it has an indirect jump that could stay within it.
  * @has_label: an address within it is taken.
  * @has_inner_call: it calls an address within itself.
+ * @has_call: it calls anything.
+ * @sets_stack: it loads the stack pointer without a frame pointer to go by.
  * @switches: it changes stacks, or returns twice.
  */
 struct range {
@@ -65,6 +67,8 @@ struct range {
 	bool has_indirect;
 	bool has_label;
 	bool has_inner_call;
+	bool has_call;
+	bool sets_stack;
 	bool switches;
 };
 
@@ -73,6 +77,7 @@ struct link {
 	__u64 to;
 	__u32 from;
 	bool is_guess;
+	bool is_conditional;
 };
 
 enum exit_kind {
@@ -108,6 +113,7 @@ struct exit {
  * @exits: in order.
  * @pads: where exceptions land, in order.
  * @nr_pads: how many.
+ * @is_whole: all the code was surveyed.
  */
 struct code {
 	struct symbols_module *module;
@@ -123,6 +129,7 @@ struct code {
 	VECTOR(struct exit) exits;
 	const __u64 *pads;
 	size_t nr_pads;
+	bool is_whole;
 };
 
 #define for_each_range_of(index, code, function) \
@@ -148,6 +155,14 @@ static inline void code_mark(struct code *code, __u64 address, __u8 marks)
 {
 	if (code_holds(code, address))
 		code_cell(code, address)->marks |= marks;
+}
+
+static inline bool code_has_marks(const struct code *code, __u64 address, __u64 end, __u8 marks)
+{
+	for (; address < end; address += ARCH_UNIT)
+		if (code_cell(code, address)->marks & marks)
+			return true;
+	return false;
 }
 
 static inline __u32 code_range_at(const struct code *code, __u64 address)

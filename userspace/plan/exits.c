@@ -165,10 +165,7 @@ static bool visit_indirect(struct code *code, __u32 index, __u64 address)
 
 static bool is_reached_within(const struct code *code, __u64 address, __u8 marks)
 {
-	for (__u64 at = address + ARCH_UNIT; at < code_next(code, address); at += ARCH_UNIT)
-		if (code_cell(code, at)->marks & marks)
-			return true;
-	return false;
+	return code_has_marks(code, address + ARCH_UNIT, code_next(code, address), marks);
 }
 
 /* The end of the padding from @address on that nothing leads to. */
@@ -192,7 +189,11 @@ static void visit_gap(struct code *code, const struct range *range, bool is_reac
 	__u64 limit = range[1].start < code->end ? range[1].start : code->end;
 	__u64 end = skip_padding(code, range->end, limit);
 
-	if (is_reached && code_cell(code, range->end)->kind != INSN_FILL)
+	for (__u64 at = range->end; at < limit && code_cell(code, at)->kind == INSN_FILL;
+	     at = code_next(code, at))
+		if (!(code_cell(code, at)->marks & MARK_REACHED))
+			mark_dead(code, at, code_next(code, at));
+	if (is_reached)
 		return;
 	/* What follows must be the end of the section, or code that is known to start there. */
 	if (end == limit || !code_cell(code, end)->size ||
@@ -200,10 +201,27 @@ static void visit_gap(struct code *code, const struct range *range, bool is_reac
 		mark_dead(code, range->end, end);
 }
 
+/* Some code jumps over a lock prefix, which is harmless if the instruction stays where it is. */
+static void visit_overlap(struct code *code, struct range *range, __u64 address)
+{
+	struct cell *cell = code_cell(code, address);
+	size_t rest = cell->size - ARCH_UNIT;
+	struct insn insn;
+	const __u8 *bytes = code_read(code, address, &insn);
+
+	if (cell->kind == INSN_PLAIN &&
+	    !code_has_marks(code, address + 2 * ARCH_UNIT, address + cell->size, MARK_TARGET) &&
+	    arch_decode(code, bytes + ARCH_UNIT, rest, address + ARCH_UNIT, &insn) &&
+	    insn.size == rest && insn.kind == INSN_PLAIN)
+		cell->kind = INSN_FIXED;
+	else
+		range->flaw = SKIP_OVERLAP;
+}
+
 static void visit(struct code *code, __u32 index)
 {
 	struct range *range = &code->ranges[index];
-	bool is_reached = true, has_orphan = false, has_switch = false;
+	bool is_reached = true, has_orphan = false, has_switch = false, runs_on = false;
 	__u64 address = range->start;
 
 	while (address < range->end) {
@@ -221,7 +239,7 @@ static void visit(struct code *code, __u32 index)
 			has_orphan = true;
 		}
 		if (is_reached_within(code, address, MARK_TARGET))
-			range->flaw = SKIP_OVERLAP;
+			visit_overlap(code, range, address);
 
 		if (cell->kind == INSN_RETURN)
 			add_exit(code, address, EXIT_RETURN, NO_RANGE);
@@ -230,11 +248,16 @@ static void visit(struct code *code, __u32 index)
 		else if (cell->kind == INSN_JUMP_INDIRECT)
 			has_switch |= visit_indirect(code, index, address);
 		is_reached = insn_falls_through(cell->kind);
+		if (!insn_is_padding(cell->kind))
+			runs_on = is_reached && cell->kind != INSN_FIXED;
 		address += cell->size;
 	}
 	/* Code that nothing seems to lead to may be the cases of a table that was not found. */
-	if (ARCH_WINDOWS && has_orphan && has_switch)
+	if (ARCH_WINDOWS && has_orphan && (has_switch || (range->has_label && range->has_indirect)))
 		range->flaw = SKIP_COMPUTED;
+	if (runs_on && range->owner == index && range->next == NO_RANGE && !range->has_call &&
+	    code->exits.count == range->first_exit)
+		range->flaw = range->flaw ?: SKIP_SHARED_END;
 	if (!range->flaw)
 		visit_gap(code, range, is_reached);
 }

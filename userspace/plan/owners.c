@@ -20,6 +20,7 @@ enum claim {
  * @is_disputed: another's claim is as good.
  * @is_shared: more than one range jumps into it.
  * @is_entered: a jump leads to its start.
+ * @is_branched_to: a conditional one leads into it.
  */
 struct ties {
 	__u32 claimant;
@@ -28,6 +29,7 @@ struct ties {
 	bool is_disputed;
 	bool is_shared;
 	bool is_entered;
+	bool is_branched_to;
 };
 
 static bool is_named_after(const char *part, const char *whole)
@@ -42,12 +44,16 @@ static void add_claim(const struct code *code, struct ties *all, const struct li
 	__u32 target = code_range_at(code, link->to);
 	struct ties *ties;
 
+	if (target == NO_RANGE)
+		return;
 	/* A branch to a block that cannot be reached may lead to whatever comes next. */
-	if (target == NO_RANGE || link->to == code->ranges[link->from].end)
+	if (link->to == code->ranges[link->from].end && !functions[target].is_fragment &&
+	    !code->ranges[target].is_framed)
 		return;
 	ties = &all[target];
 	if (claim == CLAIM_BY_JUMP) {
 		ties->is_shared |= ties->claim && ties->claimant != link->from;
+		ties->is_branched_to |= link->is_conditional;
 		ties->is_entered |= link->to == code->ranges[target].start;
 	}
 	if (ties->rejoins == link->from)
@@ -75,6 +81,9 @@ static bool looks_split_off(const struct code *code, __u32 index, const struct t
 		return true;
 	if (code_cell(code, range->start)->marks & MARK_CALLED || ties->is_shared)
 		return false;
+	/* Tail calls are seldom conditional, and hardly ever the only way to a function. */
+	if (ties->is_branched_to && code->is_whole)
+		return true;
 	return ties->claim == CLAIM_BY_JUMP_BACK ||
 	       (ties->claim == CLAIM_BY_JUMP && !ties->is_entered);
 }

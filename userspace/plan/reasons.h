@@ -14,6 +14,7 @@
 #define SKIP_SHARED_END "ends in another function's code"
 #define SKIP_RELOCATED "the module has text relocations"
 #define SKIP_PADS "the module's exception tables cannot be read"
+#define SKIP_FIXED "starts with an instruction that cannot move"
 #define SKIP_ENTRY "no room for a jump at its entry"
 #define SKIP_EXIT "no room for a jump at an exit"
 

@@ -94,14 +94,15 @@ static void note_branch(struct code *code, __u32 index, const struct insn *insn)
 	} else if (is_inner) {
 		code_mark(code, insn->target, MARK_TARGET);
 	} else {
-		vector_push(&code->jumps, insn->target, .from = index);
+		vector_push(&code->jumps, insn->target, index,
+			    .is_conditional = insn->kind == INSN_BRANCH);
 	}
 }
 
 static void note_guess(struct code *code, __u32 index, __u64 address)
 {
 	if (code->image.is_fixed && image_segment(&code->image, address, 1))
-		vector_push(&code->addresses, address, index, true);
+		vector_push(&code->addresses, address, index, .is_guess = true);
 }
 
 static void note_references(struct code *code, __u32 index, const struct insn *insn)
@@ -115,7 +116,7 @@ static void note_references(struct code *code, __u32 index, const struct insn *i
 		note_branch(code, index, insn);
 		break;
 	case USE_ADDRESS:
-		vector_push(&code->addresses, insn->target, index, index == NO_RANGE);
+		vector_push(&code->addresses, insn->target, index, .is_guess = index == NO_RANGE);
 		break;
 	case USE_ABSOLUTE:
 		note_guess(code, index, insn->target);
@@ -152,7 +153,8 @@ static void note_kind(struct code *code, __u32 index, __u64 address, const struc
 	if (insn->kind == INSN_JUMP_INDIRECT && insn->use != USE_MEMORY)
 		range->has_indirect = true;
 	if (insn->kind == INSN_SETS_STACK && leaves_stack(code, index, address))
-		range->switches = true;
+		range->sets_stack = true;
+	range->has_call |= insn_is_call(insn->kind);
 }
 
 /* @index is NO_RANGE between functions. Those bytes may be code, so their branches count too. */
@@ -200,11 +202,14 @@ static void decode_range(struct code *code, __u32 index)
 		return;
 	}
 	range->is_decoded = true;
-	range->switches = function->name && image_name_switches(function->name);
+
 	range->is_framed = function->has_unwind &&
 			   (!symbols_cfa(code->module, range->start, &cfa) || cfa.reg != ARCH_SP ||
 			    cfa.offset != ARCH_CALL_PUSHES);
 	decode(code, index, range->start, range->end);
+	/* Around a call, gcc may restore a stack pointer that has not changed. */
+	range->switches = (range->sets_stack && !range->has_call) ||
+			  (function->name && image_name_switches(function->name));
 }
 
 static void decode_gaps(struct code *code, const struct extent *text)
@@ -252,6 +257,7 @@ int code_survey(struct code *code)
 	for (size_t i = 0; i < code->image.texts.count; i++)
 		decode_gaps(code, &code->image.texts.at[i]);
 	code_pin_pointers(code);
+	code->is_whole = true;
 	return finish(code);
 }
 

@@ -3,10 +3,13 @@
  * Finds where indirect branches can lead. A target too many costs at worst a hook, and one too few
  * can crash the program, so whatever looks like a pointer or a jump table is taken for one.
  */
+#include <sys/param.h>
+
 #include "driver/model/env.h"
 #include "userspace/plan/code.h"
 #include "userspace/plan/reasons.h"
 
+#define MAX_CASES (1 << 20)
 #define MAX_DIFFERENCES 4096
 #define MAX_TABLE_TRIALS 65536
 
@@ -20,8 +23,11 @@ static void pin_address(struct code *code, __u64 address, bool is_guess)
 	if (is_guess)
 		return;
 	holder = code_range_at(code, address);
-	if (holder != NO_RANGE && address != code->ranges[holder].start)
-		code->ranges[holder].has_label = true;
+	if (holder == NO_RANGE || address == code->ranges[holder].start)
+		return;
+	code->ranges[holder].has_label = true;
+	if (code->ranges[holder].is_decoded && !code_cell(code, address)->size)
+		code->ranges[holder].flaw = SKIP_DATA;
 }
 
 static void pin_words(struct code *code, const struct extent *segment)
@@ -107,8 +113,9 @@ static bool pin_case(struct code *code, __u32 from, __u64 target)
 		return target == code->end;
 	if (!code_cell(code, target)->size) {
 		holder = code_range_at(code, target);
-		return holder == NO_RANGE || code->ranges[holder].flaw ||
-		       !code->ranges[holder].is_decoded;
+		if (holder == NO_RANGE)
+			return range && target == range->end;
+		return code->ranges[holder].is_garbled || !code->ranges[holder].is_decoded;
 	}
 	code_mark(code, target, MARK_PINNED);
 	if (range && (target < range->start || target > range->end))
@@ -156,7 +163,8 @@ static void pin_differences(struct code *code, const struct link *links, size_t 
 		}
 		for (const struct link *table = links; table < links + count; table++)
 			for (size_t i = 0; i < XPMU_COUNT(widths); i++)
-				if (!code_holds(code, table->to))
+				if (!code_holds(code, table->to) ||
+				    !code_cell(code, table->to)->size)
 					pin_table(code, table, label->to, widths[i],
 						  MAX_DIFFERENCES);
 	}
@@ -165,23 +173,34 @@ static void pin_differences(struct code *code, const struct link *links, size_t 
 void code_pin_tables(struct code *code)
 {
 	const struct link *links = code->addresses.at;
+	VECTOR(__u64) bases = {};
 	size_t first = 0;
+
+	for (size_t i = 0; ARCH_WINDOWS && i < code->addresses.count; i++)
+		if (!links[i].is_guess)
+			vector_push(&bases, links[i].to);
+	vector_push(&bases, -1);
+	vector_sort(&bases);
+	code->addresses.has_failed |= bases.has_failed;
 
 	for (size_t i = 0; i < code->addresses.count; i++) {
 		const struct link *link = &links[i];
+		__u64 end;
 
 		pin_address(code, link->to, link->is_guess);
-		if (!ARCH_WINDOWS)
+		if (!ARCH_WINDOWS || bases.has_failed)
 			continue;
-		pin_table(code, link, link->to, 4,
-			  code_holds(code, link->to) ? MAX_DIFFERENCES : -1);
+		/* It ends at the latest where something else starts. */
+		end = bases.at[vector_rank(&bases, link->to + 1)];
+		pin_table(code, link, link->to, 4, MIN((end - link->to + 3) / 4, MAX_CASES));
 		if (link->is_guess && link->from != NO_RANGE &&
 		    code->ranges[link->from].has_indirect)
-			pin_table(code, link, 0, 8, MAX_DIFFERENCES);
+			pin_table(code, link, 0, 8, MAX_CASES);
 		if (i + 1 < code->addresses.count && links[i + 1].from == link->from)
 			continue;
 		if (link->from != NO_RANGE && code->ranges[link->from].has_indirect)
 			pin_differences(code, &links[first], i + 1 - first);
 		first = i + 1;
 	}
+	free(bases.at);
 }

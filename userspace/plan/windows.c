@@ -98,10 +98,7 @@ static void set_marks(struct placer *placer, __u64 address, size_t size, __u8 ma
 
 static bool has_marks(const struct placer *placer, __u64 address, __u64 end, __u8 marks)
 {
-	for (; address < end; address += ARCH_UNIT)
-		if (cell_at(placer, address)->marks & marks)
-			return true;
-	return false;
+	return code_has_marks(&placer->plan->code, address, end, marks);
 }
 
 /* Returns its index. */
@@ -415,9 +412,10 @@ static int try_way(struct placer *placer, const struct goal *goal, const struct 
 
 	/* The call writes below the stack pointer, where only at an opening nothing can be. */
 	if (way->form == FORM_CALL) {
-		end = goal->opens && !goal->is_bypassed ?
-			      stretch_to_call(placer, goal->range, start) :
-			      0;
+		if (!goal->opens || (ARCH_WINDOWS ? cell_at(placer, start)->marks & MARK_TARGET :
+						    goal->is_bypassed))
+			return FAILED;
+		end = stretch_to_call(placer, goal->range, start);
 		return end ? try_window(placer, goal, way, start, end) : FAILED;
 	}
 	if (way->form == FORM_BARE) {
@@ -466,17 +464,16 @@ void placer_start(struct placer *placer, __u32 function)
 	placer->has_branches = false;
 }
 
-static bool hook_entry(struct placer *placer, enum agent_probe probe)
+static bool hook_entry(struct placer *placer, __u64 address, enum agent_probe probe)
 {
-	const struct code *code = &placer->plan->code;
-	const struct range *range = &code->ranges[placer->function];
-	struct goal goal = { .range = range, .opens = true };
-	int index = FAILED;
+	struct goal goal = {
+		.address = address,
+		.range = &placer->plan->code.ranges[placer->function],
+		.opens = true,
+		.is_bypassed = cell_at(placer, address)->marks & MARK_TARGET,
+	};
+	int index;
 
-	goal.address = code_after_landing(code, range->start, range->end);
-	if (goal.address == range->end)
-		return false;
-	goal.is_bypassed = cell_at(placer, goal.address)->marks & MARK_TARGET;
 	placer->trials = MAX_TRIALS;
 	index = placer->is_roomy ? try_way(placer, &goal, &roomy_way) : cover(placer, &goal);
 	if (index == FAILED)
@@ -490,9 +487,13 @@ static bool hook_entry(struct placer *placer, enum agent_probe probe)
 const char *placer_hook(struct placer *placer)
 {
 	const struct code *code = &placer->plan->code;
+	const struct range *function = &code->ranges[placer->function];
+	__u64 entry = code_after_landing(code, function->start, function->end);
 	bool waits = placer->plan->wishes[placer->function] == PLAN_WAIT;
 
-	if (!hook_entry(placer, waits ? AGENT_WAIT : AGENT_ENTER))
+	if (entry == function->end || cell_at(placer, entry)->kind == INSN_FIXED)
+		return SKIP_FIXED;
+	if (!hook_entry(placer, entry, waits ? AGENT_WAIT : AGENT_ENTER))
 		return SKIP_ENTRY;
 	if (waits)
 		return NULL;
