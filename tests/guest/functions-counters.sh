@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The agent on arm64, whose emulated PMU counts instructions exactly.
+. "$(dirname "$0")/../lib.sh"
+. "$XPMU_SOURCE/tests/support/calls.sh"
+
+check_known_lengths() {
+	hook -e instructions:u -- calls known 100
+	assert_equal "$(figure known_loop calls instructions_u_inclusive)" "10 2020"
+	assert_equal "$(figure known_caller instructions_u_exclusive instructions_u_inclusive)" "50 2070"
+}
+
+test_known_lengths_by_system_call() {
+	check_known_lengths
+}
+
+test_known_lengths_from_user_space() {
+	defer sysctl kernel.perf_user_access=0
+	sysctl kernel.perf_user_access=1
+	check_known_lengths
+}
+
+test_registers_and_flags_are_kept() {
+	hook -- calls registers 100
+	assert_calls keeps_all_too 100
+}
+
+test_fibres() {
+	hook -- calls many_fibres 20
+	assert_equal "$printed" 120
+	assert_calls job 20
+}
+
+run_tests "$@"
