@@ -122,11 +122,11 @@ void cli_workload_target(const struct cli_workload *workload, struct xpmu_sessio
 }
 
 /* Returns a CLD_* code, or 0. A tracer is told of stops too, which must not be used up. */
-static int peek_at_command(const struct cli_workload *workload)
+static int peek_at_command(const struct cli_workload *workload, int options)
 {
 	siginfo_t info = { 0 };
 
-	waitid(P_PID, workload->child, &info, WEXITED | WNOHANG | WNOWAIT);
+	waitid(P_PID, workload->child, &info, WEXITED | WNOWAIT | options);
 	return info.si_code;
 }
 
@@ -135,7 +135,8 @@ static void check_exec(struct cli_workload *workload)
 	int error;
 
 	if (read(workload->child_fd, &error, sizeof(error)) == sizeof(error)) {
-		waitpid(workload->child, NULL, 0);
+		if (peek_at_command(workload, 0) != CLD_TRAPPED)
+			waitpid(workload->child, NULL, 0);
 		errx(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
 		     workload->argv[0], strerror(error));
 	}
@@ -153,7 +154,7 @@ void cli_workload_start(struct cli_workload *workload)
 	send(workload->child_fd, "", 1, MSG_NOSIGNAL);
 	/* A traced command that gets a signal before its exec waits for us. */
 	while (poll(&answer, 1, EXEC_POLL_MS) <= 0) {
-		if (peek_at_command(workload) == CLD_TRAPPED)
+		if (peek_at_command(workload, WNOHANG) == CLD_TRAPPED)
 			return;
 	}
 	check_exec(workload);
@@ -161,7 +162,7 @@ void cli_workload_start(struct cli_workload *workload)
 
 static bool reap_command(struct cli_workload *workload)
 {
-	int code = peek_at_command(workload);
+	int code = peek_at_command(workload, WNOHANG);
 
 	if (!code || code == CLD_TRAPPED)
 		return false;

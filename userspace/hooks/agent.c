@@ -293,6 +293,8 @@ static void announce(struct space *space, struct hooks_arrival *arrival)
 		hooks_fail(space->hooks, result);
 	if (result <= 0)
 		return;
+	/* Later, there may be no other thread to do this through. */
+	hooks_fail(space->hooks, placements_revert(space));
 	space->has_lent_task = true;
 	task_forget(space->hooks, task);
 }

@@ -166,15 +166,17 @@ __u64 arena_allocate(int memory, const struct arena *arena, size_t size)
 	return 0;
 }
 
-static int describe_block(int memory, __u64 block, struct block_header header)
+static int describe_block(int memory, __u64 block, bool is_taken, size_t offset, size_t size)
 {
+	struct block_header header = { 0, is_taken, offset, size };
+
 	return memory_read(memory, block - sizeof(header), &header.size, sizeof(header.size)) ?:
 		       write_header(memory, block, &header);
 }
 
 void arena_release(int memory, __u64 block)
 {
-	describe_block(memory, block, (struct block_header){ 0 });
+	describe_block(memory, block, false, 0, 0);
 }
 
 int arena_fill(int memory, __u64 block, const struct plan_output *output, size_t stubs_size)
@@ -189,9 +191,7 @@ int arena_fill(int memory, __u64 block, const struct plan_output *output, size_t
 	error = memory_write(memory, block, output->stubs, stubs_size) ?:
 			memory_write(memory, block + stubs_size, journal, size);
 	free(journal);
-	return error ?:
-		       describe_block(memory, block,
-				      (struct block_header){ 0, true, stubs_size, size });
+	return error ?: describe_block(memory, block, true, stubs_size, size);
 }
 
 static int read_journal(int memory, __u64 address, size_t size, struct plan_output *output)

@@ -217,6 +217,8 @@ bool events_take_one(struct hooks *hooks)
 	if (!task)
 		return true;
 	tracee_note(&task->tracee, &report);
+	if (task->tracee.stop == TRACEE_RUNNING)
+		return true;
 	if (task->tracee.stop == TRACEE_EXECED) {
 		on_exec(hooks, task);
 	} else if (task->tracee.stop == TRACEE_EXITING) {

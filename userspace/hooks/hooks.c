@@ -131,6 +131,8 @@ static void start(struct space *space)
 	int error = agent_prepare(space, space->tasks->tracee.tid) ?: agent_install(space);
 
 	hooks_notify(space->hooks, error, space_name(space), "is not hooked");
+	if (!error && space->tasks && space->tasks->tracee.tid == space->hooks->command)
+		space->hooks->has_hooked_command = true;
 	space->is_due = false;
 	space_resume(space);
 }
@@ -192,13 +194,13 @@ int hooks_finish(struct hooks *hooks)
 	return take_error(hooks);
 }
 
-size_t hooks_count_hooked(const struct hooks *hooks)
+bool hooks_outlast_command(const struct hooks *hooks)
 {
-	size_t count = 0;
-
-	for (const struct space *space = hooks->spaces; space; space = space->next)
-		count += space->tasks && (space->ledger || space->is_due);
-	return count;
+	for (const struct space *space = hooks->spaces; space; space = space->next) {
+		if (space->tasks && (space->ledger || space->is_due || !hooks->modules.chosen))
+			return !hooks->has_hooked_command;
+	}
+	return false;
 }
 
 const struct hooks_module *hooks_modules(const struct hooks *hooks)

@@ -99,8 +99,8 @@ int hooks_update(struct hooks *hooks);
 /* Restores the code of whatever still runs, lets go of it, and completes the profile's sums. */
 int hooks_finish(struct hooks *hooks);
 
-/* How many processes with hooks still run. */
-size_t hooks_count_hooked(const struct hooks *hooks);
+/* Whether the command only launched others, which have hooks or may be the first to get some. */
+bool hooks_outlast_command(const struct hooks *hooks);
 
 const struct hooks_module *hooks_modules(const struct hooks *hooks);
 

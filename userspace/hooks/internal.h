@@ -116,6 +116,7 @@ struct space {
  * @newborn: tasks that have stopped before their parents told of them.
  * @command: xpmu's own child, whose end is not to be waited for; or 0.
  * @command_has_ended: that has been seen.
+ * @has_hooked_command: its own process has had hooks.
  * @poll_fd: is readable with either of the next two.
  * @signal_fd: tells of SIGCHLD.
  * @event_fd: tells of AGENT_WAIT.
@@ -132,6 +133,7 @@ struct hooks {
 	struct task *newborn;
 	pid_t command;
 	bool command_has_ended;
+	bool has_hooked_command;
 	int poll_fd;
 	int signal_fd;
 	int event_fd;

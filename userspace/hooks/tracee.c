@@ -62,10 +62,14 @@ void tracee_note(struct tracee *tracee, const siginfo_t *report)
 	 * thread's id, newer kernels refuse requests until the report is taken.
 	 */
 	waitid(P_PID, tracee->tid, &taken, WSTOPPED | WNOHANG | __WALL);
-	if (taken.si_pid)
-		tracee->stop = stop_of(&taken);
-	if (tracee->stop == TRACEE_PAUSED)
+	/* It has been killed since, and must go on to report its death. */
+	if (!taken.si_pid || stop_of(&taken) != tracee->stop) {
+		if (taken.si_pid)
+			tracee_continue(tracee, PTRACE_CONT);
+		tracee->stop = TRACEE_RUNNING;
+	} else if (tracee->stop == TRACEE_PAUSED) {
 		tracee->is_job_stopped = tracee->signal != SIGTRAP;
+	}
 }
 
 void tracee_reap(pid_t tid)
@@ -97,12 +101,13 @@ int tracee_await(struct tracee *tracee)
 	if (stop_of(&report) >= TRACEE_EXECED)
 		return has_ended();
 	tracee_note(tracee, &report);
-	return tracee->stop >= TRACEE_EXECED ? has_ended() : 0;
+	return tracee->stop == TRACEE_RUNNING ? has_ended() : 0;
 }
 
 int tracee_interrupt(struct tracee *tracee)
 {
 	restart_before_interrupt(tracee);
+	tracee->stopped_ns = tracee->stopped_ns ?: xpmu_clock_ns();
 	return ptrace(PTRACE_INTERRUPT, tracee->tid, 0L, 0L) ? has_ended() : 0;
 }
 

@@ -31,7 +31,7 @@ enum tracee_stop {
  * @stop: where it was last seen.
  * @signal: what TRACEE_SIGNALLED is about to deliver.
  * @is_job_stopped: its process was stopped by a signal when it last paused.
- * @stopped_ns: when xpmu saw it stop.
+ * @stopped_ns: when xpmu asked it to stop or saw it stop; 0 while it runs freely.
  * @restart: of its system call.
  */
 struct tracee {
