@@ -6,6 +6,9 @@
 #include "driver/model/env.h"
 #include "hooking.h"
 #include "userspace/capture/run.h"
+#include "userspace/functions/target.h"
+
+#define DEFAULT_ATTACH_TIMEOUT_NS (10 * XPMU_NS_PER_S)
 
 /* An exit at any step takes the hooks out, and an unfinished capture away. */
 static struct cli_hooking *unclosed;
@@ -43,7 +46,8 @@ static void notify(const char *message, void *data)
 }
 
 const char *cli_hooking_parse_target(struct cli_hooking *hooking, int argc, char **argv,
-				     const struct cli_usage *usage, const struct cli_option *options)
+				     const struct cli_usage *usage,
+				     const struct cli_option *options)
 {
 	char **rest = cli_parse(argc, argv, usage, options);
 	const char *function = rest[0];
@@ -137,16 +141,21 @@ static void note_failure(struct cli_hooking *hooking)
 
 enum cli_event cli_hooking_wait(struct cli_hooking *hooking, __u64 deadline_ns)
 {
-	enum cli_event event =
-		cli_workload_wait(&hooking->workload, hooks_fd(hooking->hooks), deadline_ns);
+	struct cli_workload *workload = &hooking->workload;
+	enum cli_event event = cli_workload_wait(workload, hooks_fd(hooking->hooks), deadline_ns);
 
-	hooking->has_ended = event == CLI_ENDED;
+	if (event == CLI_ENDED && workload->child) {
+		workload->child = 0;
+		event = workload->interrupted || workload->timed_out ? CLI_ENDED : CLI_READABLE;
+	}
 	if (event != CLI_READABLE)
 		return event;
 	if (hooks_update(hooking->hooks) < 0) {
 		note_failure(hooking);
 		return CLI_ENDED;
 	}
+	if (!workload->pid && !workload->child && !hooks_outlast_command(hooking->hooks))
+		return CLI_ENDED;
 	return event;
 }
 
@@ -156,6 +165,43 @@ void cli_hooking_stop(struct cli_hooking *hooking)
 	if (hooks_finish(hooking->hooks) < 0)
 		note_failure(hooking);
 	cli_check(profile_numbering_create(hooks_modules(hooking->hooks), &hooking->numbering));
+}
+
+void cli_hooking_await(struct cli_hooking *hooking, struct cli_target *target,
+		       bool (*is_done)(void *data))
+{
+	__u64 deadline_ns;
+
+	if (hooking->workload.pid && !target->timeout_ns)
+		target->timeout_ns = DEFAULT_ATTACH_TIMEOUT_NS;
+	deadline_ns = target->timeout_ns ? hooking->workload.start_ns + target->timeout_ns : 0;
+	target->outcome = CLI_READABLE;
+	/* With those options, the user may be waiting for something that is not loaded yet. */
+	if (hooking->workload.pid && !hooking->options.process && !hooking->modules.count &&
+	    target_check(hooks_modules(hooking->hooks), target->function))
+		target->outcome = CLI_ENDED;
+	while (target->outcome == CLI_READABLE && !is_done(hooking->options.data)) {
+		target->outcome = cli_hooking_wait(hooking, deadline_ns);
+		if (target->outcome == CLI_READABLE && deadline_ns &&
+		    xpmu_clock_ns() >= deadline_ns)
+			target->outcome = CLI_DEADLINE;
+	}
+	cli_hooking_stop(hooking);
+}
+
+void cli_hooking_explain_miss(const struct cli_hooking *hooking, const struct cli_target *target,
+			      const char *miss)
+{
+	if (*hooking->profile.ending.failure)
+		return;
+	if (target_check(hooks_modules(hooking->hooks), target->function))
+		cli_warn_printable("%s", xpmu_error());
+	else if (target->outcome == CLI_DEADLINE)
+		warnx("timed out: '%s' %s within %g s", target->function, miss,
+		      (double)target->timeout_ns / XPMU_NS_PER_S);
+	else
+		warnx("'%s' %s before %s", target->function, miss,
+		      hooking->workload.interrupted ? "the interrupt" : "the program ended");
 }
 
 static void explain_nothing(const struct cli_hooking *hooking)
@@ -210,8 +256,8 @@ int cli_hooking_end(struct cli_hooking *hooking, bool failed)
 {
 	struct capture_ending *ending = &hooking->profile.ending;
 
-	while (!hooking->has_ended && hooking->workload.child)
-		hooking->has_ended = cli_workload_wait(&hooking->workload, -1, 0) == CLI_ENDED;
+	while (hooking->workload.child && cli_workload_wait(&hooking->workload, -1, 0) != CLI_ENDED)
+		;
 	ending->exit_status = cli_workload_finish(&hooking->workload);
 	return (int)ending->exit_status ?: failed || *ending->failure;
 }

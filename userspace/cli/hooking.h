@@ -31,7 +31,6 @@
  * @hooks: from start on.
  * @profile: has its run and its counters from prepare on, and its ending from end on.
  * @numbering: from stop on.
- * @has_ended: the workload has.
  */
 struct cli_hooking {
 	const char *output;
@@ -52,7 +51,6 @@ struct cli_hooking {
 	struct hooks *hooks;
 	struct profile profile;
 	struct profile_numbering numbering;
-	bool has_ended;
 };
 
 /* clang-format off */
@@ -96,12 +94,34 @@ void cli_hooking_start(struct cli_hooking *hooking);
 
 /*
  * Serves the hooks once, and says CLI_READABLE; or waits until @deadline_ns, unless that is 0. If the
- * hooks fail, that is printed and put into the profile's ending, and this says CLI_ENDED.
+ * hooks fail, that is printed and put into the profile's ending, and this says CLI_ENDED. A command
+ * that only launches others is outlasted; its @workload.child is 0 once it has ended.
  */
 enum cli_event cli_hooking_wait(struct cli_hooking *hooking, __u64 deadline_ns);
 
 /* Takes the hooks out, and sets the profile's length. A command runs on. */
 void cli_hooking_stop(struct cli_hooking *hooking);
+
+/* What a command that drills into one call waits for. @timeout_ns is 0 for the default. */
+struct cli_target {
+	const char *function;
+	__u64 timeout_ns;
+	enum cli_event outcome;
+};
+
+/* clang-format off */
+#define CLI_TIMEOUT_OPTION(target) \
+	{ "timeout", 0, "S", "wait this many seconds for the call; 10 by default with --pid", \
+	  cli_set_seconds, &(target)->timeout_ns }
+/* clang-format on */
+
+/* Waits until @is_done, which gets @options.data, says so or there is no hope. Then it stops. */
+void cli_hooking_await(struct cli_hooking *hooking, struct cli_target *target,
+		       bool (*is_done)(void *data));
+
+/* After that, says why no call came. @miss is such as "was not called". */
+void cli_hooking_explain_miss(const struct cli_hooking *hooking, const struct cli_target *target,
+			      const char *miss);
 
 /* Calls profile_describe(), and prints the coverage. Returns false, saying why, if that is none. */
 bool cli_hooking_describe(struct cli_hooking *hooking);
