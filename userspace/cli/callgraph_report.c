@@ -66,7 +66,7 @@ static struct cli_table *start_table(struct job *job, const struct cli_column *f
 					       CLI_RIGHT, 0 };
 	while (last->name)
 		*next++ = *last++;
-	return cli_table_new(stdout, job->common.format, columns);
+	return cli_summary_start_table(&job->common, columns);
 }
 
 static void print_count(const struct job *job, struct cli_table *table, const __u64 *values,

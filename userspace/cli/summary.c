@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "summary.h"
+#include "userspace/lib/array.h"
 
 #define TEXT_ROWS 40
 
@@ -102,6 +103,28 @@ FILE *cli_summary_output(const struct cli_summary *job, const char *path)
 		cli_usage_error(
 			"a page or trace has all of the capture, and takes no filter or format");
 	return cli_open_report_output(path);
+}
+
+struct cli_table *cli_summary_start_table(const struct cli_summary *job,
+					  const struct cli_column *columns)
+{
+	struct cli_column *shown = NULL, *column;
+	struct cli_table *table;
+	size_t count = 0;
+
+	do {
+		column = cli_need(xpmu_append(shown, count));
+		*column = *columns++;
+		if (job->format != CLI_TEXT || !column->name)
+			continue;
+		if (!strcmp(column->name, "inclusive_percent"))
+			column->name = "incl%";
+		else if (!strcmp(column->name, "exclusive_percent"))
+			column->name = "excl%";
+	} while (column->name);
+	table = cli_table_new(stdout, job->format, shown);
+	free(shown);
+	return table;
 }
 
 static size_t limit_of(const struct cli_summary *job)

@@ -123,6 +123,10 @@ FILE *cli_summary_output(const struct cli_summary *job, const char *path);
 /* That of --min-inclusive, or else @fallback. */
 double cli_summary_min_percent(const struct cli_summary *job, double fallback);
 
+/* As cli_table_new(). Text has shorter headings for the percentages. */
+struct cli_table *cli_summary_start_table(const struct cli_summary *job,
+					  const struct cli_column *columns);
+
 /* Counts a row in @count, and returns whether it is within the limit. */
 bool cli_summary_admit(const struct cli_summary *job, size_t *count);
 

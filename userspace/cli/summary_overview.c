@@ -157,7 +157,7 @@ void cli_show_suggestions(struct cli_summary *job, const char *unused)
 		{},
 	};
 	const struct profile *profile = job->summary.profile;
-	struct cli_table *table = cli_table_new(stdout, job->format, columns);
+	struct cli_table *table = cli_summary_start_table(job, columns);
 	struct summary_rows rows;
 	size_t count = 0;
 
@@ -186,7 +186,7 @@ void cli_show_threads(struct cli_summary *job, const char *unused)
 		CLI_TIME_COLUMNS("hooked"), CLI_TIME_COLUMNS("elapsed"), {},
 	};
 	const struct summary *summary = &job->summary;
-	struct cli_table *table = cli_table_new(stdout, job->format, columns);
+	struct cli_table *table = cli_summary_start_table(job, columns);
 	size_t count = 0;
 
 	(void)unused;
@@ -220,7 +220,7 @@ void cli_show_modules(struct cli_summary *job, const char *unused)
 		{},
 	};
 	const struct profile *profile = job->summary.profile;
-	struct cli_table *table = cli_table_new(stdout, job->format, columns);
+	struct cli_table *table = cli_summary_start_table(job, columns);
 	size_t count = 0;
 
 	(void)unused;
@@ -245,7 +245,7 @@ void cli_show_skipped(struct cli_summary *job, const char *unused)
 		{ "reason", 0, 0 }, { "function", 0, 0 },	 {},
 	};
 	const struct profile *profile = job->summary.profile;
-	struct cli_table *table = cli_table_new(stdout, job->format, columns);
+	struct cli_table *table = cli_summary_start_table(job, columns);
 	size_t count = 0;
 
 	(void)unused;

@@ -60,10 +60,18 @@ static void choose_for_text(struct summary_columns *chosen, const struct summary
 	choose_listed(chosen, all, by & SUMMARY_BY_CPU ? "cpu,function" : "function");
 }
 
+static bool is_time(const struct summary_column *column)
+{
+	return !column->index &&
+	       (column->field == SUMMARY_INCLUSIVE || column->field == SUMMARY_EXCLUSIVE ||
+		(column->field >= SUMMARY_MEAN && column->field <= SUMMARY_MAX));
+}
+
 static void print_cell(const struct cli_summary *job, struct cli_table *table,
 		       const struct summary_column *column, const struct profile_edge *row)
 {
 	struct summary_cell cell = summary_cell(&job->summary, column, row);
+	char time[SUMMARY_TIME_SIZE];
 
 	if (column->type == SUMMARY_TEXT)
 		cli_table_text(table, cell.text);
@@ -73,6 +81,8 @@ static void print_cell(const struct cli_summary *job, struct cli_table *table,
 					      NULL);
 	else if (column->type == SUMMARY_LABEL)
 		cli_summary_label(table, job->format, cell.count);
+	else if (job->format == CLI_TEXT && is_time(column))
+		cli_table_text(table, summary_time(time, cell.number));
 	else if (column->type == SUMMARY_COUNT)
 		cli_table_integer(table, cell.count);
 	else
@@ -93,7 +103,7 @@ static void print_rows(const struct cli_summary *job, const struct summary_colum
 			(struct cli_column){ chosen->items[i].name,
 					     chosen->items[i].type == SUMMARY_TEXT ? 0 : CLI_RIGHT,
 					     0 };
-	table = cli_table_new(stdout, job->format, columns);
+	table = cli_summary_start_table(job, columns);
 	for (const struct profile_edge *row = rows->items; row < rows->items + rows->count; row++) {
 		if (fmax(summary_percent(summary, row->thread, (double)row->inclusive[0]), 0) <
 			    min_percent ||
@@ -118,6 +128,11 @@ void cli_summary_table(const struct cli_summary *job, const struct summary_rows 
 		choose_listed(&chosen, &all, job->columns.items[i]);
 	if (!chosen.count && job->format == CLI_TEXT)
 		choose_for_text(&chosen, &all, job->sort, by);
+	/* There a time has its own unit. */
+	for (size_t i = 0; job->format == CLI_TEXT && i < chosen.count; i++) {
+		if (is_time(&chosen.items[i]))
+			*strrchr(chosen.items[i].name, '_') = '\0';
+	}
 	print_rows(job, chosen.count ? &chosen : &all, rows);
 	free(chosen.items);
 	free(all.items);

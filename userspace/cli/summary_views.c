@@ -98,12 +98,12 @@ void cli_show_butterfly(struct cli_summary *job, const char *function)
 	find(job, function, &found);
 	cli_check(summary_merge(&job->summary, SUMMARY_BY_CALLER, &edges));
 	summary_sort(edges.items, edges.count, inclusive);
-	view.table = cli_table_new(stdout, job->format, columns);
+	view.table = cli_summary_start_table(job, columns);
 	for (view.centre = found.items; view.centre < found.items + found.count; view.centre++) {
 		if (view.centre > found.items && job->format == CLI_TEXT) {
 			cli_table_end(view.table);
 			putchar('\n');
-			view.table = cli_table_new(stdout, CLI_TEXT, columns);
+			view.table = cli_summary_start_table(job, columns);
 		}
 		nr_left_out += print_side(&view, &edges, true);
 		print_wing(&view, job->format == CLI_TEXT ? "==> self" : "self",
@@ -170,7 +170,7 @@ static void print_histogram_text(const struct cli_summary *job, const struct cli
 	printf("%s: %llu whole calls, from %s to %s\n\n", name_of(job, row->function),
 	       histogram->calls, summary_time(min, (double)row->min_ns),
 	       summary_time(max, (double)row->max_ns));
-	table = cli_table_new(stdout, CLI_TEXT, columns);
+	table = cli_summary_start_table(job, columns);
 	print_buckets(job, table, row->function, histogram);
 	cli_table_end(table);
 	fputs("\nTo see what such a slow call does:\n  ", stdout);
@@ -198,7 +198,7 @@ void cli_show_histogram(struct cli_summary *job, const char *function)
 		cli_usage_error(
 			"a histogram is of whole calls, which can move between CPUs, and takes no --cpu");
 	find(job, function, &found);
-	table = job->format == CLI_TEXT ? NULL : cli_table_new(stdout, job->format, columns);
+	table = job->format == CLI_TEXT ? NULL : cli_summary_start_table(job, columns);
 	for (size_t i = 0; i < found.count; i++) {
 		struct summary_histogram histogram;
 
@@ -251,7 +251,7 @@ void cli_show_flame(struct cli_summary *job, const char *unused)
 	double min_percent = cli_summary_min_percent(job, job->format == CLI_TEXT ?
 								  FLAME_TEXT_PERCENT :
 								  FLAME_DATA_PERCENT);
-	struct cli_table *table = cli_table_new(stdout, job->format, columns);
+	struct cli_table *table = cli_summary_start_table(job, columns);
 	__u32 stack[SUMMARY_MAX_DEPTH];
 	struct summary_flame flame;
 	bool has_estimates = false;
@@ -297,7 +297,7 @@ void cli_show_inlined(struct cli_summary *job, const char *unused)
 		{ "host_calls", CLI_DATA_ONLY, 0 },
 		{},
 	};
-	struct cli_table *table = cli_table_new(stdout, job->format, columns);
+	struct cli_table *table = cli_summary_start_table(job, columns);
 	struct summary_inlined *rows;
 	size_t nr_rows = cli_check(summary_inlined(&job->summary, &rows)), count = 0;
 

@@ -39,13 +39,13 @@ function butterfly(index) {
 		{ title, value: row => row.index, show: functionLink, className: 'wide' },
 		numberColumn('Calls', row => row.calls, count),
 		numberColumn('Inclusive', row => row.inclusive, ns => time(ns)),
-		numberColumn('Inclusive %', row => percentOf(row.inclusive, wholeNs), share),
-		numberColumn('Exclusive %', row => percentOf(row.exclusive, wholeNs), share),
+		numberColumn('Incl. %', row => percentOf(row.inclusive, wholeNs), share),
+		numberColumn('Excl. %', row => percentOf(row.exclusive, wholeNs), share),
 	], rows, { pageRows: WING_ROWS, classOf: () => className }) || '';
 
-	return make('div', { id: 'butterfly' }, part('Called by', wing(index, 'function', 'caller')),
+	return make('div', { id: 'butterfly' }, part('Callers', wing(index, 'function', 'caller')),
 		    part('This function', wing(index, 'function', 'function'), 'centre'),
-		    part('Calls', wing(index, 'caller', 'function')));
+		    part('Callees', wing(index, 'caller', 'function')));
 }
 
 function bucketsOf(index) {

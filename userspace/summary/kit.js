@@ -8,7 +8,7 @@ const data = JSON.parse(byId('data').textContent);
 const { functions, threads } = data;
 const PAGE_ROWS = 100;
 
-functions.file.forEach((file, i, files) => files[i] = file === '\t' ? files[i - 1] : file);
+functions?.file.forEach((file, i, files) => files[i] = file === '\t' ? files[i - 1] : file);
 
 function make(tag, properties, ...children) {
 	const element = Object.assign(document.createElement(tag),
