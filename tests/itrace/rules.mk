@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A program whose instructions are known. Its code matters to the tests, so it takes none of CFLAGS.
+
+$(OUT)/tests/bin/stepped: tests/itrace/stepped.c tests/itrace/known.S
+	$(call quiet,CC) $(CC) $(CALLS_FLAGS) -fno-tree-vectorize -o $@ $^
+
+programs: $(OUT)/tests/bin/stepped
