@@ -84,12 +84,13 @@ compare_counts() {
 		xpmu_counts "$@" >"$work/counts$run"
 	done
 	callgrind_counts "$@" >"$work/counts5"
-	nm "$1" | awk -v details="${DETAILS-}" '
+	nm -S "$1" | awk -v details="${DETAILS-}" '
 		FNR == 1 { run = files++ }
-		!run && $2 ~ /[tTwW]/ && $3 !~ /\.cold/ {
+		# Callgrind does not know symbols without a size.
+		!run && NF == 4 && $3 ~ /[tTwW]/ && $4 !~ /\.cold/ {
 			sub(/^0+/, "0x", $1)
-			if (!($1 in name)) name[$1] = $3
-			name[$3] = name[$1]
+			if (!($1 in name)) name[$1] = $4
+			name[$4] = name[$1]
 		}
 		run && $1 in name {
 			if ($2 == "skipped") is_skipped[name[$1]] = 1
@@ -117,7 +118,9 @@ compare() {
 	plain=$(seconds "$@")
 	expected=$(cat "$work/output" "$work/made" | cksum)
 	theirs=$(seconds with_uftrace "$@")
-	echo "$title: uftrace wrote $(du -sk "$work/uftrace" | cut -f1) KiB"
+	echo "$title"
+	echo "  uftrace saw $(awk 'NR > 2 { calls += $5 } END { print calls }' "$work/report") calls" \
+		"in $(du -sk "$work/uftrace" | cut -f1) KiB"
 	: >"$work/made"
 	ours=$(seconds with_xpmu "$@")
 	[[ $(cat "$work/output" "$work/made" | cksum) == "$expected" ]] || {

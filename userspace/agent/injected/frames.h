@@ -96,6 +96,19 @@ HOT void agent_mark_jump(struct agent_frame *frame, __u32 function)
 	frame->flags |= AGENT_FRAME_JUMPED | (function == AGENT_NO_FUNCTION ? AGENT_FRAME_GONE : 0);
 }
 
+HOT bool agent_is_tail_call(const struct agent_frame *top, __u64 cfa)
+{
+	return top->cfa == cfa &&
+	       (top->flags & (AGENT_FRAME_JUMPED | AGENT_FRAME_GONE)) == AGENT_FRAME_JUMPED;
+}
+
+/* Functions that tail-call each other for ever keep one frame each, and this one gives way. */
+HOT bool agent_is_repeated(const struct agent_frame *frame)
+{
+	return (frame->flags & (AGENT_FRAME_JUMPED_TO | AGENT_FRAME_OUTERMOST)) ==
+	       AGENT_FRAME_JUMPED_TO;
+}
+
 HOT bool agent_chunk_is_full(const struct agent_chunk *chunk, unsigned int nr_values)
 {
 	return chunk->nr_words > AGENT_CHUNK_WORDS - agent_event_words(nr_values);

@@ -41,8 +41,14 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	struct agent_frame *top = lane->top;
 	struct agent_edge *edge;
 	__u64 now, kept;
+	__u32 flags = 0;
 
-	if (unlikely(cfa >= top->cfa || top->is_last))
+	if (unlikely(cfa >= top->cfa)) {
+		if (!agent_is_tail_call(top, cfa) || agent_is_repeated(top))
+			return false;
+		flags = AGENT_FRAME_JUMPED_TO;
+	}
+	if (unlikely(top->is_last))
 		return false;
 	edge = (void *)*agent_look_up(lane->table, top->function, function, lane->cpu);
 	if (unlikely(!edge || (logs && edge->tally->is_trigger)))
@@ -52,29 +58,46 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 		return false;
 	spend_time(lane, settings, AGENT_ENTER, top, kept);
 	edge->entries++;
-	top = agent_open_frame(lane, top, edge, cfa, 0, 1);
+	top = agent_open_frame(lane, top, edge, cfa, flags, 1);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_ENTER, now, 1);
 	return true;
 }
 
+HOT bool can_close(const struct agent_frame *frame, __u32 nr_durations)
+{
+	return !(frame->flags & (AGENT_FRAME_PARTIAL | AGENT_FRAME_TRIGGER)) &&
+	       nr_durations < AGENT_MAX_DURATIONS;
+}
+
+HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u32 nr_durations)
+{
+	frame->edge->exits++;
+	agent_add_duration(lane, nr_durations, frame);
+	agent_close_frame(lane, frame, 1);
+}
+
+/* The return may also end one call that jumped to this one. */
 HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, bool logs)
 {
-	const __u32 unusual = AGENT_FRAME_PARTIAL | AGENT_FRAME_JUMPED_TO | AGENT_FRAME_TRIGGER;
 	struct agent_frame *top = lane->top;
 	__u32 nr_durations = lane->nr_durations;
+	bool ends_two = top->flags & AGENT_FRAME_JUMPED_TO;
 	__u64 now, kept;
 
-	if (unlikely(top->cfa != cfa || top->flags & unusual ||
-		     nr_durations >= AGENT_MAX_DURATIONS))
+	if (unlikely(top->cfa != cfa || !can_close(top, nr_durations)))
+		return false;
+	if (unlikely(ends_two) &&
+	    (logs || top[-1].cfa != cfa || top[-1].flags & AGENT_FRAME_JUMPED_TO ||
+	     !can_close(top - 1, nr_durations + 1)))
 		return false;
 	now = agent_ticks();
 	if (unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
 		return false;
 	spend_time(lane, settings, AGENT_EXIT, top, kept);
-	top->edge->exits++;
-	agent_add_duration(lane, nr_durations, top);
-	agent_close_frame(lane, top, 1);
+	close_call(lane, top, nr_durations);
+	if (unlikely(ends_two))
+		close_call(lane, top - 1, nr_durations + 1);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_EXIT, now, 1);
 	return true;

@@ -127,18 +127,15 @@ static __u32 make_way(struct agent_lane *lane, __u64 cfa)
 
 void agent_begin_call(struct agent_lane *lane, __u64 cfa, __u32 function)
 {
-	const __u32 jump = AGENT_FRAME_JUMPED | AGENT_FRAME_GONE;
-	const __u32 repeat = AGENT_FRAME_JUMPED_TO | AGENT_FRAME_OUTERMOST;
 	const struct agent_frame *top = lane->top;
 	__u32 caller = top->function, flags = AGENT_FRAME_JUMPED_TO;
 
 	if (top->cfa > cfa) {
 		flags = 0;
-	} else if (top->cfa != cfa || (top->flags & jump) != AGENT_FRAME_JUMPED) {
+	} else if (!agent_is_tail_call(top, cfa)) {
 		flags = make_way(lane, cfa);
 		caller = lane->top->function;
-	} else if ((top->flags & repeat) == AGENT_FRAME_JUMPED_TO) {
-		/* Functions that tail-call each other for ever keep one frame each. */
+	} else if (agent_is_repeated(top)) {
 		end_call(lane);
 	}
 	agent_push(lane, cfa, caller, function, flags, AGENT_EVENT_ENTER);
