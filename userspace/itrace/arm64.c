@@ -385,7 +385,7 @@ bool cpu_takes_jump(const struct cpu_instruction *instruction, const struct user
 	if ((word & 0xff000000) == 0x54000000)
 		return holds(FIELD(word, 3, 0), regs->pstate);
 	if ((word & 0x7e000000) == 0x34000000)
-		return !!(BIT_OF(word, 31) ? value : (__u32)value) == BIT_OF(word, 24);
+		return ((BIT_OF(word, 31) ? value : (__u32)value) != 0) == BIT_OF(word, 24);
 	if ((word & 0x7e000000) == 0x36000000)
 		return (value >> (BIT_OF(word, 31) << 5 | FIELD(word, 23, 19)) & 1) ==
 		       BIT_OF(word, 24);

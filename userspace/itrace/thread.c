@@ -64,8 +64,8 @@ static bool move_registers(struct thread *thread, int request)
 }
 
 #ifdef __aarch64__
-/* Enabled, for user space, on all four bytes. */
-#define BREAKPOINT_CONTROL (1U | 2U << 1 | 0xfU << 5)
+/* For user space, on all four bytes. The lowest bit enables it. */
+#define BREAKPOINT_CONTROL (2U << 1 | 0xfU << 5)
 
 static bool set_breakpoints(struct thread *thread, const __u64 *addresses, size_t count, bool on)
 {
@@ -79,7 +79,7 @@ static bool set_breakpoints(struct thread *thread, const __u64 *addresses, size_
 
 	for (size_t i = 0; i < count; i++) {
 		debug.slots[i].address = addresses[i];
-		debug.slots[i].control = BREAKPOINT_CONTROL & ~(unsigned int)!on;
+		debug.slots[i].control = BREAKPOINT_CONTROL | on;
 	}
 	return move_regset(thread, PTRACE_SETREGSET, NT_ARM_HW_BREAK, &debug,
 			   sizeof(debug.info) + count * sizeof(*debug.slots));
