@@ -14,7 +14,7 @@
 #ifdef __aarch64__
 #define REGS_PC(regs) ((regs)->pc)
 #define REGS_SP(regs) ((regs)->sp)
-#define REGS_RESULT(regs) ((regs)->regs[0])
+#define REGS_RESULT(all) ((all)->regs[0])
 #define REGS_MACHINE EM_AARCH64
 #define REGS_AUDIT_ARCH AUDIT_ARCH_AARCH64
 #define REGS_DWARF_SP 31
