@@ -10,6 +10,7 @@
 /* Text has a tree of up to so many nodes whole, and of a larger one those with this share. */
 #define WHOLE_TREE_NODES 100
 #define TEXT_PERCENT 1
+#define TEXT_DEPTH 200
 #define MAX_INDENT 30
 #define MAX_CALLERS 8
 #define MAX_COLUMNS 32
@@ -167,6 +168,7 @@ static void show_tree(struct cli_summary *common, const char *unused)
 		cli_summary_min_percent(common, is_text && callgraph->nr_nodes > WHOLE_TREE_NODES ?
 							TEXT_PERCENT :
 							0);
+	__u32 max_depth = is_text && !common->min_percent ? TEXT_DEPTH : PROFILE_NONE;
 	struct cli_table *table = NULL;
 	__u32 thread = PROFILE_NONE;
 	size_t nr_left_out = 0;
@@ -185,7 +187,7 @@ static void show_tree(struct cli_summary *common, const char *unused)
 
 		if (!common->summary.threads[node->sum.thread].is_chosen)
 			continue;
-		if (percent < min_percent && !node->is_hot) {
+		if ((percent < min_percent && !node->is_hot) || node->depth > max_depth) {
 			nr_left_out++;
 			continue;
 		}
@@ -196,7 +198,7 @@ static void show_tree(struct cli_summary *common, const char *unused)
 	}
 	cli_table_end(table ?: start_tree(job));
 	if (is_text && nr_left_out)
-		printf("\n%zu rows under %g%% are left out; --min-inclusive 0 shows them.\n",
+		printf("\n%zu rows that are under %g%% or very deep are left out; --min-inclusive 0 shows them.\n",
 		       nr_left_out, min_percent);
 }
 

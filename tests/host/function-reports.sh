@@ -1,0 +1,203 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# xpmu report and xpmu diff, of made-up function summaries.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/support/profile.sh
+. "$XPMU_SOURCE/tests/support/profile.sh"
+
+setup() {
+	export XDG_CONFIG_HOME=$TEST_TMP/config
+	cd "$TEST_TMP"
+	describe_game | make_profile game ./game 'a b'
+}
+
+# shows FILTER EXPECTED OPTION...
+shows() {
+	run xpmu report --json "${@:3}" game
+	assert_equal "$(pick "$1")" "$2" "${*:3}"
+}
+
+test_version_1_reads_exactly() {
+	local view
+
+	sqlite3 v1 <"$XPMU_SOURCE/tests/fixtures/capture-functions-v1.sql"
+	for view in --table --butterfly=mix --histogram=Game::frame --inlined --skipped --threads --modules; do
+		xpmu report --csv "$view" v1
+	done | diff - "$XPMU_SOURCE/tests/fixtures/capture-functions-v1.csv"
+}
+
+test_the_summary_has_each_threads_top_five() {
+	run xpmu report game
+	assert_match "$stdout" '8 of 9 functions \(88.8%\).*20.0 ns.*subtracted.*this CPU lacks it'
+	assert_match "$stdout" '"main" of made-up \(100\), affinity 0-3: 100 ms'
+	assert_match "$stdout" '40.0 ms +40.0% +40.0 ms +1020  mix  /src/my game/mix.c:30'
+	assert_match "$stdout" '1 thread ran no hooked function'
+	assert_no_match "$stdout" $'idle|\e'
+	shows .function "mix Game::frame(int) parse main parse_list mix audio" --summary
+	shows .thread_name "main audio 1 idle" --threads
+	assert_match "$(script -qec 'xpmu report game' /dev/null)" $'\e]8;;file:///src/my%20game/mix.c#30\e.mix.c:30\e]8;;'
+}
+
+test_the_table_has_a_row_for_each_function_thread_and_cpu() {
+	run xpmu report --csv game
+	assert_match "$stdout" '^function,thread,cpu,calls,inclusive_ns,exclusive_ns,'
+	assert_match "$stdout" $'\nGame::frame\\(int\\),100,0,700,50000000,20000000,50,20,700,0,71429,50000,8000000,'
+	assert_match "$stdout" $'\n"\'=</script>' "a name that starts like a formula"
+	shows '.thread, .cpu, .calls' "100 0 1020 101 1 500" --filter MIX
+	shows '.thread, .cpu, .calls, .inclusive_percent' "  1520 48" --filter 'm?x' --by function
+	shows '.calls, .inclusive_ns, .exclusive_ns' "51 30000000 12000000" --filter parse --limit 1
+}
+
+test_filters_sorting_and_columns() {
+	shows .function "mix audio" --thread 'AUDIO*'
+	shows .exclusive_percent "80 20" --thread 101 --by function
+	shows .function "mix audio Game::frame(int)" --cpu 1,5-7
+	shows .function "Game::frame(int) main" --by function --min-inclusive 48% --filter a
+	shows .function "Vec::operator[](int)" --filter '[]'
+	shows .calls "200000 1520" --by function --sort calls --limit 2
+	shows .min_ns "10 1000" --by function --sort min --reverse --limit 2
+	assert_equal "$(xpmu report --csv --columns calls,Function --limit 1 game)" $'calls,function\n1020,mix'
+	assert_match "$(xpmu report --limit 2 game)" 'and 7 more'
+	assert_fails "no thread has the id or name 'gpu'" xpmu report --thread gpu game
+	assert_fails "no column 'speed'" xpmu report --sort speed game
+	assert_fails "no list of CPUs" xpmu report --cpu 3-1 game
+	assert_fails "one view" xpmu report --flame --table game
+	assert_fails "takes no filter" xpmu report --html page --thread main game
+	assert_fails "is a capture" xpmu report --html game game
+}
+
+test_metrics_come_from_counters_and_missing_is_not_zero() {
+	shows '.clocks_per_instruction, .clocks_per_instruction_inclusive' "2 3" --by function --filter frame
+	run xpmu report --json --by function --filter frame game
+	assert_equal "$(jq -c '.[0] | [.branch_misses_exclusive, .mispredict_weighted, has("data_miss_weighted")]' <<<"$stdout")" \
+		'[null,null,false]'
+	shows '.max_ns == null' true --filter script
+	shows .twice 800 -M 'twice=2*instructions' --by function --filter frame
+
+	printf '%s\n' counter\|{instructions,l1d_load_misses,branch_misses,branches}'|0' 'thread|1|t' 'function|f' \
+		'edge|0|0|-1|0|1|9|9|9|9|0|1000|0|20|0|10|0|50' | make_profile game
+	shows '.instructions_per_data_miss, .data_miss_weighted, .instructions_per_mispredict, .branches_per_mispredict,
+		.mispredict_weighted' "50 0.4 100 5 0.1"
+}
+
+test_the_butterfly() {
+	shows '.role, .function, .calls' "caller main 1 caller parse_list 50 self parse 51 callee parse_list 10 callee mix 20" \
+		--butterfly parse
+	shows '.function, .inclusive_percent' "audio 80 mix 80" --butterfly mix --thread 101
+	shows 'select(.role == "self") | .calls' 200000 --butterfly 'Vec::operator[]'
+	assert_fails "'odd' was not hooked: a jump lands" xpmu report --butterfly odd game
+	assert_fails "did you mean 'Game::frame\(int\)'" xpmu report --butterfly frame game
+}
+
+test_the_histogram_shows_one_slow_call() {
+	shows '.low_ns, .calls' "49152 990 57344 9 7340032 1" --histogram Game::frame
+	shows .calls "1120 400" --histogram mix
+	run xpmu report --histogram Game::frame game
+	assert_match "$stdout" '7.34 ms +8.39 ms +1 +100.000 +# +spike'
+	assert_match "$stdout" "callgraph -o callgraph.xpmu --slower-than 3670016ns 'Game::frame\(int\)' -- ./game 'a b'"
+	describe_game | make_profile game
+	assert_match "$(xpmu report --histogram mix game)" ' mix -p 100$'
+}
+
+test_the_flame_graph_folds_cycles_and_marks_estimates() {
+	shows 'select(.stack | test("parse")) | .stack, .inclusive_ns / 1e6, .exclusive_ns / 1e6, .estimated' \
+		"main;parse 30 12 false main;parse;mix 10 10 true main;parse;parse_list 8 8 true" --flame
+	shows .stack "audio audio;mix" --flame --thread 101
+	assert_match "$(xpmu report --flame game)" 'marked as estimated'
+}
+
+test_inlined_skipped_and_suggested() {
+	shows '.function, .weight, .runs, .host' "clamp 7560 3520 mix clamp 7560 3520 Game::frame(int) peek 255 255 parse" --inlined
+	shows '.function, .reason' "odd a jump lands in its first bytes" --skipped
+	shows '.function, .hooks_ns' "Vec::operator[](int) 4000000" --suggest
+	eval "$(xpmu report --suggest game | grep '^  xpmu exclude add')"
+	assert_match "$(xpmu exclude export)" _ZN3VecixEi
+}
+
+test_the_editor_gets_the_path_as_text() {
+	local path="$TEST_TMP/-a 'b' \$(touch owned).c"
+
+	touch "$path"
+	describe_game | sed "s,/src/my game/mix.c,$path," | make_profile game
+	assert_equal "$(VISUAL='printf "<%s>"' EDITOR=false xpmu report --edit mix game)" "<+30><$path>"
+	ln -s "$(type -P echo)" code
+	assert_equal "$(VISUAL='' EDITOR=./code xpmu report --edit mix game)" "-g $path:30"
+	[[ ! -e owned ]] || fail "the path was run"
+	assert_fails 'no source line for audio' xpmu report --edit audio game
+	assert_fails 'main.c: No such file' xpmu report --edit main game
+}
+
+test_damage_and_loss_are_reported() {
+	local change
+
+	for change in "DELETE FROM edges" "DELETE FROM functions WHERE id = 8" "UPDATE threads SET tid = 7" "DROP TABLE buckets"; do
+		cp game damaged
+		sqlite3 damaged "$change"
+		assert_fails 'the capture is damaged' xpmu report damaged
+	done
+	{ describe_game && echo 'edge|0|0|9|0|1'; } | make_profile damaged
+	assert_fails "of 'edges' makes no sense" xpmu report damaged
+	{ describe_game && echo 'run|1000|12'; } | make_profile game
+	run xpmu report --csv game
+	assert_match "$stderr" '12 entries and exits were lost'
+}
+
+test_a_capture_with_no_calls_has_every_view() {
+	local view
+
+	echo 'thread|1|idle' | make_profile game
+	for view in --summary --table --flame --inlined --skipped --suggest --html=page; do
+		xpmu report "$view" game
+	done
+	assert_equal "$(xpmu report --json game | jq -c .)" '[]'
+}
+
+# timed FILE ELAPSED_NS NAME:CALLS:LOW_NS:HIGH_NS...: calls take evenly from LOW_NS to HIGH_NS.
+timed() {
+	local name calls low high index=0 row
+
+	{
+		printf '%s\n' "run|$2" 'thread|1|main'
+		for row in "${@:3}"; do
+			IFS=: read -r name calls low high <<<"$row"
+			((calls)) || { echo "function|$name||||it is excluded" && index=$((index + 1)) && continue; }
+			printf '%s\n' "function|$name" "bucket|0|$index|$low|$high|$calls" \
+				"edge|0|0|-1|$index|$calls|$low|$high|$((calls * (low + high) / 2))|$((calls * (low + high) / 2))"
+			index=$((index + 1))
+		done
+	} | make_profile "$1" ./game
+}
+
+# verdicts 'STATUS NAME:VERDICT...' ARGUMENT...
+verdicts() {
+	run xpmu diff --json "${@:2}"
+	assert_equal "$status $(jq -r 'map("\(.function):\(.verdict)") | sort | join(" ")' <<<"$stdout")" "$1"
+}
+
+test_diff_tells_a_change_from_noise() {
+	timed a 1000 steady:1000:9000:11000 noisy:6:0:4000000 once:1:9000000:11000000 tiny:10:10:20
+	timed b 1000 steady:1000:10000:12000 noisy:6:0:4800000 once:1:10000000:12000000 tiny:10:100:200
+	verdicts "0 noisy:same once:same steady:same" a a
+	verdicts "1 noisy:unclear once:unclear steady:worse" a b
+	verdicts "0 noisy:unclear once:unclear steady:better" --fail-on worse b a
+	verdicts "0 noisy:unclear once:same steady:same" --threshold 15 a b
+	verdicts "0 steady:same" --column calls a b
+	timed b 1000 once:1:19000000:21000000 steady:0 new:5:900000:1000000
+	verdicts "1 new:worse noisy:better once:worse steady:n/a" a b
+	verdicts "2 steady:n/a" --filter steady a b
+}
+
+test_diff_takes_rates_and_refuses_other_kinds() {
+	timed a 1000000000 work:1000:9000:11000
+	timed b 2000000000 work:2000:9000:11000
+	verdicts "1 work:worse" a b
+	verdicts "0 work:same" --rates a b
+	make_capture counters
+	run xpmu diff counters a
+	assert_match "$status $stderr" '^2 .*a capture of counters, not of functions'
+	run xpmu diff --column branch_misses game game
+	assert_match "$status $stderr" '^2 .*no values of branch_misses_exclusive'
+}
+
+run_tests "$@"
