@@ -133,7 +133,7 @@ struct code {
 };
 
 #define for_each_range_of(index, code, function) \
-	for (__u32 index = (function); index != NO_RANGE; index = (code)->ranges[index].next)
+	for (__u32 index = (function); (index) != NO_RANGE; (index) = (code)->ranges[index].next)
 
 static inline bool code_holds(const struct code *code, __u64 address)
 {
@@ -182,6 +182,8 @@ const __u8 *code_read(const struct code *code, __u64 address, struct insn *insn)
 __u64 code_previous(const struct code *code, __u64 address);
 /* The first instruction from @address on that is no landing pad for indirect branches. */
 __u64 code_after_landing(const struct code *code, __u64 address, __u64 end);
+/* Whether the unwind tables put more on the stack at @address than a call does. */
+bool code_has_frame(struct code *code, __u32 index, __u64 address);
 
 /* targets.c */
 void code_pin_pointers(struct code *code);

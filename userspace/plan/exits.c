@@ -46,15 +46,6 @@ static void add_exit(struct code *code, __u64 address, enum exit_kind kind, __u3
 	vector_push(&code->exits, address, target, kind, !may_stay);
 }
 
-static bool has_frame(struct code *code, __u32 index, __u64 address)
-{
-	struct symbols_cfa cfa;
-
-	if (!symbols_cfa(code->module, address, &cfa))
-		return code->info->functions[index].has_unwind;
-	return cfa.reg != ARCH_SP || cfa.offset != ARCH_CALL_PUSHES;
-}
-
 static bool has_prefix(const struct code *code, __u32 index, const char *prefix)
 {
 	const char *name = code->info->functions[index].name;
@@ -78,9 +69,9 @@ static void add_local_jump(struct code *code, __u32 index, __u64 address, __u64 
 		add_exit(code, address, EXIT_RETURN, NO_RANGE);
 	else if (other && to == other->start && !other->is_fragment && !other->is_framed &&
 		 !is_outlined(code, target) &&
-		 (to != range->end || !has_frame(code, index, address)))
+		 (to != range->end || !code_has_frame(code, index, address)))
 		add_exit(code, address, EXIT_TO_FUNCTION, target);
-	else if (!has_frame(code, index, address))
+	else if (!code_has_frame(code, index, address))
 		add_exit(code, address, EXIT_TO_UNPROBED, NO_RANGE);
 	else if (to != range->end && other && (other->has_return || is_outlined(code, target)))
 		range->flaw = SKIP_SHARED_END;
@@ -157,7 +148,7 @@ static bool visit_indirect(struct code *code, __u32 index, __u64 address)
 	if (source == JUMP_COMPUTED && code->ranges[range->owner].has_label)
 		range->flaw = SKIP_COMPUTED;
 	if (source == JUMP_SWITCH || source == JUMP_COMPUTED ||
-	    (source == JUMP_POINTER && has_frame(code, index, address)))
+	    (source == JUMP_POINTER && code_has_frame(code, index, address)))
 		return true;
 	add_exit(code, address, EXIT_TO_UNKNOWN, NO_RANGE);
 	return false;

@@ -68,33 +68,6 @@ struct plan {
 	size_t stubs_size;
 };
 
-struct branch {
-	__u64 to;
-	__u64 from;
-};
-
-/**
- * struct placer - places one function's pieces
- * @plan: they are appended to it.
- * @function: which.
- * @first: the index of its first piece.
- * @branches: its direct jumps, by target, if @has_branches.
- * @has_branches: they are listed only when needed.
- * @is_roomy: its entry's window should have room for an island.
- * @may_borrow: islands may be made in other functions.
- * @trials: how many more windows may be tried for the probe in hand.
- */
-struct placer {
-	struct plan *plan;
-	__u32 function;
-	size_t first;
-	VECTOR(struct branch) branches;
-	bool has_branches;
-	bool is_roomy;
-	bool may_borrow;
-	int trials;
-};
-
 static inline bool plan_hooks(const struct plan *plan, __u32 function)
 {
 	return plan->wishes[function] == PLAN_HOOK && !plan->reasons[function];
@@ -113,18 +86,6 @@ static inline struct piece *plan_piece_at(const struct plan *plan, size_t count,
 
 	return piece && address < piece->address + piece->size ? piece : NULL;
 }
-
-/* windows.c */
-void placer_start(struct placer *placer, __u32 function);
-/* Places the entry and the exits, or nothing. Returns the reason why not, or NULL. */
-const char *placer_hook(struct placer *placer);
-/* Returns a new window that starts at @address, or NULL. */
-struct piece *placer_open(struct placer *placer, __u64 address);
-/* Leads as many loops as it can past the probe at @address. */
-void placer_bypass(struct placer *placer, __u64 address);
-
-/* resume.c: the pieces are in order before, but not after. */
-int plan_add_resumptions(struct placer *placer);
 
 /* emit.c */
 void plan_lay_out(struct plan *plan);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "userspace/lib/error.h"
-#include "userspace/plan/pieces.h"
+#include "userspace/plan/placer.h"
 #include "userspace/plan/reasons.h"
 
 static const char *hook(struct placer *placer, __u32 function)

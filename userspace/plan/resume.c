@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Places AGENT_RESUME where frames may have ended unseen, if there is room. */
 #include "userspace/lib/error.h"
-#include "userspace/plan/pieces.h"
+#include "userspace/plan/placer.h"
 
 /* Finds the functions that can come back to their caller with a frame left open. */
 static int mark_quiet(struct plan *plan)
@@ -77,8 +77,22 @@ static bool needs_probe(struct code *code, __u64 call)
 	return false;
 }
 
-/* @nr_ordered pieces were there before the first resumption. */
-static void resume_at(struct placer *placer, size_t nr_ordered, __u64 address, __u64 end)
+/* The rules at a call and after it differ if it never returns, or if BOLT has moved the code. */
+static bool find_frame(struct code *code, __u64 call, __u64 address, struct symbols_cfa *cfa)
+{
+	struct symbols_cfa before;
+
+	if (!symbols_cfa(code->module, address, cfa) ||
+	    (cfa->reg != ARCH_SP && cfa->reg != ARCH_FP) || cfa->offset < 0 ||
+	    cfa->offset > ARCH_MAX_CFA_OFFSET)
+		return false;
+	return !call || (symbols_cfa(code->module, call, &before) && before.reg == cfa->reg &&
+			 before.offset == cfa->offset);
+}
+
+/* @nr_ordered pieces were there before the first resumption. @call is 0 at a landing pad. */
+static void resume_at(struct placer *placer, size_t nr_ordered, __u64 call, __u64 address,
+		      __u64 end)
 {
 	struct code *code = &placer->plan->code;
 	struct symbols_cfa cfa;
@@ -86,9 +100,7 @@ static void resume_at(struct placer *placer, size_t nr_ordered, __u64 address, _
 
 	address = code_after_landing(code, address, end);
 	if (address == end || !code_cell(code, address)->size ||
-	    !symbols_cfa(code->module, address, &cfa) ||
-	    (cfa.reg != ARCH_SP && cfa.reg != ARCH_FP) || cfa.offset < 0 ||
-	    cfa.offset > ARCH_MAX_CFA_OFFSET)
+	    !find_frame(code, call, address, &cfa))
 		return;
 
 	if (code_cell(code, address)->marks & MARK_CLAIMED)
@@ -115,10 +127,10 @@ static void resume_in(struct placer *placer, size_t nr_ordered, const struct ran
 
 	for (size_t i = vector_rank_array(code->pads, code->nr_pads, sizeof(__u64), range->start);
 	     i < code->nr_pads && code->pads[i] < range->end; i++)
-		resume_at(placer, nr_ordered, code->pads[i], range->end);
+		resume_at(placer, nr_ordered, 0, code->pads[i], range->end);
 	for (__u64 at = range->start; at < range->end; at = code_next(code, at))
 		if (insn_is_call(code_cell(code, at)->kind) && needs_probe(code, at))
-			resume_at(placer, nr_ordered, code_next(code, at), range->end);
+			resume_at(placer, nr_ordered, at, code_next(code, at), range->end);
 }
 
 int plan_add_resumptions(struct placer *placer)

@@ -187,11 +187,30 @@ static void decode(struct code *code, __u32 index, __u64 address, __u64 end)
 	}
 }
 
+bool code_has_frame(struct code *code, __u32 index, __u64 address)
+{
+	struct symbols_cfa cfa;
+
+	if (!symbols_cfa(code->module, address, &cfa))
+		return code->info->functions[index].has_unwind;
+	return cfa.reg != ARCH_SP || cfa.offset != ARCH_CALL_PUSHES;
+}
+
+/* Written by hand, the unwind rules may be right only after a landing pad, or a nop in its place. */
+static __u64 skip_preamble(const struct code *code, const struct range *range)
+{
+	const struct cell *cell = code_cell(code, range->start);
+
+	if ((cell->kind == INSN_LANDING || cell->kind == INSN_NOP) &&
+	    range->start + cell->size < range->end)
+		return range->start + cell->size;
+	return range->start;
+}
+
 static void decode_range(struct code *code, __u32 index)
 {
 	const struct symbols_function *function = &code->info->functions[index];
 	struct range *range = &code->ranges[index];
-	struct symbols_cfa cfa;
 
 	if (range->is_decoded)
 		return;
@@ -203,10 +222,8 @@ static void decode_range(struct code *code, __u32 index)
 	}
 	range->is_decoded = true;
 
-	range->is_framed = function->has_unwind &&
-			   (!symbols_cfa(code->module, range->start, &cfa) || cfa.reg != ARCH_SP ||
-			    cfa.offset != ARCH_CALL_PUSHES);
 	decode(code, index, range->start, range->end);
+	range->is_framed = code_has_frame(code, index, skip_preamble(code, range));
 	/* Around a call, gcc may restore a stack pointer that has not changed. */
 	range->switches = (range->sets_stack && !range->has_call) ||
 			  (function->name && image_name_switches(function->name));

@@ -381,7 +381,7 @@ void arch_put_filler(struct writer *writer __attribute__((unused)),
 /* @toggle flips bits of the ModRM byte. */
 static void put_copy(struct writer *writer, const struct code *code, __u64 address, __u8 toggle)
 {
-	__u8 bytes[ARCH_MAX_INSN];
+	__u8 bytes[ARCH_MAX_INSN + 1] = {};
 	struct shape shape;
 	struct insn insn;
 	const __u8 *original = code_read(code, address, &insn);
