@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# The planner's cases that run on both architectures.
+
+# patched COMMAND...: writes $TEST_TMP/report.
+patched() {
+	PATCHER_REPORT=$TEST_TMP/report LD_PRELOAD=$(dirname "$(command -v plan_cases)")/patcher.so "$@"
+}
+
+# reported NAME
+reported() {
+	awk -F '\t' -v name="$1" '$1 == name { $1 = ""; print substr($0, 2) }' "$TEST_TMP/report"
+}
+
+test_hard_code_is_hooked_or_skipped_and_does_the_same() {
+	local name expected
+
+	plan_cases >"$TEST_TMP/plain"
+	assert_equal "$(patched plan_cases)" "$(<"$TEST_TMP/plain")" "the output"
+	assert_between "$(wc -l <"$TEST_TMP/plain")" 15 100 "the number of cases"
+	while read -r name _ expected; do
+		assert_equal "$(reported "$name")" "$expected" "$name"
+	done <"$TEST_TMP/plain"
+	assert_equal "$(reported split.cold)" "0 0 0 0 0 part of another function"
+	assert_equal "$(reported _start)" "0 0 0 0 0 not entered by a call"
+}
+
+# exits_of NAME
+exits_of() {
+	PATCHER_EXITS=$1 patched plan_cases >/dev/null
+	reported '(exits)'
+}
+
+test_one_function_s_exits_are_found() {
+	assert_equal "$(exits_of split)" "return return"
+	assert_equal "$(exits_of jump_table)" "return return"
+	assert_equal "$(exits_of conditional_tail)" "jump? return"
+	assert_equal "$(exits_of leaves_for_libc)" "jump"
+}
