@@ -3,15 +3,6 @@
 # xpmu itrace on arm64.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-
-if [[ $XPMU_KERNEL != debug ]]; then
-	test_arm64() {
-		skip "x86-64 is tested on the host"
-	}
-	run_tests
-	exit
-fi
-
 # shellcheck source=tests/support/itrace.sh
 . "$XPMU_SOURCE/tests/support/itrace.sh"
 

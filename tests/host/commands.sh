@@ -13,7 +13,8 @@ test_help_and_manual_pages_agree() {
 	local command option
 
 	assert_match "$(xpmu --version)" '^xpmu [0-9.]+$'
-	for command in list stat record report diff top serve doctor eval metrics; do
+	for command in list stat record report diff top serve doctor eval metrics functions exclude \
+		itrace; do
 		assert_match "$(xpmu --help)" "  $command "
 		assert_equal "$(xpmu help "$command")" "$(xpmu "$command" --help)"
 		for option in $(xpmu "$command" --help | grep -oP '^  (-., |    )--\K\S+'); do
