@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
+#include <glob.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -70,6 +71,49 @@ static void frames(void)
 			marked_step("draw");
 		xpmu_mark_end();
 		xpmu_mark_frame(NULL);
+	}
+}
+
+/* Bracket n adds n to the simulated counters whose "add" files ARGUMENT globs. */
+static KEPT int add(const glob_t *files, long amount)
+{
+	for (size_t i = 0; i < files->gl_pathc; i++) {
+		int fd = open(files->gl_pathv[i], O_WRONLY | O_CLOEXEC);
+
+		if (dprintf(fd, "%ld", amount) < 0)
+			err(EXIT_FAILURE, "cannot write %s", files->gl_pathv[i]);
+		close(fd);
+	}
+	return 0;
+}
+
+static void adds(void)
+{
+	glob_t files = {};
+
+	glob(argument, 0, NULL, &files);
+	for (long i = 0; i < count; i++) {
+		xpmu_mark_begin("adding");
+		add(&files, i);
+		xpmu_mark_end();
+		add(&files, 1000);
+	}
+	globfree(&files);
+}
+
+static KEPT void count_down(long turns)
+{
+	while (turns--)
+		asm volatile("");
+}
+
+/* Bracket n takes n million turns of a loop. */
+static void loops(void)
+{
+	for (long i = 0; i < count; i++) {
+		xpmu_mark_begin("loop");
+		count_down(i * 1000000);
+		xpmu_mark_end();
 	}
 }
 
@@ -239,12 +283,17 @@ static KEPT void crash(void)
 	sink++;
 }
 
+static KEPT bool take_order(char *line, int size)
+{
+	return fgets(line, size, stdin);
+}
+
 /* For each line of input: does COUNT steps, or loads the plugin, and says whether marks are on. */
 static void serve(void)
 {
 	char line[64];
 
-	while (fgets(line, sizeof(line), stdin)) {
+	while (take_order(line, sizeof(line))) {
 		if (line[0] == 'p') {
 			plugin();
 		} else {
@@ -352,9 +401,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenes[] = {
-		SCENE(steps), SCENE(frames), SCENE(threads),  SCENE(family),	 SCENE(sleeps),
-		SCENE(deep),  SCENE(shapes), SCENE(plugin),   SCENE(crash),	 SCENE(serve),
-		SCENE(names), SCENE(closes), SCENE(scribble), SCENE(time_marks), SCENE(time_calls),
+		SCENE(steps),	   SCENE(frames),     SCENE(threads),  SCENE(family), SCENE(sleeps),
+		SCENE(deep),	   SCENE(shapes),     SCENE(plugin),   SCENE(crash),  SCENE(serve),
+		SCENE(names),	   SCENE(closes),     SCENE(scribble), SCENE(adds),   SCENE(loops),
+		SCENE(time_marks), SCENE(time_calls),
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

@@ -14,9 +14,11 @@ $(OUT)/tests/bin/bracketed32: $(BRACKETED_FILES)
 $(OUT)/tests/bin/bracketed-plugin.so: tests/brackets/plugin.cc
 	$(call quiet,CXX) $(CXX) $(BRACKETED_FLAGS) -fPIC -shared -o $@ $<
 
-$(OUT)/tests/bin/fenced_frames: tests/brackets/fenced_frames.c $(OUT)/lib/libxpmu.so
-	$(call quiet,CC) $(CC) $(BRACKETED_FLAGS) $(call pkg_cflags,libdrm) -o $@ $< \
+$(OUT)/tests/bin/fenced_frames: tests/brackets/fenced_frames.c
+$(OUT)/tests/bin/marks: examples/marks.c
+$(addprefix $(OUT)/tests/bin/,fenced_frames marks): $(OUT)/lib/libxpmu.so
+	$(call quiet,CC) $(CC) $(BRACKETED_FLAGS) $(call pkg_cflags,libdrm) -o $@ $(filter %.c,$^) \
 		-L$(OUT)/lib -lxpmu -Wl,-rpath,'$$ORIGIN/../../lib'
 
 programs: $(addprefix $(OUT)/tests/bin/,bracketed \
-	$(if $(SYSROOT),,bracketed32 bracketed-plugin.so fenced_frames))
+	$(if $(SYSROOT),,bracketed32 bracketed-plugin.so fenced_frames marks))

@@ -6,7 +6,7 @@
 
 text='</script><img src=x onerror=alert(1)><!--<script>{{data}}'
 
-# browse [FLAG...]: sets $seen to what report-page.js saw of the page.
+# browse [FLAG...]: sets $seen to what $driver, or report-page.js, saw of the page.
 browse() {
 	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
 		--disable-background-networking --disable-component-update '--window-size=1280,900'
@@ -17,7 +17,7 @@ browse() {
 	{
 		sed '/<\/title>/a <script>errors = []; onerror = message => errors.push(message)</script>' page
 		echo '<script>'
-		cat "$XPMU_SOURCE/tests/host/report-page.js"
+		cat "$XPMU_SOURCE/tests/host/${driver-report-page.js}"
 		echo '</script>'
 	} >driven.html
 	seen=$(timeout 300 chromium "${flags[@]}" --dump-dom "file://$TEST_TMP/driven.html" |
@@ -58,6 +58,19 @@ test_the_page_has_a_dark_side() {
 	browse --blink-settings=preferredColorScheme=0
 	saw page '"rgb(17, 21, 28)"'
 	saw spike '[true,false]'
+}
+
+test_brackets_share_the_timeline() {
+	make_capture run samples=100000 brackets=1 "text=$text"
+	xpmu report --html page run
+	driver=brackets-page.js browse
+	saw errors '[]'
+	saw markup 0
+	saw counts '["10,000","10,000","7,500"]'
+	saw lanes '["frame","<b>main 8","<b>main 8"]'
+	saw 'notice | test("longest 19,998 of 30,000")' true
+	saw zoomed '["0.0000-0.0125"]'
+	saw 'tip | test("^draw...*510 µsin frame 9998 .*sim_0.c05.1kestimated")' true
 }
 
 run_tests "$@"

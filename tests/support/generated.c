@@ -5,12 +5,14 @@
 #include <sys/param.h>
 
 #include "tests/support/generated.h"
+#include "userspace/capture/brackets.h"
 #include "userspace/capture/writer.h"
 #include "userspace/lib/error.h"
 #include "userspace/metrics/metrics.h"
 
 #define MAX_COUNTERS 256
 #define REFRESH_SAMPLES 10
+#define FRAME_SAMPLES 10
 
 enum {
 	SPIKY,
@@ -177,6 +179,51 @@ static int describe(struct generator *generator)
 								 generator->counters, generator->metrics);
 }
 
+static int add_frame(struct bracket_writer *writer, __u64 number, __u64 period_ns)
+{
+	__u64 start_ns = number * FRAME_SAMPLES * period_ns;
+	struct bracket frame = { .name = BRACKET_FRAME,
+				 .process = 7,
+				 .thread = 8,
+				 .start_ns = start_ns,
+				 .length_ns = FRAME_SAMPLES * period_ns };
+	struct bracket update = frame, draw = frame;
+
+	update.name = BRACKET_MARKED;
+	update.start_ns += 5 * period_ns / 2;
+	update.length_ns = 5 * period_ns;
+	update.measured = 1;
+	draw.name = BRACKET_FUNCTION;
+	draw.start_ns += 3 * period_ns;
+	draw.length_ns = period_ns / 2 + number;
+	draw.ending = number % 4 == 3 ? BRACKET_UNWOUND : BRACKET_COMPLETE;
+	return bracket_writer_add(writer, &draw, NULL)		    ?:
+		       bracket_writer_add(writer, &update, &number) ?:
+		       bracket_writer_add(writer, &frame, NULL);
+}
+
+static int add_brackets(const struct generator *generator)
+{
+	static const __u32 columns[] = { SPIKY };
+	const struct recipe *recipe = generator->recipe;
+	struct bracket_writer *writer = NULL;
+	int error =
+		bracket_writer_create(capture_writer_file(generator->writer), columns, 1, &writer);
+
+	if (!error) {
+		/* In the order of the types, so that those are their indices. */
+		bracket_writer_name(writer, BRACKET_MARKED, recipe->text ?: "update", "");
+		bracket_writer_name(writer, BRACKET_FUNCTION, "draw()", recipe->text ?: "game");
+		bracket_writer_name(writer, BRACKET_FRAME, "frame", "");
+		error = bracket_writer_thread(writer, &(struct bracket_thread){ 7, 8, "<b>main" });
+	}
+	for (__u64 i = 0; !error && i < recipe->nr_samples / FRAME_SAMPLES; i++)
+		error = add_frame(writer, i, recipe->period_ns);
+	error = error ?: bracket_writer_flush(writer, true);
+	bracket_writer_free(writer);
+	return error;
+}
+
 int generate_capture(const char *path, const struct recipe *recipe)
 {
 	struct generator generator = {
@@ -202,6 +249,8 @@ int generate_capture(const char *path, const struct recipe *recipe)
 		    end_ns % CAPTURE_BLOCK_NS < recipe->period_ns || sample == recipe->nr_samples)
 			error = end_block(&generator);
 	}
+	if (!error && recipe->has_brackets)
+		error = add_brackets(&generator);
 	error = error ?: capture_writer_finish(generator.writer, 0, NULL);
 	capture_writer_close(generator.writer);
 	metrics_set_free(generator.metrics);

@@ -20,6 +20,8 @@
  * @spike: if not 0, the sample, from 1, in which c0 counts %GENERATED_SPIKE.
  * @has_flaws: in the second quarter c1 is asleep, and in the third c2 is estimated. c3 refreshes
  *	with every tenth sample. c4 is a gauge in thousandths.
+ * @has_brackets: a frame lasts ten samples. In each, "update" lasts from 2.5 to 7.5 samples in, and
+ *	counts the frame's number on c0. It calls draw() once, which every fourth frame unwinds.
  * @text: NULL, or what stands in for each text that users or devices choose.
  * @metrics: NULL, or YAML.
  * @metric_names: those of its metrics.
@@ -34,6 +36,7 @@ struct recipe {
 	double gain;
 	__u64 spike;
 	bool has_flaws;
+	bool has_brackets;
 	const char *text;
 	const char *metrics;
 	const char *metric_names;

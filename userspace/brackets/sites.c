@@ -7,6 +7,7 @@
 
 #include "family.h"
 #include "sites.h"
+#include "userspace/hooks/maps.h"
 
 /* Each probe takes the kernel tens of milliseconds to remove. */
 #define MAX_MATCHES 64
@@ -214,92 +215,55 @@ static int search(struct sites *sites, struct sites_file *file, const char *root
 	return result;
 }
 
-/* Pinned first, since the process chooses the path and opening a device can do harm. */
-static int open_regular(const char *source, struct stat *status)
-{
-	int pinned = open(source, O_PATH | O_CLOEXEC), fd = -1;
-	char path[64];
-
-	if (pinned < 0)
-		return -1;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
-	if (!fstat(pinned, status) && S_ISREG(status->st_mode))
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	close(pinned);
-	return fd;
-}
-
-/* NULL if @source, which the process knows as @path, cannot be opened. */
-static struct sites_file *get_file(struct sites *sites, const char *source, const char *path)
+/* Takes @fd over, which may be an error. */
+static int scan(struct sites *sites, int fd, const char *path, const char *root)
 {
 	struct sites_file *file;
 	struct file_key key;
 	struct stat status;
-	int fd;
 
-	if (stat(source, &status))
-		return NULL;
+	if (fd < 0)
+		return 0;
+	fstat(fd, &status);
 	key = (struct file_key){ status.st_dev, status.st_ino };
 	HASH_FIND(hh, sites->files, &key, sizeof(key), file);
-	fd = file ? -1 : open_regular(source, &status);
-	if (fd < 0)
-		return file;
+	if (file) {
+		close(fd);
+		return search(sites, file, root);
+	}
 	file = calloc(1, sizeof(*file) + strlen(path) + 1);
 	if (!file) {
 		close(fd);
-		return NULL;
+		return xpmu_no_memory();
 	}
 	file->key = key;
 	file->fd = fd;
-	memcpy(file->path, path, strlen(path));
+	memcpy(file->path, path, strlen(path) + 1);
 	HASH_ADD(hh, sites->files, key, sizeof(key), file);
-	return file;
+	return search(sites, file, root);
 }
 
 int sites_scan_file(struct sites *sites, const char *path)
 {
-	struct sites_file *file = get_file(sites, path, path);
-
-	return file ? search(sites, file, NULL) : 0;
-}
-
-/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
-static int scan_mapping(struct sites *sites, pid_t pid, char *line)
-{
-	char *path = strchr(line, '/'), *rest, root[64], source[PATH_MAX + sizeof(root)];
-	unsigned long long start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
-	struct sites_file *file;
-
-	if (!path || rest[3] != 'x' || rest[4] != 'p')
-		return 0;
-	snprintf(root, sizeof(root), "/proc/%d/root", pid);
-	/* This also reaches a file that has been replaced, and takes more privilege. */
-	snprintf(source, sizeof(source), "/proc/%d/map_files/%llx-%llx", pid, start, end);
-	file = get_file(sites, source, path);
-	snprintf(source, sizeof(source), "%s%s", root, path);
-	file = file ?: get_file(sites, source, path);
-	return file ? search(sites, file, root) : 0;
+	return scan(sites, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, NULL);
 }
 
 int sites_scan_process(struct sites *sites, pid_t pid)
 {
-	char path[64], *text = NULL, *rest;
+	struct maps maps = {};
+	size_t count = maps_read(pid, &maps) ? 0 : maps.count;
 	int result = 0;
-	size_t size = 0;
-	FILE *maps;
+	char root[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	maps = fopen(path, "re");
-	if (!maps)
-		return 0;
-	/* All at once, since the process may be gone by the time that a file has been searched. */
-	if (getdelim(&text, &size, '\0', maps) > 0) {
-		for (char *line = strtok_r(text, "\n", &rest); line;
-		     line = strtok_r(NULL, "\n", &rest))
-			result = scan_mapping(sites, pid, line) ?: result;
+	snprintf(root, sizeof(root), "/proc/%d/root", pid);
+	for (size_t i = 0; i < count; i++) {
+		const struct mapping *mapping = &maps.items[i];
+
+		if (mapping->is_code && mapping->inode)
+			result = scan(sites, maps_open(&maps, mapping), mapping->path, root) ?:
+											       result;
 	}
-	free(text);
-	fclose(maps);
+	maps_free(&maps);
 	return result;
 }
 
@@ -310,22 +274,22 @@ struct family_scan {
 
 static void scan_member(pid_t pid, void *data)
 {
-	struct family_scan *scan = data;
+	struct family_scan *family = data;
 
-	scan->result = sites_scan_process(scan->sites, pid) ?: scan->result;
+	family->result = sites_scan_process(family->sites, pid) ?: family->result;
 }
 
 int sites_scan_family(struct sites *sites)
 {
-	struct family_scan scan = { .sites = sites };
+	struct family_scan family = { .sites = sites };
 
 	for (int i = 0; i < SITES_MAX_PATTERNS; i++) {
 		if (sites->patterns[i].text) {
-			family_visit(sites->root, scan_member, &scan);
+			family_visit(sites->root, scan_member, &family);
 			break;
 		}
 	}
-	return scan.result;
+	return family.result;
 }
 
 void sites_free(struct sites *sites)

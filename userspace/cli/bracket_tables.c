@@ -5,6 +5,7 @@
 #include "bracket_tables.h"
 #include "driver/model/env.h"
 #include "reports.h"
+#include "userspace/summary/summary.h"
 
 #define MAX_OVERVIEW_ROWS 20
 /* Text waits in memory until it is flushed. */
@@ -22,16 +23,11 @@ static const unsigned int percentiles[] = BRACKETS_PERCENTILES;
 /* Text has a time in the unit that suits it. */
 static void format_amount(char text[XPMU_NAME_SIZE], double number, const char *unit)
 {
-	static const char *const times[] = { "ns", "us", "ms", "s" };
-	size_t step = 0;
-
-	if (!strcmp(unit, "ns")) {
-		for (; number >= 999.5 && step + 1 < XPMU_COUNT(times); step++)
-			number /= 1000;
-		unit = times[step];
-	}
-	snprintf(text, XPMU_NAME_SIZE, number >= 999.5 ? "%.0f%s%s" : "%.3g%s%s", number,
-		 unit[0] ? " " : "", unit);
+	if (!strcmp(unit, "ns"))
+		summary_time(text, number);
+	else
+		snprintf(text, XPMU_NAME_SIZE, number >= 999.5 ? "%.0f%s%s" : "%.3g%s%s", number,
+			 unit[0] ? " " : "", unit);
 }
 
 static void print_amount(struct cli_table *table, enum cli_format format, double number,

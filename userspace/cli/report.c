@@ -301,7 +301,8 @@ static void open_brackets(const struct job *job)
 	cli_check(report_brackets_open(job->report, job->names.items, job->names.count,
 				       job->worst ?: BRACKETS_DEFAULT_WORST));
 	brackets = job->report->brackets;
-	if (!brackets->stored.count && (wants_brackets(job) || job->names.count))
+	if (!brackets->stored.count && !brackets->stored.lost &&
+	    (wants_brackets(job) || job->names.count))
 		errx(EXIT_FAILURE,
 		     "%s has no brackets or frames; record with --bracket FUNCTION, or mark the source",
 		     job->path);

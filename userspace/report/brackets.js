@@ -139,11 +139,16 @@ const isShown = (instance, [from, to]) => instance.end >= from && instance.start
 
 function paintLane(lane, canvas, area, graph) {
 	const range = graph.xAxisRange();
+	const instances = lane.instances.filter(instance => isShown(instance, range));
 
 	lane.graph = graph;
+	lane.longestNs = instances.reduce((most, instance) => Math.max(most, instance.lengthNs), 1);
+	if (lane.isFrames)
+		lane.hint.textContent = `frames of process ${lane.instances[0].process}` +
+			(instances.length ? `; the tallest took ${amount(lane.longestNs, 'ns')}` : '');
 	canvas.save();
 	canvas.font = '11px system-ui, sans-serif';
-	for (const instance of lane.instances.filter(each => isShown(each, range))) {
+	for (const instance of instances) {
 		const [x, y, width, height] = boxOf(lane, instance, area);
 		const text = lane.isFrames ? String(instance.frame) : instance.group.name;
 
@@ -177,13 +182,10 @@ function showLane(lane) {
 	const plot = make('div', 'plot');
 	const title = lane.isFrames ? first.group.name : `${first.threadName || 'thread'} ${first.thread}`;
 
-	lane.longestNs = lane.instances.reduce((most, instance) => Math.max(most, instance.lengthNs), 1);
+	lane.hint = make('div', 'hint', `${first.group.type} brackets of process ${first.process}`);
 	if (!lane.isFrames)
 		plot.style.height = ROW_PIXELS * Math.min(depth + 1, MAX_DEPTH) + 20 + 'px';
-	byId('lanes').append(make('div', 'track', make('div', 'label', make('div', 'name', title),
-		make('div', 'hint', lane.isFrames ?
-			`frames of process ${first.process}; the tallest took ${amount(lane.longestNs, 'ns')}` :
-			`${first.group.type} brackets of process ${first.process}`)), plot));
+	byId('lanes').append(make('div', 'track', make('div', 'label', make('div', 'name', title), lane.hint), plot));
 
 	// An empty chart gives it the others' axis, zooming and panning.
 	lane.graph = new Dygraph(plot, whole.map(time => [time, 0]), {

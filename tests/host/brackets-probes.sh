@@ -1,0 +1,121 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Brackets on functions. Probes are on files, so each case has its own copies.
+# shellcheck source=tests/support/brackets.sh
+. "$(dirname "$0")/../support/brackets.sh"
+
+setup() {
+	cd "$TEST_TMP"
+	cp "$(type -P bracketed)" program
+	cp "$XPMU_BUILD/tests/bin/bracketed-plugin.so" libplugin.so.1
+	if ((EUID)) || [[ ! -e /sys/bus/event_source/devices/uprobe ]] ||
+		! PATH+=:/usr/sbin bpftool prog list >/dev/null; then
+		skip "uprobes and BPF are not available to this user"
+	fi
+}
+
+test_every_way_out_of_a_function_ends_its_bracket() {
+	local name
+
+	record -e task-clock --bracket 'program:*tail_call' --bracket program:tail_call --bracket program:only_jump \
+		--bracket program:jump_table --bracket program:step --bracket program:leap --bracket program:catcher \
+		--bracket missing -- sh -c './program shapes 12; true'
+	assert_match "$stderr" 'no module had a function missing'
+	load
+	for name in tail_call indirect_tail_call only_jump jump_table catcher; do
+		assert_equal "$name $(tally $name depth ending)" "$name 0,complete=12"
+	done
+	assert_equal "$(tally step depth ending)" 0,complete=36
+	assert_equal "$(tally leap depth ending)" 1,unwound=12
+}
+
+test_exceptions_pass_through_a_library_that_comes_later() {
+	record -e task-clock --bracket libplugin:game::may_throw --bracket other:plugin_step -- \
+		./program plugin 9 ./libplugin.so.1
+	load
+	assert_equal "$(tally 'game::may_throw(int)' ending)" 'complete=6 unwound=3'
+	assert_equal "$(cells plugin_step ending)" ''
+}
+
+test_threads_forks_and_recursion_are_followed() {
+	record -e task-clock --bracket program:step --bracket program:recurse --bracket program:crash -- sh -c '
+		./program threads 100; ./program family 5; ./program deep 1030; ./program crash 0; true'
+	load --instances --bracket step
+	assert_match "$(tally step type thread_name)" '^function,program=20 function,worker=400 '
+	load
+	assert_equal "$(cells recurse depth)" "$(seq -s ' ' 1023 -1 0)"
+	assert_equal "$(tally recurse ending) $(tally crash ending)" 'complete=1024 unfinished=1'
+	assert_match "$stderr" "lost: $((1030 - 1024 + 1030 - 64))"
+}
+
+test_a_thread_is_charged_only_its_own_work() {
+	record -e task-clock,context-switches,page-faults --bracket program:work_and_sleep -- ./program sleeps 2
+	load
+	each_between work_and_sleep time_ns 80e6 1e12
+	each_between work_and_sleep cpu.task_clock 19e6 60e6
+	each_between work_and_sleep cpu.context_switches 3 1000
+	each_between work_and_sleep cpu.page_faults 50 55
+	assert_equal "$(tally work_and_sleep cpu.{task_clock,context_switches,page_faults}:status)" \
+		exact,exact,exact=2
+}
+
+is_probed() {
+	run xpmu bracket -o capture --json list
+	[[ $(pick 'select(.pattern == "plugin_step") | .state') == probed ]]
+}
+
+test_brackets_come_and_go_while_recording() {
+	start_server ./program serve 10 ./libplugin.so.1
+	start_recorder -e task-clock
+	ask
+	assert_fails 'no module that is loaded has a function stpe' xpmu bracket -o capture add stpe
+	run xpmu bracket -o capture --json add program:step
+	assert_equal "$(pick '.state, .function, .module')" "probed step $TEST_TMP/program"
+	assert_fails already xpmu bracket -o capture add program:step
+	ask
+	# Not of the recorded process.
+	./program steps 1000
+	xpmu bracket -o capture remove program:step
+	ask
+	assert_fails 'no bracket on program:step' xpmu bracket -o capture remove program:step
+
+	run xpmu bracket -o capture --json add --pending plugin_step
+	assert_equal "$(pick .state)" pending
+	ask plugin
+	wait_until 60 is_probed
+	ask plugin
+	stop_recorder
+	load
+	assert_equal "$(tally step type)" 'function=10 marked=30'
+	assert_between "$(cells plugin_step ending | wc -w)" 10 20 "calls of plugin_step"
+}
+
+test_a_call_that_outlasts_the_recording_is_unfinished() {
+	start_server ./program serve 1
+	start_recorder -e task-clock --bracket program:take_order
+	ask
+	ask
+	wait_until 60 grep -q '^State:.S' "/proc/$server/status"
+	stop_recorder
+	load
+	assert_match "$(cells take_order ending)" '^(complete ){1,2}unfinished$'
+}
+
+test_other_users_are_told_what_they_lack() {
+	mkdir -p bin lib/xpmu
+	cp "$(type -P xpmu)" bin
+	cp "$XPMU_BUILD/lib/xpmu/xpmu-loader.so" lib/xpmu
+	assert_fails 'record with sudo' "${as_nobody[@]}" bin/xpmu record -o theirs --bracket program:step -- touch ran
+	[[ ! -e ran && ! -e theirs ]] || fail "the command ran, or a capture was left"
+
+	start_server "${as_nobody[@]}" ./program serve 10
+	ask
+	start_recorder -e task-clock
+	assert_fails "another user's recording, use sudo" "${as_nobody[@]}" bin/xpmu bracket -o capture add program:step
+	ask
+	stop_recorder
+	load
+	assert_equal "$(tally step type)" marked=10
+}
+
+run_tests "$@"
