@@ -22,6 +22,7 @@ struct branch {
  * @has_branches: they are listed only when needed.
  * @is_roomy: its entry's window should have room for an island.
  * @may_borrow: islands may be made in other functions.
+ * @nr_resumptions: how many have been tried.
  * @trials: how many more windows may be tried for the probe in hand.
  */
 struct placer {
@@ -32,6 +33,7 @@ struct placer {
 	bool has_branches;
 	bool is_roomy;
 	bool may_borrow;
+	unsigned int nr_resumptions;
 	int trials;
 };
 

@@ -3,6 +3,9 @@
 #include "userspace/lib/error.h"
 #include "userspace/plan/placer.h"
 
+/* Each look at a function's unwind rules runs them from their start. */
+#define MAX_RESUMPTIONS 4096
+
 /* Finds the functions that can come back to their caller with a frame left open. */
 static int mark_quiet(struct plan *plan)
 {
@@ -100,7 +103,7 @@ static void resume_at(struct placer *placer, size_t nr_ordered, __u64 call, __u6
 
 	address = code_after_landing(code, address, end);
 	if (address == end || !code_cell(code, address)->size ||
-	    !find_frame(code, call, address, &cfa))
+	    placer->nr_resumptions++ >= MAX_RESUMPTIONS || !find_frame(code, call, address, &cfa))
 		return;
 
 	if (code_cell(code, address)->marks & MARK_CLAIMED)

@@ -265,6 +265,7 @@ void placer_start(struct placer *placer, __u32 function)
 	placer->function = function;
 	placer->first = placer->plan->pieces.count;
 	placer->has_branches = false;
+	placer->nr_resumptions = 0;
 }
 
 static bool hook_entry(struct placer *placer, __u64 address, enum agent_probe probe)
