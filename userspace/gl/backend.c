@@ -32,7 +32,7 @@ static int preload(struct frames_command *command, const char *name)
 	if (strpbrk(path, " :"))
 		return xpmu_fail(-EINVAL, "cannot preload %s, whose path has a space or a colon",
 				 path);
-	frames_command_append(command, "LD_PRELOAD", path);
+	frames_command_prepend(command, "LD_PRELOAD", path);
 	return 0;
 }
 

@@ -38,7 +38,7 @@ void gl_device_learn(void)
 	context->is_known = true;
 	context->is_es = is_es;
 #define LEARN_VERSION(field, desktop, es, names) \
-	context->has.field = version >= (is_es ? (es) : (desktop));
+	context->has.field = version >= (int[]){ desktop, es }[is_es];
 	GL_FEATURES(LEARN_VERSION)
 	gl_guard_begin();
 	if (!context->has.version_3)

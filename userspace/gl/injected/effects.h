@@ -25,7 +25,7 @@
 #define GL_ENTRY_OF(table, key)                                      \
 	({                                                           \
 		__typeof__(table) entry;                             \
-		GLuint wanted = key;                                 \
+		GLuint wanted = (key);                               \
                                                                      \
 		HASH_FIND_INT(table, &wanted, entry);                \
 		if (!entry && (entry = calloc(1, sizeof(*entry)))) { \
@@ -36,15 +36,15 @@
 	})
 
 /* Empties such a table, and calls @release for each entry. */
-#define GL_FREE_TABLE(table, release)                   \
-	do {                                            \
-		__typeof__(table) entry = table, after; \
-                                                        \
-		HASH_CLEAR(hh, table);                  \
-		for (; entry; entry = after) {          \
-			after = entry->hh.next;         \
-			release(entry);                 \
-		}                                       \
+#define GL_FREE_TABLE(table, release)                     \
+	do {                                              \
+		__typeof__(table) entry = (table), after; \
+                                                          \
+		HASH_CLEAR(hh, table);                    \
+		for (; entry; entry = after) {            \
+			after = entry->hh.next;           \
+			release(entry);                   \
+		}                                         \
 	} while (0)
 
 /* raster.c */

@@ -80,6 +80,13 @@ static GLint surface_color_format(GLenum buffer)
 	}
 }
 
+static GLint depth_format(GLint bits)
+{
+	if (bits == 32)
+		return GL_DEPTH_COMPONENT32;
+	return bits == 16 ? GL_DEPTH_COMPONENT16 : GL_DEPTH_COMPONENT24;
+}
+
 static GLint surface_bits(GLenum buffer, GLenum size)
 {
 	return attachment_get(buffer, GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) ?
@@ -118,12 +125,7 @@ static void describe_surface(struct gl_target *target, bool for_reading)
 	depth->key.kind = GL_DEPTH;
 	depth->mask = stencil_bits ? DEPTH_STENCIL : GL_DEPTH_BUFFER_BIT;
 	depth->attachment = stencil_bits ? GL_DEPTH_STENCIL_ATTACHMENT : GL_DEPTH_ATTACHMENT;
-	if (stencil_bits)
-		depth->format = GL_DEPTH24_STENCIL8;
-	else if (depth_bits == 32 && !gl_current->is_es)
-		depth->format = GL_DEPTH_COMPONENT32;
-	else
-		depth->format = depth_bits == 16 ? GL_DEPTH_COMPONENT16 : GL_DEPTH_COMPONENT24;
+	depth->format = stencil_bits ? GL_DEPTH24_STENCIL8 : depth_format(depth_bits);
 	target->nr_images++;
 }
 
@@ -162,7 +164,7 @@ static GLenum find_target(GLuint name)
 	return texture->target;
 }
 
-/* GL ES makes renderbuffers only of sized formats. */
+/* Left to choose, the driver may give a renderbuffer another format than the texture. */
 static GLint sized_format(const struct gl_image *image)
 {
 	switch (image->format) {
@@ -171,10 +173,8 @@ static GLint sized_format(const struct gl_image *image)
 	case GL_RGBA:
 		return image->bits == 16 ? GL_RGBA4 : GL_RGBA8;
 	case GL_DEPTH_COMPONENT:
-		return attachment_get(GL_DEPTH_ATTACHMENT, GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE) ==
-				       16 ?
-			       GL_DEPTH_COMPONENT16 :
-			       GL_DEPTH_COMPONENT24;
+		return depth_format(
+			attachment_get(GL_DEPTH_ATTACHMENT, GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE));
 	case GL_DEPTH_STENCIL:
 		return GL_DEPTH24_STENCIL8;
 	default:
@@ -202,8 +202,7 @@ static const char *describe_texture(struct gl_image *image, GLenum attachment)
 	image->width = gl_level_get(target, key->level, GL_TEXTURE_WIDTH);
 	image->height = gl_level_get(target, key->level, GL_TEXTURE_HEIGHT);
 	image->format = gl_level_get(target, key->level, GL_TEXTURE_INTERNAL_FORMAT);
-	if (gl_current->is_es)
-		image->format = sized_format(image);
+	image->format = sized_format(image);
 	GL(BindTexture, target, bound);
 	return NULL;
 }

@@ -94,22 +94,28 @@ static void pin(const void *address)
 	dlerror();
 }
 
+/* GL_NR_ENTRIES if the layer has no such function. */
+static enum gl_entry_id find_entry(const char *name)
+{
+	enum gl_entry_id id = 0;
+
+	while (id < GL_NR_ENTRIES && strcmp(name, gl_entries[id].name))
+		id++;
+	return id;
+}
+
 void *gl_interpose(const char *name, void *found, const void *caller)
 {
-	enum gl_entry_id end = gl_layer.is_idle ? GL_LAST_WINDOW_ENTRY + 1 : GL_NR_ENTRIES;
+	enum gl_entry_id id = found ? find_entry(name) : GL_NR_ENTRIES;
 
-	for (enum gl_entry_id id = 0; found && id < end; id++) {
-		if (strcmp(name, gl_entries[id].name))
-			continue;
-		if (found == gl_entries[id].own || is_beneath(caller, id))
-			break;
-		if (!gl_next[id] && !&gl_tracer) {
-			pin(found);
-			gl_next[id] = found;
-		}
-		return gl_entries[id].own;
+	if (id == GL_NR_ENTRIES || (gl_layer.is_idle && id > GL_LAST_WINDOW_ENTRY) ||
+	    found == gl_entries[id].own || is_beneath(caller, id))
+		return found;
+	if (!gl_next[id] && !&gl_tracer) {
+		pin(found);
+		gl_next[id] = found;
 	}
-	return found;
+	return gl_entries[id].own;
 }
 
 static __attribute__((noinline)) void *look_up(void *handle, const char *name, const void *caller)
@@ -131,10 +137,15 @@ static __attribute__((noinline)) void *look_up(void *handle, const char *name, c
 	return gl_object_at(own) == gl_object_at(gl_next) ? own : found;
 }
 
-static bool is_gl_name(const char *name)
+static bool is_intercepted(const void *handle, const char *name, const void *caller)
 {
-	name += name[0] == 'e';
-	return name[0] == 'g' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z';
+	const char *rest = name + (name[0] == 'e');
+
+	if (rest[0] != 'g' || rest[1] != 'l' || rest[2] < 'A' || rest[2] > 'Z')
+		return false;
+	if (&gl_tracer)
+		return handle != RTLD_NEXT || gl_tracer.owns(caller);
+	return handle != RTLD_NEXT && find_entry(name) != GL_NR_ENTRIES;
 }
 
 /*
@@ -145,7 +156,7 @@ void *dlsym(void *restrict handle, const char *restrict name)
 {
 	const void *caller = __builtin_return_address(0);
 
-	if (is_gl_name(name) && (handle != RTLD_NEXT || (&gl_tracer && gl_tracer.owns(caller))))
+	if (is_intercepted(handle, name, caller))
 		return look_up(handle, name, caller);
 	return find_dlsym()(handle, name);
 }

@@ -152,14 +152,18 @@ extern struct gl_layer {
 
 extern __thread struct gl_context *gl_current __attribute__((tls_model("initial-exec")));
 
-static inline void gl_unlock(pthread_mutex_t **lock)
+static inline int gl_lock(void)
 {
-	pthread_mutex_unlock(*lock);
+	return pthread_mutex_lock(&gl_layer.lock);
 }
 
-#define GL_LOCKED                                                           \
-	pthread_mutex_t *held __attribute__((cleanup(gl_unlock), unused)) = \
-		(pthread_mutex_lock(&gl_layer.lock), &gl_layer.lock)
+static inline void gl_unlock(const int *unused)
+{
+	(void)unused;
+	pthread_mutex_unlock(&gl_layer.lock);
+}
+
+#define GL_LOCKED int held __attribute__((cleanup(gl_unlock), unused)) = gl_lock()
 
 static inline bool gl_role_is(enum frames_role role)
 {

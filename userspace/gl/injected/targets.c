@@ -38,7 +38,7 @@ static struct {
 } saved;
 
 #define for_each_copy(copy) \
-	for (struct gl_copy *copy = gl_current->share->copies; copy; copy = copy->next)
+	for (struct gl_copy * (copy) = gl_current->share->copies; copy; (copy) = (copy)->next)
 
 static bool is_texture(const struct gl_image *image)
 {
