@@ -12,5 +12,12 @@ $(OUT)/tests/bin/gl_scene: $(GL_SCENE_OBJECTS) $(OUT)/obj/tests/gl/window.o
 $(OUT)/tests/bin/gl_scene_linked: $(GL_SCENE_OBJECTS) $(OUT)/obj/tests/gl/window-linked.o
 	$(call quiet,LD) $(link) $(call pkg_libs,gl egl x11 zlib) -pthread
 
-programs: $(OUT)/tests/bin/gl_scene $(OUT)/tests/bin/gl_scene_linked
+$(OUT)/tests/bin/gl_lookups: $(call objects_of,tests/gl/lookups.c tests/gl/window.c)
+	$(call quiet,LD) $(link) $(call pkg_libs,x11) -pthread
+
+driver_model_CFLAGS := -fPIC
+$(OUT)/tests/bin/gl-model.so: $(call objects_of,tests/gl/driver_model.c)
+	$(call quiet,LD) $(link) -shared
+
+programs: $(addprefix $(OUT)/tests/bin/,gl_scene gl_scene_linked gl_lookups gl-model.so)
 endif

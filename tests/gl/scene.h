@@ -14,18 +14,20 @@
 	X(BufferData) X(CallList) X(Clear) X(ClearColor) X(Color3f) X(CompileShader) \
 	X(CreateProgram) X(CreateShader) X(DeleteShader) X(DeleteTextures) X(DetachShader) \
 	X(Disable) X(DispatchCompute) X(DrawArrays) X(DrawArraysInstanced) X(Enable) \
-	X(EnableVertexAttribArray) X(End) X(EndList) X(EndQuery) X(Finish) X(Flush) \
+	X(EnableVertexAttribArray) X(End) X(EndList) X(EndQuery) X(Finish) \
 	X(FramebufferRenderbuffer) X(FramebufferTexture2D) X(GenBuffers) X(GenFramebuffers) \
 	X(GenLists) X(GenQueries) X(GenRenderbuffers) X(GenTextures) X(GenVertexArrays) \
 	X(GenerateMipmap) X(GetError) X(GetIntegerv) X(GetProgramInfoLog) X(GetProgramiv) \
-	X(GetQueryObjectuiv) X(GetTexParameteriv) X(GetUniformLocation) X(LinkProgram) X(NewList) \
+	X(GetTexParameteriv) X(GetUniformLocation) X(LinkProgram) X(NewList) \
 	X(ObjectLabel) X(PopDebugGroup) X(PushDebugGroup) X(ReadPixels) X(Rectf) \
 	X(RenderbufferStorageMultisample) X(ShaderSource) X(TexCoord2f) X(TexImage2D) \
 	X(TexParameteri) X(Uniform1f) X(Uniform1i) X(Uniform4f) X(UseProgram) X(Vertex2f) \
-	X(VertexAttribPointer) X(Viewport)
+	X(VertexAttribPointer) X(Viewport) X(BindBufferBase) X(BindProgramPipeline) X(BindSampler) \
+	X(GenProgramPipelines) X(GenSamplers) X(ProgramParameteri) X(SamplerParameteri) \
+	X(UniformBlockBinding) X(UseProgramStages)
 /* clang-format on */
 
-#define SCENE_POINTER(name) __typeof__(gl##name) *name;
+#define SCENE_POINTER(name) __typeof__(gl##name) *(name);
 extern struct scene_calls {
 	SCENE_CALLS(SCENE_POINTER)
 } gl;

@@ -217,14 +217,19 @@ static void draw_texture(int frame)
 	cover(1);
 }
 
+static void tile(int number)
+{
+	int row = number / 15;
+
+	rectangles(number % 15 / 7.5F - 1, row / 7.5F - 1, 0.125F, 1);
+}
+
 static void draw_tiles(int frame, int odd_one, int rounds, int odd_rounds)
 {
 	use(busy, frame, 1);
 	for (int i = 0; i < MANY_DRAWS; i++) {
-		int row = i / 15;
-
 		set_int("rounds", (i == odd_one ? odd_rounds : rounds) * options.work);
-		rectangles(i % 15 / 7.5F - 1, row / 7.5F - 1, 0.125F, 1);
+		tile(i);
 	}
 }
 
@@ -409,6 +414,91 @@ static void draw_compute(int frame)
 	cover(1);
 }
 
+/* Each frame is drawn with the colour that the one before has set. */
+static void draw_carry(int frame)
+{
+	if (!frame)
+		use(flat, 0, 1);
+	cover(1);
+	use(flat, frame + 1, 1);
+}
+
+static void prepare_textured(void)
+{
+	plain = make_texture(256, true, GL_LINEAR);
+}
+
+static void draw_textured(int frame)
+{
+	use_image(plain, frame, 1);
+	for (int i = 0; i < MANY_DRAWS; i++)
+		tile(i);
+}
+
+static GLuint make_stage(GLenum stage, const char *body)
+{
+	GLuint program = gl.CreateProgram();
+
+	gl.ProgramParameteri(program, GL_PROGRAM_SEPARABLE, GL_TRUE);
+	compile(program, stage, body);
+	link_program(program);
+	return program;
+}
+
+/* A cube map under a sampler object on the second unit, a uniform block, and a pipeline. */
+static void prepare_objects(void)
+{
+	static const float shift[4] = { -1, -1 };
+	unsigned int texels[16 * 16], seed = 1;
+	GLuint name;
+
+	busy = gl.CreateProgram();
+	compile(busy, GL_VERTEX_SHADER,
+		"layout(location = 0) in vec2 corner; out vec2 uv; uniform float sizes[2];"
+		"uniform Block { vec4 shift; };"
+		"void main() { uv = corner; gl_Position = vec4(shift.xy + corner * sizes[1], 0, 1); }");
+	compile(busy, GL_FRAGMENT_SHADER,
+		"in vec2 uv; out vec4 color; layout(binding = 1) uniform samplerCube sky;"
+		"void main() { color = texture(sky, vec3(uv * 20.0 - 10.0, 1.0)); }");
+	link_program(busy);
+	gl.UniformBlockBinding(busy, 0, 3);
+	gl.GenBuffers(1, &name);
+	gl.BindBufferBase(GL_UNIFORM_BUFFER, 3, name);
+	gl.BufferData(GL_UNIFORM_BUFFER, sizeof(shift), shift, GL_STATIC_DRAW);
+
+	gl.ActiveTexture(GL_TEXTURE1);
+	gl.GenTextures(1, &name);
+	gl.BindTexture(GL_TEXTURE_CUBE_MAP, name);
+	for (int i = 0; i < 16 * 16; i++)
+		texels[i] = rand_r(&seed);
+	for (int face = 0; face < 6; face++)
+		gl.TexImage2D(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0, GL_RGBA8, 16, 16, 0,
+			      GL_RGBA, GL_UNSIGNED_BYTE, texels);
+	gl.ActiveTexture(GL_TEXTURE0);
+	gl.GenSamplers(1, &name);
+	gl.SamplerParameteri(name, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+	gl.BindSampler(1, name);
+
+	image = make_stage(GL_VERTEX_SHADER,
+			   "layout(location = 0) in vec2 corner;"
+			   "void main() { gl_Position = vec4(corner * 0.8, 0, 1); }");
+	gl.GenProgramPipelines(1, &name);
+	gl.BindProgramPipeline(name);
+	gl.UseProgramStages(name, GL_VERTEX_SHADER_BIT, image);
+	gl.UseProgramStages(name, GL_FRAGMENT_SHADER_BIT,
+			    make_stage(GL_FRAGMENT_SHADER,
+				       "out vec4 color; void main() { color = vec4(1.0); }"));
+}
+
+static void draw_objects(int frame)
+{
+	gl.UseProgram(busy);
+	gl.Uniform1f(gl.GetUniformLocation(busy, "sizes[1]"), 0.9F - frame % 64 / 128.0F);
+	gl.DrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+	gl.UseProgram(0);
+	gl.DrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+}
+
 const struct scene scenes[] = {
 	{ "fill", NULL, draw_fill },
 	{ "vertex", NULL, draw_vertex },
@@ -420,6 +510,9 @@ const struct scene scenes[] = {
 	{ "fixed", prepare_fixed, draw_fixed },
 	{ "trail", prepare_trail, draw_trail },
 	{ "churn", NULL, draw_churn },
+	{ "carry", NULL, draw_carry },
+	{ "textured", prepare_textured, draw_textured },
+	{ "objects", prepare_objects, draw_objects },
 	{ "threads", prepare_trail, draw_threads },
 	{ "compute", prepare_compute, draw_compute },
 	{},
