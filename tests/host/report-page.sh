@@ -3,32 +3,10 @@
 # The HTML report, in headless Chromium.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/support/browser.sh
+. "$XPMU_SOURCE/tests/support/browser.sh"
 
 text='</script><img src=x onerror=alert(1)><!--<script>{{data}}'
-
-# browse [FLAG...]: sets $seen to what $driver, or report-page.js, saw of the page.
-browse() {
-	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update '--window-size=1280,900'
-		"--user-data-dir=$TEST_TMP/profile" "$@")
-
-	type chromium >/dev/null || skip "chromium is not installed"
-	((EUID)) || flags+=(--no-sandbox)
-	{
-		sed '/<\/title>/a <script>errors = []; onerror = message => errors.push(message)</script>' page
-		echo '<script>'
-		cat "$XPMU_SOURCE/tests/host/${driver-report-page.js}"
-		echo '</script>'
-	} >driven.html
-	seen=$(timeout 300 chromium "${flags[@]}" --dump-dom "file://$TEST_TMP/driven.html" |
-		grep -oP '<pre class="">\K[^<]*')
-	seen=$(printf '%b' "${seen//%/\\x}")
-}
-
-# saw KEY JSON
-saw() {
-	assert_equal "$(jq -c ".$1" <<<"$seen")" "$2" "$1"
-}
 
 setup() {
 	cd "$TEST_TMP"
@@ -38,7 +16,7 @@ setup() {
 
 test_the_page_shows_a_capture_and_zooms() {
 	assert_between "$(stat -c %s page)" 1 5000000 "the page's size"
-	browse
+	browse report-page.js
 	saw errors '[]'
 	saw page '"rgb(245, 246, 248)"'
 	saw title "\"$text\""
@@ -55,7 +33,7 @@ test_the_page_shows_a_capture_and_zooms() {
 }
 
 test_the_page_has_a_dark_side() {
-	browse --blink-settings=preferredColorScheme=0
+	browse report-page.js --blink-settings=preferredColorScheme=0
 	saw page '"rgb(17, 21, 28)"'
 	saw spike '[true,false]'
 }
