@@ -41,7 +41,7 @@ test_the_page_has_a_dark_side() {
 test_brackets_share_the_timeline() {
 	make_capture run samples=100000 brackets=1 "text=$text"
 	xpmu report --html page run
-	driver=brackets-page.js browse
+	browse brackets-page.js
 	saw errors '[]'
 	saw markup 0
 	saw counts '["10,000","10,000","7,500"]'

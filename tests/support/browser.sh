@@ -13,7 +13,7 @@ browse() {
 	{
 		sed '/<\/title>/a <script>errors = []; onerror = message => errors.push(message)</script>' page
 		echo '<script>'
-		cat "$XPMU_SOURCE/tests/host/${driver-report-page.js}"
+		cat "$XPMU_SOURCE/tests/host/$1"
 		echo '</script>'
 	} >driven.html
 	seen=$(timeout 300 chromium "${flags[@]}" --dump-dom "file://$TEST_TMP/driven.html" |
