@@ -6,8 +6,14 @@
 
 check_known_lengths() {
 	hook -e instructions:u -- calls known 100
-	assert_equal "$(figure known_loop calls instructions_u_inclusive)" "10 2020"
-	assert_equal "$(figure known_caller instructions_u_exclusive instructions_u_inclusive)" "50 2070"
+	assert_equal "$(figure known_loop calls instructions:u_inclusive)" "10 2020"
+	assert_equal "$(figure known_caller instructions:u_exclusive instructions:u_inclusive)" "50 2070"
+}
+
+# The guest's clock counts instructions, the kernel's too.
+call_ns() {
+	hook -e instructions:u -- calls empty 200
+	grep -oP 'ns per call: \K[0-9]+' <<<"$stderr"
 }
 
 test_known_lengths_by_system_call() {
@@ -15,9 +21,13 @@ test_known_lengths_by_system_call() {
 }
 
 test_known_lengths_from_user_space() {
+	local by_system_call
+
+	by_system_call=$(call_ns)
 	defer sysctl kernel.perf_user_access=0
 	sysctl kernel.perf_user_access=1
 	check_known_lengths
+	assert_between "$(call_ns)" 1 $((by_system_call / 4)) "a call's time"
 }
 
 test_registers_and_flags_are_kept() {

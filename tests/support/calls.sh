@@ -24,7 +24,7 @@ hook_unchanged() {
 
 # figure FUNCTION COLUMN...
 figure() {
-	pick "select(.function | split(\"(\")[0] == \"$1\") | $(printf '.%s, ' "${@:2}") empty"
+	pick "select(.function | split(\"(\")[0] == \"$1\") | $(printf '."%s", ' "${@:2}") empty"
 }
 
 # assert_calls FUNCTION ENTRIES [EXITS [ABNORMAL_EXITS]]
