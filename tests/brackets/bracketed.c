@@ -252,9 +252,12 @@ static KEPT void catcher(void)
 	sink++;
 }
 
+/* With an ARGUMENT, it gives the recorder time between rounds. */
 static void shapes(void)
 {
 	for (long i = 0; i < count; i++) {
+		if (argument)
+			usleep(50000);
 		tail_call();
 		indirect_tail_call();
 		only_jump();

@@ -22,11 +22,31 @@ test_every_way_out_of_a_function_ends_its_bracket() {
 		--bracket missing -- sh -c './program shapes 12; true'
 	assert_match "$stderr" 'no module had a function missing'
 	load
-	for name in tail_call indirect_tail_call only_jump jump_table catcher; do
+	for name in tail_call indirect_tail_call only_jump; do
+		assert_match "$(cells $name depth ending) " '^(0,(jumped|complete) ){12}$' $name
+	done
+	for name in jump_table catcher; do
 		assert_equal "$name $(tally $name depth ending)" "$name 0,complete=12"
 	done
-	assert_equal "$(tally step depth ending)" 0,complete=36
+	assert_equal "$(tally step ending)" complete=36
 	assert_equal "$(tally leap depth ending)" 1,unwound=12
+}
+
+test_a_tail_call_is_inside_once_its_caller_is_known() {
+	local name
+
+	record -e task-clock --bracket 'program:*tail_call' --bracket program:step -- ./program shapes 20 slowly
+	load
+	for name in tail_call indirect_tail_call; do
+		assert_match "$(cells $name depth ending) " '^(0,jumped )+(0,complete )+$' $name
+	done
+	assert_match "$(cells step depth)" '^0 .* 1 1 0$' "the depths of the callee"
+	load --brackets
+	assert_match "$(cells tail_call kind incomplete)" '^time,[1-9]'
+
+	record -e task-clock --bracket program:only_jump -- ./program shapes 1
+	run xpmu report capture
+	assert_match "$stdout" 'No call of only_jump was followed past its tail jump'
 }
 
 test_exceptions_pass_through_a_library_that_comes_later() {

@@ -22,6 +22,8 @@ enum {
 	FD_STOP,
 	FD_CONTROL,
 	FD_LOADER,
+	/* The probes own this one. */
+	FD_REQUESTS,
 	NR_FDS
 };
 
@@ -134,6 +136,7 @@ int brackets_open(const struct brackets_options *options, struct brackets **open
 	brackets->fds[FD_STOP].fd = eventfd(0, EFD_CLOEXEC);
 	brackets->fds[FD_CONTROL].fd = listen_or_warn(brackets, CONTROL_SOCKET);
 	brackets->fds[FD_LOADER].fd = has_loader ? listen_or_warn(brackets, LOADER_SOCKET) : -1;
+	brackets->fds[FD_REQUESTS].fd = -1;
 	for (int i = 0; i < NR_FDS; i++)
 		brackets->fds[i].events = POLLIN;
 	if (brackets->epoll < 0 || brackets->fds[FD_STOP].fd < 0)
@@ -154,14 +157,26 @@ static void serve_loader(struct brackets *brackets)
 	close(fd);
 }
 
+/* Returns false when the prober is to stop. */
+static bool wait_for_work(struct brackets *brackets)
+{
+	const struct probes *probes = brackets->sites.probes;
+
+	if (probes)
+		brackets->fds[FD_REQUESTS].fd = probes_request_fd(probes);
+	return poll(brackets->fds, NR_FDS, probes ? SCAN_MS : -1) >= 0 &&
+	       !brackets->fds[FD_STOP].revents;
+}
+
 static void *run_prober(void *data)
 {
 	struct brackets *brackets = data;
 	__u64 scan_ns = xpmu_clock_ns() + SCAN_MS * XPMU_NS_PER_MS;
 
 	pthread_setname_np(pthread_self(), "xpmu-prober");
-	while (poll(brackets->fds, NR_FDS, brackets->sites.probes ? SCAN_MS : -1) >= 0 &&
-	       !brackets->fds[FD_STOP].revents) {
+	while (wait_for_work(brackets)) {
+		if (brackets->fds[FD_REQUESTS].revents)
+			probes_serve(brackets->sites.probes);
 		if (brackets->fds[FD_CONTROL].revents)
 			control_serve(brackets->fds[FD_CONTROL].fd, &brackets->sites,
 				      brackets->capture);
@@ -182,7 +197,7 @@ static void stop_prober(struct brackets *brackets)
 		pthread_join(brackets->prober, NULL);
 		brackets->has_prober = false;
 	}
-	for (int i = 0; i < NR_FDS; i++) {
+	for (int i = 0; i < FD_REQUESTS; i++) {
 		if (brackets->fds[i].fd >= 0)
 			close(brackets->fds[i].fd);
 		brackets->fds[i].fd = -1;

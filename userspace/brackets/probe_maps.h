@@ -9,18 +9,19 @@
 #define PROBE_MAX_DEPTH 1024
 #define PROBE_RING_BYTES (16 << 20)
 
-/* A site's cookie is these bits, and its function's number above them. */
+/* A site's cookie is these bits, and its function's number above them. A resumption has none. */
 #define PROBE_ENTRY 1
 #define PROBE_EXIT 2
-/* A jump that may or may not leave the function. */
-#define PROBE_MAYBE_EXIT 4
+/* Without PROBE_EXIT, it may stay within the function. */
+#define PROBE_JUMP 4
 #define PROBE_FUNCTION_SHIFT 3
 
-/* The first three are those of enum bracket_ending. */
+/* The first four are those of enum bracket_ending. */
 enum probe_state {
 	PROBE_COMPLETE,
 	PROBE_UNWOUND,
 	PROBE_UNFINISHED,
+	PROBE_JUMPED,
 	PROBE_OPEN,
 	PROBE_UNUSED,
 };
@@ -54,9 +55,20 @@ struct probe_call_key {
 	__u64 depth;
 };
 
-/* A call is complete, and still on its thread's stack, after a jump that may have left it. */
+/* Where a caller goes on after a function that has left by a tail jump. */
+struct probe_resumption {
+	__u64 address;
+	__u32 process;
+	__u32 function;
+};
+
+/*
+ * After a jump, a call stays open if there is a probe at its @resumption. Otherwise, if the jump may
+ * not have left it, it stays on the stack with an end that a later exit replaces.
+ */
 struct probe_call {
 	__u64 stack_pointer;
+	__u64 resumption;
 	struct probe_reading start;
 	struct probe_record record;
 };

@@ -5,6 +5,9 @@
  * BPF can read only the current CPU's events. A device's total is the same on each, but for an
  * offset. A thread's own total is the CPU's plus a base, which moves at each context switch.
  *
+ * A function that leaves by a tail jump returns from code that has no probes. The first time, its
+ * bracket ends at the jump, and the recorder is asked for a probe at the return address.
+ *
  * Tasks are known by their addresses alone, so the kernel needs no type information.
  */
 #include <linux/bpf.h>
@@ -14,15 +17,19 @@
 
 #include "probe_maps.h"
 
-/* The stack pointer's place in struct pt_regs. */
+/* Places in struct pt_regs. */
 #ifdef TARGET_aarch64
+#define LINK_REGISTER 30
 #define STACK_POINTER 31
+#define PROGRAM_COUNTER 32
 #else
+#define PROGRAM_COUNTER 16
 #define STACK_POINTER 19
 #endif
 
 #define MAX_ERRNO 4095
 #define MAX_TASKS 65536
+#define MAX_RESUMPTIONS 4096
 #define READ_ATTEMPTS 2
 
 const volatile __u32 nr_columns;
@@ -69,6 +76,8 @@ struct thread {
 SPARSE_MAP(processes, __u32, __u32, MAX_TASKS);
 SPARSE_MAP(threads, __u64, struct thread, MAX_TASKS);
 SPARSE_MAP(calls, struct probe_call_key, struct probe_call, MAX_TASKS);
+/* The recorder sets the value to 1 once there is a probe. */
+SPARSE_MAP(resumptions, struct probe_resumption, __u32, MAX_RESUMPTIONS);
 
 /* CPU after CPU. */
 struct {
@@ -87,6 +96,12 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, PROBE_RING_BYTES);
 } records SEC(".maps");
+
+/* The keys that are new in resumptions. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, MAX_RESUMPTIONS * 32);
+} requests SEC(".maps");
 
 static const union {
 	struct thread thread;
@@ -211,23 +226,43 @@ static __always_inline struct probe_call *top_call(__u64 task, const struct thre
 	return thread->depth ? bpf_map_lookup_elem(&calls, &key) : NULL;
 }
 
-/* Ends the calls whose stack pointers are below @limit. */
+/*
+ * A probe at @address ends the calls whose stack pointers are below its own, and those that resume
+ * there. An entry also ends those at its own level, but for the ones that jumped to it.
+ */
 struct unwinding {
 	__u64 task;
-	__u64 limit;
+	__u64 address;
+	__u64 stack_pointer;
+	__u64 return_address;
+	__u32 function;
+	bool is_entry;
 	struct thread *thread;
 	enum probe_state state;
 };
+
+static __always_inline bool has_ended(const struct probe_call *call, const struct unwinding *at)
+{
+	if (call->stack_pointer != at->stack_pointer)
+		return call->stack_pointer < at->stack_pointer;
+	if (!at->is_entry)
+		return call->resumption && call->resumption == at->address;
+	return !call->resumption || call->resumption != at->return_address ||
+	       call->record.function == at->function;
+}
 
 static long unwind_one(__u32 index, void *data)
 {
 	const struct unwinding *unwinding = data;
 	struct probe_call *call = top_call(unwinding->task, unwinding->thread);
 
-	if (!call || call->stack_pointer >= unwinding->limit)
+	if (!call || !has_ended(call, unwinding))
 		return 1;
 	if (call->record.state == PROBE_OPEN)
-		end_call(call, unwinding->thread, unwinding->state);
+		end_call(call, unwinding->thread,
+			 call->resumption && call->resumption == unwinding->address ?
+				 PROBE_COMPLETE :
+				 unwinding->state);
 	pop_call(call, unwinding->thread);
 	return 0;
 }
@@ -237,7 +272,7 @@ static __always_inline struct probe_call *unwind(struct unwinding unwinding)
 {
 	struct probe_call *call = top_call(unwinding.task, unwinding.thread);
 
-	if (!call || call->stack_pointer >= unwinding.limit)
+	if (!call || !has_ended(call, &unwinding))
 		return call;
 	bpf_loop(PROBE_MAX_DEPTH, unwind_one, &unwinding, 0);
 	return top_call(unwinding.task, unwinding.thread);
@@ -259,6 +294,7 @@ static __always_inline struct probe_call *push_call(__u64 task, struct thread *t
 	if (!call)
 		return NULL;
 	call->stack_pointer = stack_pointer;
+	call->resumption = 0;
 	__builtin_memcpy(&call->start, now, __builtin_offsetof(struct probe_reading, totals));
 	for (__u32 i = 0; i < nr_columns && i < PROBE_MAX_COLUMNS; i++)
 		call->start.totals[i] = now->totals[i];
@@ -271,6 +307,44 @@ static __always_inline struct probe_call *push_call(__u64 task, struct thread *t
 		bpf_get_current_comm(call->record.thread_name, sizeof(call->record.thread_name));
 	call->record.state = PROBE_OPEN;
 	return call;
+}
+
+/* Only where a function has no frame. */
+static __always_inline __u64 return_address_of(const __u64 *registers)
+{
+#ifdef LINK_REGISTER
+	return registers[LINK_REGISTER];
+#else
+	__u64 address;
+
+	bpf_probe_read_user(&address, sizeof(address), (void *)registers[STACK_POINTER]);
+	return address;
+#endif
+}
+
+/* Returns whether there is a probe at @address. */
+static __always_inline bool await_resumption(struct probe_call *call, __u64 address)
+{
+	struct probe_resumption key = { address, call->record.process, call->record.function };
+	const __u32 *is_probed = bpf_map_lookup_elem(&resumptions, &key);
+
+	if (!is_probed && !bpf_map_update_elem(&resumptions, &key, &blank, BPF_NOEXIST))
+		bpf_ringbuf_output(&requests, &key, sizeof(key), 0);
+	if (!is_probed || !*is_probed)
+		return false;
+	call->resumption = address;
+	call->record.state = PROBE_OPEN;
+	return true;
+}
+
+static __always_inline void leave(struct probe_call *call, struct thread *thread,
+				  const __u64 *registers, __u64 roles)
+{
+	if ((roles & PROBE_JUMP) && await_resumption(call, return_address_of(registers)))
+		return;
+	end_call(call, thread, roles & PROBE_JUMP ? PROBE_JUMPED : PROBE_COMPLETE);
+	if (roles & PROBE_EXIT)
+		pop_call(call, thread);
 }
 
 /* A function leaves with the stack pointer that it came with, and its callees' are lower. */
@@ -289,16 +363,22 @@ int at_site(__u64 *registers)
 		return 0;
 	thread->is_reading = true;
 	take_reading(thread);
-	call = unwind((struct unwinding){ task, stack_pointer + (cookie & PROBE_ENTRY), thread,
-					  PROBE_UNWOUND });
+	call = unwind((struct unwinding){
+		.task = task,
+		.address = registers[PROGRAM_COUNTER],
+		.stack_pointer = stack_pointer,
+		.return_address =
+			(cookie & PROBE_ENTRY) && thread->depth ? return_address_of(registers) : 0,
+		.function = function,
+		.is_entry = cookie & PROBE_ENTRY,
+		.thread = thread,
+		.state = PROBE_UNWOUND,
+	});
 	if (cookie & PROBE_ENTRY)
 		call = push_call(task, thread, function, stack_pointer);
-	if ((cookie & (PROBE_EXIT | PROBE_MAYBE_EXIT)) && call &&
-	    call->stack_pointer == stack_pointer && call->record.function == function) {
-		end_call(call, thread, PROBE_COMPLETE);
-		if (cookie & PROBE_EXIT)
-			pop_call(call, thread);
-	}
+	if ((cookie & (PROBE_EXIT | PROBE_JUMP)) && call && call->stack_pointer == stack_pointer &&
+	    call->record.function == function)
+		leave(call, thread, registers, cookie);
 	thread->is_reading = false;
 	return 0;
 }
@@ -357,7 +437,10 @@ static __always_inline void end_program(__u64 task)
 		return;
 	if (thread->depth) {
 		take_reading(thread);
-		unwind((struct unwinding){ task, ~0ULL, thread, PROBE_UNFINISHED });
+		unwind((struct unwinding){ .task = task,
+					   .stack_pointer = ~0ULL,
+					   .thread = thread,
+					   .state = PROBE_UNFINISHED });
 	}
 	bpf_loop(PROBE_MAX_DEPTH, forget_call, &task, 0);
 }

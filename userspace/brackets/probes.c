@@ -12,22 +12,26 @@
 #include "probe_maps.h"
 #include "probes.h"
 #include "probes.skel.h"
+#include "userspace/hooks/maps.h"
 #include "userspace/plan/plan.h"
 
 #define MAX_FUNCTIONS 4096
+#define MAX_RESUMPTIONS 32
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 /* One whole ring, so that a fast program cannot keep the recorder from its samples. */
 #define BATCH_RECORDS (PROBE_RING_BYTES / offsetof(struct probe_record, counts))
 #define BATCH_IS_OVER (-EAGAIN)
 
 _Static_assert(PROBE_MAX_COLUMNS == BRACKET_MAX_COLUMNS, "a record has every column");
-_Static_assert((int)PROBE_UNFINISHED == BRACKET_UNFINISHED, "a state is an ending");
+_Static_assert((int)PROBE_JUMPED == BRACKET_JUMPED, "a state is an ending");
 
 /* The thread that takes brackets reads @name and @removed_ns, and owns @id. */
 struct function {
 	struct bracket_name name;
 	int id;
 	__u64 removed_ns;
+	struct bpf_link *resumptions[MAX_RESUMPTIONS];
+	size_t nr_resumptions;
 	size_t nr_links;
 	struct bpf_link *links[];
 };
@@ -36,6 +40,7 @@ struct probes {
 	const struct bracket_columns *columns;
 	struct probes_bpf *bpf;
 	struct ring_buffer *ring;
+	struct ring_buffer *requests;
 	struct function *functions[MAX_FUNCTIONS];
 	size_t nr_functions;
 	const struct bracket_sink *sink;
@@ -99,7 +104,8 @@ static int store(struct probes *probes, const struct probe_record *record, __u64
 				   .inexact = record->inexact };
 	int error = 0;
 
-	if (ending != BRACKET_COMPLETE && removed_ns && removed_ns < end_ns) {
+	if (ending != BRACKET_COMPLETE && ending != BRACKET_JUMPED && removed_ns &&
+	    removed_ns < end_ns) {
 		bracket.ending = BRACKET_UNFINISHED;
 		end_ns = removed_ns;
 		measured = 0;
@@ -134,6 +140,57 @@ static int take_record(void *data, void *bytes, size_t size __attribute__((unuse
 	return error ?: --probes->batch_left ? 0 : BATCH_IS_OVER;
 }
 
+/* NULL, with errno, if that fails. A @pid of -1 is every process. */
+static struct bpf_link *place(const struct probes *probes, pid_t pid, int fd, __u64 offset,
+			      __u64 cookie)
+{
+	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = cookie);
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return bpf_program__attach_uprobe_opts(probes->bpf->progs.at_site, pid, path, offset,
+					       &options);
+}
+
+/* For that process only: it chose the address, which need not be that of an instruction. */
+static struct bpf_link *place_resumption(const struct probes *probes,
+					 const struct probe_resumption *wanted)
+{
+	const struct mapping *mapping = NULL;
+	struct bpf_link *link = NULL;
+	struct maps maps = {};
+	int fd = -1;
+
+	if (!maps_read(wanted->process, &maps))
+		mapping = maps_find(&maps, wanted->address);
+	if (mapping && mapping->is_code && mapping->inode)
+		fd = maps_open(&maps, mapping);
+	if (fd >= 0) {
+		link = place(probes, wanted->process, fd,
+			     wanted->address - mapping->start + mapping->offset, 0);
+		close(fd);
+	}
+	maps_free(&maps);
+	return link;
+}
+
+static int take_request(void *data, void *bytes, size_t size __attribute__((unused)))
+{
+	const struct probe_resumption *wanted = bytes;
+	const struct probes *probes = data;
+	struct function *function = probes->functions[wanted->function];
+	struct bpf_link *link = NULL;
+
+	if (function->nr_links && function->nr_resumptions < MAX_RESUMPTIONS)
+		link = place_resumption(probes, wanted);
+	if (link) {
+		function->resumptions[function->nr_resumptions++] = link;
+		bpf_map_update_elem(bpf_map__fd(probes->bpf->maps.resumptions), wanted,
+				    &(__u32){ 1 }, BPF_EXIST);
+	}
+	return 0;
+}
+
 static int load(struct probes *probes, pid_t root)
 {
 	int nr_cpus = libbpf_num_possible_cpus(), error;
@@ -149,7 +206,9 @@ static int load(struct probes *probes, pid_t root)
 	if (error)
 		return explain(error, "load the BPF programs");
 	probes->ring = ring_buffer__new(bpf_map__fd(bpf->maps.records), take_record, probes, NULL);
-	if (!probes->ring)
+	probes->requests =
+		ring_buffer__new(bpf_map__fd(bpf->maps.requests), take_request, probes, NULL);
+	if (!probes->ring || !probes->requests)
 		return explain(-errno, "map the probes' ring");
 	family_visit(root, add_process, probes);
 	return bracket_events_open(probes->columns, nr_cpus, bpf_map__fd(bpf->maps.events),
@@ -181,6 +240,7 @@ void probes_close(struct probes *probes)
 		free(probes->functions[i]);
 	}
 	ring_buffer__free(probes->ring);
+	ring_buffer__free(probes->requests);
 	probes_bpf__destroy(probes->bpf);
 	free(probes);
 }
@@ -203,18 +263,13 @@ static __u64 file_offset_of(Elf *elf, __u64 address)
 static int attach_site(struct probes *probes, int number, int fd, Elf *elf, __u64 address,
 		       __u64 roles)
 {
-	LIBBPF_OPTS(bpf_uprobe_opts, options,
-		    .bpf_cookie = (__u64)number << PROBE_FUNCTION_SHIFT | roles);
 	struct function *function = probes->functions[number];
 	__u64 offset = file_offset_of(elf, address);
 	struct bpf_link *link;
-	char path[64];
 
 	if (!offset)
 		return xpmu_fail(-ENOEXEC, "%s has no code in its file", function->name.name);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	link = bpf_program__attach_uprobe_opts(probes->bpf->progs.at_site, -1, path, offset,
-					       &options);
+	link = place(probes, -1, fd, offset, (__u64)number << PROBE_FUNCTION_SHIFT | roles);
 	if (link) {
 		function->links[function->nr_links++] = link;
 		return 0;
@@ -233,7 +288,8 @@ static int attach_sites(struct probes *probes, int number, int fd, const struct 
 	int error = 0;
 
 	for (int i = 0; !error && i < nr_exits; i++) {
-		__u64 role = exits[i].is_certain ? PROBE_EXIT : PROBE_MAYBE_EXIT;
+		__u64 role = (exits[i].is_certain ? PROBE_EXIT : 0) |
+			     (exits[i].is_jump ? PROBE_JUMP : 0);
 
 		if (exits[i].address == entry)
 			entry_roles |= role;
@@ -292,6 +348,18 @@ void probes_detach(struct probes *probes, int number)
 		if (is_entry)
 			__atomic_store_n(&function->removed_ns, xpmu_clock_ns(), __ATOMIC_RELAXED);
 	}
+	while (function->nr_resumptions)
+		bpf_link__destroy(function->resumptions[--function->nr_resumptions]);
+}
+
+int probes_request_fd(const struct probes *probes)
+{
+	return bpf_map__fd(probes->bpf->maps.requests);
+}
+
+void probes_serve(struct probes *probes)
+{
+	ring_buffer__consume(probes->requests);
 }
 
 int probes_fd(const struct probes *probes)

@@ -20,6 +20,10 @@ void probes_close(struct probes *probes);
 int probes_attach(struct probes *probes, int fd, struct symbols_module *module, size_t function);
 void probes_detach(struct probes *probes, int number);
 
+/* For the thread that attaches: readable when probes_serve() has a probe to add. */
+int probes_request_fd(const struct probes *probes);
+void probes_serve(struct probes *probes);
+
 /* Readable when probes_update() should not wait. */
 int probes_fd(const struct probes *probes);
 int probes_update(struct probes *probes, const struct bracket_sink *sink);

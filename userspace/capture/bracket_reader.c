@@ -137,7 +137,7 @@ static bool unpack(const struct capture_brackets *brackets, const struct bracket
 	for (size_t i = 0; i < block->nr_brackets; i++) {
 		const struct bracket *bracket = (void *)capture_matrix_row(matrix, i);
 
-		if (bracket->name >= brackets->nr_names || bracket->ending > BRACKET_UNFINISHED ||
+		if (bracket->name >= brackets->nr_names || bracket->ending > BRACKET_JUMPED ||
 		    (bracket->process | bracket->thread | bracket->depth) >> 32 ||
 		    (bracket->start_ns | bracket->length_ns) >= MAX_TIME_NS)
 			return false;

@@ -25,6 +25,8 @@ enum bracket_ending {
 	BRACKET_COMPLETE,
 	BRACKET_UNWOUND,
 	BRACKET_UNFINISHED,
+	/* It was followed only as far as its tail jump. */
+	BRACKET_JUMPED,
 };
 
 /* @module is a function's file, and otherwise empty. */

@@ -163,11 +163,11 @@ static void print_group_heading(const struct bracket_group *group)
 {
 	const struct bracket_name *name = group->name;
 
-	printf("%s (%s%s%s): %llu complete", name->name, bracket_type_name(name->type),
-	       name->module[0] ? " of " : "", name->module, group->lengths.count);
+	printf("%s (%s%s%s): %llu %s", name->name, bracket_type_name(name->type),
+	       name->module[0] ? " of " : "", name->module, group->lengths.count,
+	       group->stops_at_jumps ? "as far as a tail jump" : "complete");
 	if (count_incomplete(group))
-		printf(", and %llu unwound or unfinished that are left out",
-		       count_incomplete(group));
+		printf(", and %llu incomplete that are left out", count_incomplete(group));
 	putchar('\n');
 }
 

@@ -20,7 +20,7 @@ const char *bracket_type_name(enum bracket_type type)
 
 const char *bracket_ending_name(enum bracket_ending ending)
 {
-	static const char *const names[] = { "complete", "unwound", "unfinished" };
+	static const char *const names[] = { "complete", "unwound", "unfinished", "jumped" };
 
 	return names[ending];
 }
@@ -49,8 +49,9 @@ static struct xpmu_value value_of(const struct report_brackets *brackets,
 	if (status >= XPMU_STATUS_ASLEEP)
 		return (struct xpmu_value){ .value = NAN, .status = status };
 	if (status == XPMU_STATUS_STALE ||
-	    (status == XPMU_STATUS_EXACT && (!is_measured || (bracket->inexact >> column & 1) ||
-					     bracket->ending != BRACKET_COMPLETE)))
+	    (status == XPMU_STATUS_EXACT &&
+	     (!is_measured || (bracket->inexact >> column & 1) ||
+	      bracket->ending == BRACKET_UNWOUND || bracket->ending == BRACKET_UNFINISHED)))
 		status = XPMU_STATUS_ESTIMATED;
 	return (struct xpmu_value){
 		.value = is_measured ? xpmu_in_unit((double)bracket->counts[column], spec->scale) :
@@ -116,6 +117,32 @@ static int keep_if_worst(const struct report_brackets *brackets, struct bracket_
 	return 0;
 }
 
+static void clear_figures(struct bracket_group *group, size_t nr_counters)
+{
+	for (size_t i = 0; i < nr_counters; i++) {
+		spread_free(&group->counters[i].spread);
+		group->counters[i] = (struct bracket_quantity){};
+	}
+	while (group->nr_worst)
+		free(group->worst[--group->nr_worst]);
+	spread_free(&group->lengths);
+	group->lengths = (struct spread){};
+}
+
+static bool joins_figures(struct bracket_group *group, const struct bracket *bracket,
+			  size_t nr_counters)
+{
+	bool has_jumped = bracket->ending == BRACKET_JUMPED;
+
+	if (has_jumped ? group->lengths.count && !group->stops_at_jumps :
+			 bracket->ending != BRACKET_COMPLETE)
+		return false;
+	if (group->stops_at_jumps && !has_jumped)
+		clear_figures(group, nr_counters);
+	group->stops_at_jumps = has_jumped;
+	return true;
+}
+
 static int add_instance(const struct bracket *bracket, void *data)
 {
 	struct report_brackets *brackets = data;
@@ -132,7 +159,7 @@ static int add_instance(const struct bracket *bracket, void *data)
 		brackets->groups[brackets->nr_groups++] = group;
 	}
 	error = spread_add(&group->all_lengths, (double)bracket->length_ns);
-	if (error || bracket->ending != BRACKET_COMPLETE)
+	if (error || !joins_figures(group, bracket, count))
 		return error;
 	evaluate(brackets, bracket);
 	for (size_t i = 0; !error && i < count; i++) {
@@ -174,6 +201,22 @@ static bool matches(const char *name, const char *const *globs, size_t nr_globs)
 	return !nr_globs;
 }
 
+static void note_jumps(const struct report_brackets *brackets)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < brackets->nr_groups; i++) {
+		if (brackets->groups[i]->stops_at_jumps && !count++)
+			first = brackets->groups[i]->name->name;
+	}
+	if (count)
+		report_add_notice(
+			brackets->report,
+			"No call of %s%s was followed past its tail jump, so the figures leave out the function that it jumps to.",
+			first, count > 1 ? " and of others" : "");
+}
+
 static int analyse(struct report_brackets *brackets, const char *const *globs, size_t nr_globs)
 {
 	const struct capture_brackets *stored = &brackets->stored;
@@ -202,6 +245,7 @@ static int analyse(struct report_brackets *brackets, const char *const *globs, s
 	frame_index_finish(&brackets->frames);
 	qsort(brackets->groups, brackets->nr_groups, sizeof(struct bracket_group *), by_weight);
 	qsort(stored->threads, stored->nr_threads, sizeof(*stored->threads), by_thread);
+	note_jumps(brackets);
 	return 0;
 }
 
@@ -229,12 +273,8 @@ int report_brackets_open(struct report *report, const char *const *globs, size_t
 
 static void free_group(struct bracket_group *group, size_t nr_counters)
 {
-	for (size_t i = 0; group->counters && i < nr_counters; i++)
-		spread_free(&group->counters[i].spread);
-	for (size_t i = 0; i < group->nr_worst; i++)
-		free(group->worst[i]);
+	clear_figures(group, nr_counters);
 	spread_free(&group->all_lengths);
-	spread_free(&group->lengths);
 	free(group->counters);
 	free(group->worst);
 }
@@ -401,7 +441,7 @@ static int add_share(const struct bracket *bracket, void *data)
 			continue;
 		share = &contents->shares[(series->first + frame) * contents->nr_groups + column];
 		share->count++;
-		if (bracket->ending == BRACKET_COMPLETE)
+		if (bracket->ending == BRACKET_COMPLETE || bracket->ending == BRACKET_JUMPED)
 			share->length_ns += bracket->length_ns;
 	}
 	return 0;

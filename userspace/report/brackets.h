@@ -32,6 +32,7 @@ struct bracket_quantity {
  * @name: which.
  * @id: as in &struct bracket.
  * @is_wanted: the filter lets it through.
+ * @stops_at_jumps: none is complete, so those that end at a tail jump stand in for such.
  * @all_lengths: of all of them.
  * @lengths: of those that are complete.
  * @counters: each one's.
@@ -42,6 +43,7 @@ struct bracket_group {
 	const struct bracket_name *name;
 	size_t id;
 	bool is_wanted;
+	bool stops_at_jumps;
 	struct spread all_lengths;
 	struct spread lengths;
 	struct bracket_quantity *counters;

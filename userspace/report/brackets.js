@@ -6,7 +6,7 @@ const MAX_LANES = 24;
 const MAX_DEPTH = 12;
 const ROW_PIXELS = 16;
 const MAX_TIP_ROWS = 24;
-const ENDINGS = ['complete', 'unwound', 'unfinished'];
+const ENDINGS = ['complete', 'unwound', 'unfinished', 'jumped'];
 const SPREAD_HEADINGS = ['Total', 'Mean', 'Least', 'Median', '90%', '99%', 'Greatest'];
 const groupOf = new Map(data.brackets?.groups.map((group, rank) => [group.id, { ...group, rank }]));
 const lanes = [];

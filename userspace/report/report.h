@@ -8,7 +8,7 @@
 #include "userspace/capture/capture.h"
 #include "userspace/metrics/metrics.h"
 
-#define REPORT_MAX_NOTICES 5
+#define REPORT_MAX_NOTICES 6
 
 /**
  * struct report_row - a counter or a metric
