@@ -59,21 +59,46 @@ static int by_value(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+/* The values that are tests, ascending; or NULL. */
+static double **sort_tests(double *p_values, size_t count, size_t *tests)
+{
+	double **order = calloc(count + 1, sizeof(*order));
+
+	*tests = 0;
+	for (size_t i = 0; order && i < count; i++) {
+		if (!isnan(p_values[i]))
+			order[(*tests)++] = &p_values[i];
+	}
+	if (order)
+		qsort(order, *tests, sizeof(*order), by_value);
+	return order;
+}
+
 int report_holm(double *p_values, size_t count)
 {
-	double **order = calloc(count + 1, sizeof(*order)), least = 0;
-	size_t tests = 0;
+	size_t tests;
+	double **order = sort_tests(p_values, count, &tests), least = 0;
 
 	if (!order)
 		return xpmu_no_memory();
-	for (size_t i = 0; i < count; i++) {
-		if (!isnan(p_values[i]))
-			order[tests++] = &p_values[i];
-	}
-	qsort(order, tests, sizeof(*order), by_value);
 	for (size_t i = 0; i < tests; i++) {
 		least = fmax(least, fmin(*order[i] * (double)(tests - i), 1));
 		*order[i] = least;
+	}
+	free(order);
+	return 0;
+}
+
+int report_benjamini_hochberg(double *p_values, size_t count)
+{
+	size_t tests;
+	double **order = sort_tests(p_values, count, &tests), most = 1;
+
+	if (!order)
+		return xpmu_no_memory();
+	for (size_t rank = tests; rank; rank--) {
+		most = fmin(most, *order[rank - 1] * (double)tests / (double)rank);
+		*order[rank - 1] = most;
 	}
 	free(order);
 	return 0;

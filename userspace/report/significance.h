@@ -21,4 +21,7 @@ double report_welch(struct report_estimate a, struct report_estimate b);
 /* Holm's correction, in place, for having made all these tests. A NaN is no test. */
 int report_holm(double *p_values, size_t count);
 
+/* The same after Benjamini and Hochberg, which bounds the share of false marks among all marks. */
+int report_benjamini_hochberg(double *p_values, size_t count);
+
 #endif
