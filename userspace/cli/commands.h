@@ -12,6 +12,7 @@ COMMAND(itrace, "Record every instruction of one call, and the memory that it to
 COMMAND(callgraph, "Record the whole call tree of one call of a function")
 COMMAND(exclude, "Keep the list of functions not to hook")
 COMMAND(bracket, "Add or remove brackets on functions of a running recording")
+COMMAND(frames, "Time the draws of a frame, and find what bounds it by experiment")
 COMMAND(report, "Show a capture as text, data, a web page or a trace")
 COMMAND(diff, "Compare two captures")
 COMMAND(metrics, "Compute metrics and advice from a capture or a CSV file")

@@ -7,3 +7,5 @@
 COMPARED_KIND(counters)
 COMPARED_KIND(functions)
 KIND(callgraph)
+KIND(itrace)
+KIND(frames)

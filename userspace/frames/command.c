@@ -2,6 +2,8 @@
 #include <argz.h>
 #include <envz.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -13,8 +15,15 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "driver/model/env.h"
 
 #define LOG_TAIL 160
+#define NAP_US 2000
+
+#define DRIVER_VARIABLES                                                                         \
+	"@(DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DRI_PRIME|EGL_PLATFORM|VK_ICD_FILENAMES|"          \
+	"VK_DRIVER_FILES|@(MESA|GALLIUM|LIBGL|LP|ZINK|RADV|AMD|INTEL|ANV|__NV|__GL|__GLX|__EGL|" \
+	"__VK)_*)=*"
 
 void frames_command_init(struct frames_command *command)
 {
@@ -78,6 +87,50 @@ void frames_command_prepend(struct frames_command *command, const char *name, co
 void frames_command_append(struct frames_command *command, const char *name, const char *value)
 {
 	set_joined(command, name, frames_command_get(command, name) ?: "", value);
+}
+
+void frames_command_adopt(struct frames_command *command, const char *environment, size_t size)
+{
+	for (const char *entry = NULL; (entry = argz_next(environment, size, entry));) {
+		if (!fnmatch(DRIVER_VARIABLES, entry, FNM_EXTMATCH) &&
+		    envz_merge(&command->environment, &command->environment_size, entry,
+			       strlen(entry) + 1, true))
+			command->is_broken = true;
+	}
+}
+
+bool frames_is_interrupted(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
+}
+
+int frames_make_folder(const char *parent, char path[PATH_MAX])
+{
+	char real[PATH_MAX];
+
+	/* The full path, since the command may change its folder. */
+	parent = parent ?: getenv("TMPDIR") ?: "/tmp";
+	if (realpath(parent, real) && snprintf(path, PATH_MAX, "%s/xpmu-XXXXXX", real) < PATH_MAX &&
+	    mkdtemp(path))
+		return 0;
+	path[0] = 0;
+	return xpmu_fail(-EIO, "cannot create a temporary folder in %s: %m", parent);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	remove(path);
+	return 0;
+}
+
+void frames_remove_folder(const char *path)
+{
+	nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 static char **vector_of(const char *argz, size_t size)
@@ -155,6 +208,18 @@ static const char *read_tail(int fd, char tail[LOG_TAIL])
 	return first;
 }
 
+bool frames_tool_wait(const struct frames_tool *tool, __u64 patience_ns)
+{
+	for (__u64 end_ns = xpmu_clock_ns() + patience_ns;; usleep(NAP_US)) {
+		siginfo_t info = {};
+
+		if (waitid(P_PID, tool->pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid)
+			return true;
+		if (xpmu_clock_ns() >= end_ns)
+			return false;
+	}
+}
+
 bool frames_tool_finish(struct frames_tool *tool, bool kill_it, char words[XPMU_TEXT_SIZE])
 {
 	char buffer[LOG_TAIL];
@@ -183,8 +248,15 @@ int frames_command_run(const struct frames_command *command)
 	struct frames_tool tool;
 	int error = frames_tool_start(&tool, command);
 
-	if (error || frames_tool_finish(&tool, false, words))
+	if (error)
 		return error;
+	while (!frames_tool_wait(&tool, FRAMES_TICK_MS * XPMU_NS_PER_MS) &&
+	       !frames_is_interrupted())
+		;
+	if (frames_tool_finish(&tool, frames_is_interrupted(), words))
+		return 0;
+	if (frames_is_interrupted())
+		return xpmu_fail(-EINTR, "it was interrupted");
 	return xpmu_fail(-EIO, "%s %s", command->arguments, words);
 }
 

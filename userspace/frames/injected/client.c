@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,10 @@
 /* What a live program may hold back while xpmu is not reading. */
 #define MAX_BACKLOG (256U << 20)
 #define MAX_TEXTS (1U << 20)
+
+#define FOREVER (-1)
+#define LIVE_PATIENCE_MS 50
+#define LAST_PATIENCE_MS 2000
 
 struct text {
 	char *words;
@@ -41,7 +46,7 @@ static struct {
 } client = { .lock = PTHREAD_MUTEX_INITIALIZER, .fd = -1 };
 
 static const struct frames_order no_order;
-static __thread __u32 thread_id;
+static __thread __u64 marked_cpu_ns;
 
 static int enter(void)
 {
@@ -108,34 +113,36 @@ static void say(enum frames_message type, const void *data, size_t size)
 		memcpy(room, data, size);
 }
 
-static void flush(int flags)
+/* Gives up for now if xpmu reads nothing for @patience_ms. */
+static void flush(int patience_ms)
 {
+	struct pollfd output = { client.fd, POLLOUT, 0 };
+
 	while (client.sent < client.size) {
 		ssize_t count = send(client.fd, client.out + client.sent, client.size - client.sent,
-				     flags | MSG_NOSIGNAL);
+				     MSG_DONTWAIT | MSG_NOSIGNAL);
 
 		if (count > 0)
 			client.sent += count;
-		else if (errno == EAGAIN)
-			return;
-		else if (errno != EINTR)
+		else if (errno != EAGAIN)
 			hang_up();
+		else if (!poll(&output, 1, patience_ms))
+			return;
 	}
 	client.sent = 0;
 	client.size = 0;
 }
 
-/* A live program never waits for xpmu to read. */
 static void deliver(void)
 {
-	flush(client.welcome.role == FRAMES_LIVE ? MSG_DONTWAIT : 0);
+	flush(client.welcome.role == FRAMES_LIVE ? LIVE_PATIENCE_MS : FOREVER);
 }
 
 static bool ask(enum frames_message type, const void *data, size_t size, void *answer,
 		size_t answer_size)
 {
 	say(type, data, size);
-	flush(0);
+	flush(FOREVER);
 	for (size_t done = 0; client.fd >= 0 && done < answer_size;) {
 		ssize_t count = recv(client.fd, (char *)answer + done, answer_size - done, 0);
 
@@ -176,7 +183,7 @@ static void start_anew_after_fork(void)
 	client.is_open = false;
 	client.live = NULL;
 	client.frame = 0;
-	thread_id = 0;
+	marked_cpu_ns = 0;
 	unlock_after_fork();
 }
 
@@ -187,14 +194,9 @@ __attribute__((constructor)) static void watch_forks(void)
 
 __attribute__((destructor)) static void say_the_rest(void)
 {
-	const struct timeval patience = { .tv_sec = 2 };
-
 	if (pthread_mutex_trylock(&client.lock))
 		return;
-	if (client.fd >= 0) {
-		setsockopt(client.fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-		flush(0);
-	}
+	flush(LAST_PATIENCE_MS);
 	hang_up();
 	forget_texts();
 	free(client.out);
@@ -344,12 +346,13 @@ void frames_client_frame(void)
 {
 	LOCKED;
 	if (client.welcome.role != FRAMES_REPLAY && client.fd >= 0) {
-		struct frames_mark mark = { read_clock(CLOCK_MONOTONIC), client.frame, 0 };
+		struct frames_mark mark = { read_clock(CLOCK_MONOTONIC), 0, client.frame, 0 };
+		__u64 cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
 
-		thread_id = thread_id ?: (__u32)gettid();
-		mark.tid = thread_id;
+		mark.cpu_ns = marked_cpu_ns ? cpu_ns - marked_cpu_ns : 0;
+		marked_cpu_ns = cpu_ns;
 		say(FRAMES_SAY_FRAME, &mark, sizeof(mark));
-		flush(MSG_DONTWAIT);
+		flush(0);
 	}
 	__atomic_store_n(&client.frame, client.frame + 1, __ATOMIC_RELAXED);
 	choose_live_order();

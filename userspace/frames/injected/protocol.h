@@ -19,7 +19,7 @@
 
 #define FRAMES_MAX_TEXT 256
 #define FRAMES_MAX_RANGES 64
-#define FRAMES_MAX_DRAWS (1U << 18)
+#define FRAMES_MAX_DRAWS 100000U
 #define FRAMES_MAX_PICTURE_SIDE 16384
 
 enum frames_api {
@@ -302,11 +302,12 @@ struct frames_header {
 	__u32 size;
 };
 
-/* The end of a frame, on CLOCK_MONOTONIC. */
+/* The end of a frame, on CLOCK_MONOTONIC. Its thread has taken @cpu_ns since its last, if any. */
 struct frames_mark {
 	__u64 time_ns;
+	__u64 cpu_ns;
 	__u32 frame;
-	__u32 tid;
+	__u32 pad;
 };
 
 struct frames_picture {

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis.h"
+#include "userspace/stat/stat.h"
+
+const double frames_percentiles[] = { 50, 90, 95, 99, 99.9, 100 };
+
+static size_t count_marks(const struct frames_capture *capture, __u32 stream)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < capture->nr_marks; i++)
+		count += capture->marks[i].stream == stream ? capture->marks[i].marks.count : 0;
+	return count;
+}
+
+void frames_keep_slowest(const struct frames_capture *capture, bool *is_shown, size_t count)
+{
+	memset(is_shown, 0, capture->nr_frames);
+	while (count--) {
+		const struct frames_pass_row *slowest = NULL;
+
+		for (size_t i = 0; i < capture->nr_passes; i++) {
+			const struct frames_pass_row *pass = &capture->passes[i];
+
+			if (!is_shown[pass->frame] &&
+			    (!slowest || pass->time_ns > slowest->time_ns))
+				slowest = pass;
+		}
+		if (slowest)
+			is_shown[slowest->frame] = true;
+	}
+}
+
+int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capture, __u32 stream)
+{
+	size_t room = count_marks(capture, stream) + 1;
+	struct stat_moments times = {}, cpu = {};
+	const __u64 *before = NULL;
+
+	*pace = (struct frames_pace){};
+	pace->intervals_ns = arena_array(&pace->arena, room, sizeof(double));
+	pace->sorted_ns = arena_array(&pace->arena, room, sizeof(double));
+	if (pace->arena.failed)
+		return -ENOMEM;
+	for (const struct frames_mark_row *row = capture->marks;
+	     row < capture->marks + capture->nr_marks; row++) {
+		for (size_t i = 0; row->stream == stream && i < row->marks.count; i++) {
+			const __u64 *mark = row->marks.words + i * FRAMES_MARK_WORDS;
+
+			if (!before) {
+				pace->first = row->first + 1;
+				pace->start_ns = mark[FRAMES_MARK_TIME];
+			} else {
+				pace->intervals_ns[pace->count] =
+					(double)(mark[FRAMES_MARK_TIME] - before[FRAMES_MARK_TIME]);
+				stat_moments_add(&times, pace->intervals_ns[pace->count++]);
+			}
+			if (mark[FRAMES_MARK_CPU])
+				stat_moments_add(&cpu, (double)mark[FRAMES_MARK_CPU]);
+			before = mark;
+		}
+	}
+	memcpy(pace->sorted_ns, pace->intervals_ns, pace->count * sizeof(double));
+	qsort(pace->sorted_ns, pace->count, sizeof(double), frames_compare_numbers);
+	pace->mean_ns = stat_moments_mean(&times);
+	pace->stddev_ns = stat_moments_stddev(&times);
+	pace->cpu_ns = stat_moments_mean(&cpu);
+	return 0;
+}
+
+double frames_percentile(const struct frames_pace *pace, double percent)
+{
+	/* The tolerance keeps 99.9% of 1000 from coming out as 999.0000001. */
+	double rank = ceil(percent * (double)pace->count / 100 - 1e-6);
+
+	return pace->count ? pace->sorted_ns[(size_t)fmax(rank, 1) - 1] : NAN;
+}
