@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# xpmu report and xpmu diff, of made-up function summaries.
+# xpmu report and xpmu diff, mostly of made-up function summaries.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/support/profile.sh
@@ -98,6 +98,14 @@ test_the_histogram_shows_one_slow_call() {
 	assert_match "$stdout" "callgraph -o callgraph.xpmu --slower-than 3670016ns 'Game::frame\(int\)' -- ./game 'a b'"
 	describe_game | make_profile game
 	assert_match "$(xpmu report --histogram mix game)" ' mix -p 100$'
+}
+
+test_the_offered_command_catches_the_spike() {
+	xpmu functions -o real --module 'slow_*' -- sh -c 'exec slow_frame 1000'
+	run xpmu report --histogram frame real
+	assert_match "$stdout" "spike.*--module 'slow_\*' --slower-than"
+	eval "$(grep '^  xpmu callgraph' <<<"$stdout")"
+	assert_between "$(xpmu report --json callgraph.xpmu | jq '.[0].inclusive_ns')" 150000000 60000000000
 }
 
 test_the_flame_graph_folds_cycles_and_marks_estimates() {

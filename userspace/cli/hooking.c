@@ -85,6 +85,27 @@ static void read_exclusions(struct cli_hooking *hooking)
 	}
 }
 
+static void print_options(FILE *out, const char *name, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		fprintf(out, " --%s ", name);
+		capture_print_word(out, words[i]);
+	}
+}
+
+/* Reports offer commands that must find the same functions again. */
+static void keep_options(struct cli_hooking *hooking)
+{
+	size_t size;
+	FILE *out = cli_need(open_memstream(&hooking->profile.options, &size));
+
+	print_options(out, "process", &hooking->options.process, !!hooking->options.process);
+	print_options(out, "module", hooking->modules.items, hooking->modules.count);
+	print_options(out, "symbol-path", hooking->symbol_paths.items, hooking->symbol_paths.count);
+	if (fclose(out))
+		cli_need(NULL);
+}
+
 void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
 {
 	struct hooks_options *options = &hooking->options;
@@ -102,6 +123,7 @@ void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
 		snprintf(run->target, sizeof(run->target), "process %d", hooking->workload.pid);
 	else
 		snprintf(run->target, sizeof(run->target), "the command");
+	keep_options(hooking);
 	cli_hooking_select(hooking);
 
 	options->modules = hooking->modules.items;

@@ -138,6 +138,7 @@ struct profile_inline {
 /**
  * struct profile - zero it to begin with; it owns its arrays and their strings
  * @run: of PROFILE_KIND.
+ * @options: those that chose the program and its modules, each after a space and quoted for a shell.
  * @ending: how the capture ended.
  * @elapsed_ns: its length.
  * @hook_cost_ps: the time subtracted for each call.
@@ -147,6 +148,7 @@ struct profile_inline {
  */
 struct profile {
 	struct capture_run run;
+	char *options;
 	struct capture_ending ending;
 	__u64 elapsed_ns;
 	__u64 hook_cost_ps;

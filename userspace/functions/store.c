@@ -7,6 +7,7 @@
 
 #define ROW struct profile
 static const struct capture_column profile_columns[] = {
+	CAPTURE_FIELD("options", options, STRING),
 	CAPTURE_NUMBER("elapsed_ns", elapsed_ns, 0),
 	CAPTURE_NUMBER("hook_cost_ps", hook_cost_ps, 0),
 	CAPTURE_NUMBER("lost", lost, 0),
@@ -134,6 +135,7 @@ void profile_free(struct profile *profile)
 		if (part->rows != profile->counters)
 			free(part->rows);
 	}
+	free(profile->options);
 	free(profile->edges);
 	free(profile->buckets);
 	capture_run_free(&profile->run);
@@ -211,9 +213,11 @@ int profile_read_tables(struct capture_file *file, const char *kind, struct prof
 	error = capture_read_run(file, kind, &head.run);
 	error = error ?: capture_table_read(file, &profile_table, &head, 1, 0);
 	if (error) {
+		free(head.options);
 		capture_run_free(&head.run);
 		return error;
 	}
+	capture_make_printable(head.options);
 	*profile = head;
 	profile->nr_edges = 0;
 	profile->nr_buckets = 0;

@@ -86,7 +86,7 @@ const quote = word => /^[\w+=.,/:@%-]+$/.test(word) ? word : `'${word.replaceAll
 const patternOf = index => quote(functions.pattern[index] || functions.name[index]);
 
 function drillCommand(command, index, slowerThanNs) {
-	return `xpmu ${command} -o ${command}.xpmu ${slowerThanNs ? `--slower-than ${slowerThanNs}ns ` : ''}` +
+	return `xpmu ${command} -o ${command}.xpmu${data.options} ${slowerThanNs ? `--slower-than ${slowerThanNs}ns ` : ''}` +
 		`${patternOf(index)} ${data.command ? '-- ' + data.command : '-p ' + data.pid}`;
 }
 

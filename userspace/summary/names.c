@@ -85,7 +85,7 @@ unsigned long summary_attached_pid(const struct profile *profile)
 void summary_print_command(FILE *out, const struct profile *profile, const char *command,
 			   __u32 function, __u64 slower_than_ns)
 {
-	fprintf(out, "xpmu %s -o %s.xpmu ", command, command);
+	fprintf(out, "xpmu %s -o %s.xpmu%s ", command, command, profile->options);
 	if (slower_than_ns)
 		fprintf(out, "--slower-than %lluns ", slower_than_ns);
 	capture_print_word(out, summary_pattern_of(&profile->functions[function]));
