@@ -99,9 +99,8 @@ static void print_heading(const struct job *job)
 		       summary_time(time, (double)job->summaries[side].time_ns),
 		       run->command[0] ? run->command : run->target);
 	}
-	printf("A and B are %s%s, of the functions with at least %g%% of either capture.\n\n",
-	       job->comparison.columns[0]->name, job->by_rates ? " per second" : "",
-	       job->comparison.min_percent);
+	printf("A and B are %s%s. --min-share 0 adds the smaller functions.\n\n",
+	       job->comparison.columns[0]->name, job->by_rates ? " per second" : "");
 }
 
 static int print_changes(const struct job *job, const struct summary_change *changes, int count)

@@ -275,7 +275,7 @@ void cli_show_flame(struct cli_summary *job, const char *unused)
 	}
 	cli_table_end(table);
 	if (job->format == CLI_TEXT)
-		printf("\nFrames under %g%% are left out.%s\n", flame.min_percent,
+		printf("\nFrames under %.3g%% are left out.%s\n", flame.min_percent,
 		       has_estimates ?
 			       " The capture has callers, not whole stacks, so below a function\n"
 			       "with several callers its time is shared out in proportion, and marked as estimated." :

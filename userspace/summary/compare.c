@@ -13,6 +13,8 @@
 #define UNTESTED_RATIO 1.5
 /* The share of the subtracted cost that is taken to differ from run to run. */
 #define HOOK_COST_DOUBT 0.25
+/* In a flat profile, shares are of this many times the largest function, not of the whole. */
+#define FLAT_RATIO 10
 
 /* What one function, or all of one name, did in one capture. */
 struct entry {
@@ -83,6 +85,7 @@ static int add_entries(struct work *work, int side)
 	const struct profile *profile = summary->profile;
 	double scale = comparison->by_rates ? XPMU_NS_PER_S / (double)(profile->elapsed_ns ?: 1) :
 					      1;
+	double whole = 0, largest = 0;
 	struct summary_rows rows;
 	int error = summary_merge(summary, 0, &rows);
 
@@ -98,8 +101,10 @@ static int add_entries(struct work *work, int side)
 		entry->value = scale * summary_cell(summary, column, row).number;
 		error = measure_noise(summary, column, row, entry);
 		entry->variance *= scale * scale;
-		work->least[side] += scale * (double)part * comparison->min_percent / 100;
+		whole += scale * (double)part;
+		largest = fmax(largest, scale * (double)part);
 	}
+	work->least[side] = fmin(whole, FLAT_RATIO * largest) * comparison->min_percent / 100;
 	free(rows.items);
 	for (size_t i = 0; i < profile->nr_functions; i++) {
 		if (profile->functions[i].skipped[0])

@@ -12,13 +12,12 @@
 
 #define MAX_FRAMES 20000
 /* Of the edges that are looked at. A large cycle is laid out anew for each way into it. */
-#define MAX_STEPS 5000000
+#define MAX_STEPS 2000000
 #define COARSER 4
 
 struct node {
 	struct summary_frame frame;
 	__u32 parent;
-	bool enters_cycle;
 };
 
 /* A function of the cycle that is being laid out. @stamp tells which time that was. */
@@ -29,42 +28,48 @@ struct member {
 	double subtree_ns;
 };
 
+/* The longest call is first. */
+struct heap {
+	struct summary_call *calls;
+	size_t size;
+};
+
+/* @waiting has the nodes that are yet to be expanded, as callees. */
 struct layout {
 	struct summary_graph graph;
 	struct node *nodes;
 	size_t nr_nodes;
 	double min_ns;
 	size_t steps;
+	struct heap waiting;
 
 	struct member *members;
 	size_t stamp;
 	__u32 *order;
-	struct summary_call *heap;
-	size_t heap_size;
+	struct heap frontier;
 };
 
-static void push(struct layout *layout, struct summary_call call)
+static void push(struct heap *heap, struct summary_call call)
 {
-	size_t at = layout->heap_size++;
+	size_t at = heap->size++;
 
-	for (; at && layout->heap[(at - 1) / 2].time_ns < call.time_ns; at = (at - 1) / 2)
-		layout->heap[at] = layout->heap[(at - 1) / 2];
-	layout->heap[at] = call;
+	for (; at && heap->calls[(at - 1) / 2].time_ns < call.time_ns; at = (at - 1) / 2)
+		heap->calls[at] = heap->calls[(at - 1) / 2];
+	heap->calls[at] = call;
 }
 
-static struct summary_call pop(struct layout *layout)
+static struct summary_call pop(struct heap *heap)
 {
-	struct summary_call *heap = layout->heap, top = heap[0], last = heap[--layout->heap_size];
+	struct summary_call *calls = heap->calls, top = calls[0], last = calls[--heap->size];
 	size_t at = 0;
 
-	for (size_t child; (child = 2 * at + 1) < layout->heap_size; at = child) {
-		child += child + 1 < layout->heap_size &&
-			 heap[child + 1].time_ns > heap[child].time_ns;
-		if (heap[child].time_ns <= last.time_ns)
+	for (size_t child; (child = 2 * at + 1) < heap->size; at = child) {
+		child += child + 1 < heap->size && calls[child + 1].time_ns > calls[child].time_ns;
+		if (calls[child].time_ns <= last.time_ns)
 			break;
-		heap[at] = heap[child];
+		calls[at] = calls[child];
 	}
-	heap[at] = last;
+	calls[at] = last;
 	return top;
 }
 
@@ -75,9 +80,9 @@ static size_t span_cycle(struct layout *layout, __u32 entry)
 	size_t count = 0;
 
 	layout->stamp++;
-	push(layout, (struct summary_call){ 0, PROFILE_NONE, entry });
-	while (layout->heap_size) {
-		struct summary_call call = pop(layout);
+	push(&layout->frontier, (struct summary_call){ 0, PROFILE_NONE, entry });
+	while (layout->frontier.size) {
+		struct summary_call call = pop(&layout->frontier);
 		const struct summary_vertex *vertex = &layout->graph.vertices[call.callee];
 
 		if (members[call.callee].stamp == layout->stamp)
@@ -88,7 +93,7 @@ static size_t span_cycle(struct layout *layout, __u32 entry)
 		layout->steps += vertex->first_outer - vertex->first;
 		for (size_t i = vertex->first; i < vertex->first_outer; i++) {
 			if (members[layout->graph.calls[i].callee].stamp != layout->stamp)
-				push(layout, layout->graph.calls[i]);
+				push(&layout->frontier, layout->graph.calls[i]);
 		}
 	}
 	for (size_t i = count; i-- > 1;)
@@ -129,40 +134,42 @@ static void expand(struct layout *layout, __u32 index)
 			node.frame.function = layout->order[i];
 			node.frame.inclusive_ns = share * member->subtree_ns;
 			node.parent = layout->members[member->parent].node;
-			node.enters_cycle = false;
 			member->node = add_node(layout, node);
 		}
 		if (member->node == PROFILE_NONE)
 			continue;
 		layout->nodes[member->node].frame.exclusive_ns = share * vertex->exclusive_ns;
 		node.parent = member->node;
-		node.enters_cycle = true;
 		for (size_t call = vertex->first_outer; call < vertex->end; call++) {
 			node.frame.function = graph->calls[call].callee;
 			node.frame.inclusive_ns = share * (double)graph->calls[call].time_ns;
 			if (add_node(layout, node) == PROFILE_NONE)
 				break;
+			push(&layout->waiting,
+			     (struct summary_call){ (__u64)node.frame.inclusive_ns, 0,
+						    layout->nr_nodes - 1 });
 		}
 	}
 }
 
-/* Node 0 is the root, one level above the first frames. Returns whether all that counts had room. */
+/*
+ * Node 0 is the root, one level above the first frames. The widest nodes get their callees first,
+ * for as long as the steps last. Returns whether the frames had room.
+ */
 static bool lay_out(struct layout *layout)
 {
 	const struct summary_graph *graph = &layout->graph;
 
-	layout->nodes[0] = (struct node){
-		{ graph->root, -1, graph->vertices[graph->root].own_ns, 0, false }, 0, true
-	};
+	layout->nodes[0].frame = (struct summary_frame){ graph->root, -1,
+							 graph->vertices[graph->root].own_ns, 0,
+							 false };
 	layout->nr_nodes = 1;
 	layout->steps = 0;
-	for (size_t i = 0; i < layout->nr_nodes; i++) {
-		if (layout->nodes[i].enters_cycle)
-			expand(layout, i);
-		if (layout->nr_nodes == MAX_FRAMES || layout->steps > MAX_STEPS + graph->nr_calls)
-			return false;
-	}
-	return true;
+	layout->waiting.size = 0;
+	expand(layout, 0);
+	while (layout->waiting.size && layout->nr_nodes < MAX_FRAMES && layout->steps <= MAX_STEPS)
+		expand(layout, pop(&layout->waiting).callee);
+	return layout->nr_nodes < MAX_FRAMES;
 }
 
 static int list_frames(const struct layout *layout, struct summary_flame *flame)
@@ -191,8 +198,10 @@ int summary_flame(const struct summary *summary, double min_percent, struct summ
 	layout.nodes = calloc(MAX_FRAMES, sizeof(*layout.nodes));
 	layout.members = calloc(layout.graph.root + 1, sizeof(*layout.members));
 	layout.order = calloc(layout.graph.root + 1, sizeof(*layout.order));
-	layout.heap = calloc(layout.graph.nr_calls + 1, sizeof(*layout.heap));
-	if (!layout.nodes || !layout.members || !layout.order || !layout.heap)
+	layout.frontier.calls = calloc(layout.graph.nr_calls + 1, sizeof(*layout.frontier.calls));
+	layout.waiting.calls = calloc(MAX_FRAMES, sizeof(*layout.waiting.calls));
+	if (!layout.nodes || !layout.members || !layout.order || !layout.frontier.calls ||
+	    !layout.waiting.calls)
 		error = xpmu_no_memory();
 	while (!error) {
 		layout.min_ns = fmax((double)summary->time_ns, 1) * flame->min_percent / 100;
@@ -200,11 +209,16 @@ int summary_flame(const struct summary *summary, double min_percent, struct summ
 			break;
 		flame->min_percent *= COARSER;
 	}
+	if (!error && layout.waiting.size)
+		flame->min_percent = fmax(flame->min_percent,
+					  summary_percent(summary, PROFILE_NONE,
+							  (double)layout.waiting.calls[0].time_ns));
 	error = error ?: list_frames(&layout, flame);
 	summary_graph_free(&layout.graph);
 	free(layout.nodes);
 	free(layout.members);
 	free(layout.order);
-	free(layout.heap);
+	free(layout.frontier.calls);
+	free(layout.waiting.calls);
 	return error;
 }

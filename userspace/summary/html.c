@@ -100,6 +100,7 @@ void summary_write_members(FILE *out, const struct summary *summary, const char 
 	report_json_member(out, "path", path);
 	report_json_member(out, "command", run->command);
 	report_json_member(out, "target", run->target);
+	report_json_member(out, "options", profile->options);
 	report_json_member(out, "started", capture_run_started(run, started));
 	report_json_member(out, "host", run->host);
 	report_json_member(out, "kernel", run->kernel);
@@ -161,30 +162,63 @@ static void write_rows(FILE *out, const struct summary *summary,
 	fprintf(out, "\"row count\":%zu}", rows->count);
 }
 
-/* One for each way to group them, or null where that merges nothing. */
-static int write_tables(FILE *out, const struct summary *summary,
-			const struct summary_columns *columns)
+static bool is_alone(const struct summary_rows *rows, size_t index)
+{
+	const struct profile_edge *row = &rows->items[index];
+
+	return (!index || row[-1].function != row->function) &&
+	       (index + 1 == rows->count || row[1].function != row->function);
+}
+
+/* Adds the rows of a coarser grouping, but for the functions that have only one row in the finest. */
+static int add_grouping(const struct summary *summary, unsigned int by, struct summary_rows *all,
+			size_t nr_finest, __u8 *groupings)
+{
+	struct summary_rows rows;
+	int error = summary_merge(summary, by, &rows);
+
+	for (size_t i = 0, finest = 0; i < rows.count; i++) {
+		while (all->items[finest].function != rows.items[i].function)
+			finest++;
+		if (is_alone(&(struct summary_rows){ all->items, nr_finest }, finest)) {
+			groupings[finest] |= 1 << by;
+		} else {
+			groupings[all->count] = 1 << by;
+			all->items[all->count++] = rows.items[i];
+		}
+	}
+	free(rows.items);
+	return error;
+}
+
+/* The rows of every way to group them, each with a bit for each way that it serves. */
+static int write_table(FILE *out, const struct summary *summary,
+		       const struct summary_columns *columns)
 {
 	const unsigned int finest = SUMMARY_BY_THREAD | SUMMARY_BY_CPU;
-	size_t most = 0;
+	struct summary_rows rows;
+	int error = summary_merge(summary, finest, &rows);
+	size_t nr_finest = rows.count, room = (finest + 1) * nr_finest + 1;
+	struct profile_edge *items = reallocarray(rows.items, room, sizeof(*items));
+	__u8 *groupings = malloc(room);
 
-	fputs("\"tables\":{", out);
-	for (unsigned int by = finest + 1; by--;) {
-		struct summary_rows rows;
-		int error = summary_merge(summary, by, &rows);
-
-		if (error)
-			return error;
-		fprintf(out, "\"%u\":", by);
-		if (by == finest || rows.count < most)
-			write_rows(out, summary, columns, &rows);
-		else
-			fputs("null", out);
-		fputs(by ? "," : "},", out);
-		most = by == finest ? rows.count : most;
-		free(rows.items);
+	rows.items = items ?: rows.items;
+	if (!items || !groupings)
+		error = xpmu_no_memory();
+	else
+		memset(groupings, 1 << finest, nr_finest);
+	for (unsigned int by = 0; !error && by < finest; by++)
+		error = add_grouping(summary, by, &rows, nr_finest, groupings);
+	if (!error) {
+		report_json_column(out, "groupings", i, rows.count,
+				   report_json_integer(out, groupings[i]));
+		fputs("\"table\":", out);
+		write_rows(out, summary, columns, &rows);
+		fputc(',', out);
 	}
-	return 0;
+	free(rows.items);
+	free(groupings);
+	return error;
 }
 
 static int edges_of(const struct summary *summary, struct summary_rows *rows)
@@ -257,7 +291,7 @@ static int write_flame(FILE *out, struct summary *summary, __u32 thread)
 			   fprintf(out, "[%u,%u,%.0f,%.0f,%d]", flame.frames[i].function,
 				   flame.frames[i].depth, flame.frames[i].inclusive_ns,
 				   flame.frames[i].exclusive_ns, flame.frames[i].is_estimated));
-	fprintf(out, "\"minPercent\":%g}", flame.min_percent);
+	fprintf(out, "\"minPercent\":%.3g}", flame.min_percent);
 	summary_choose_thread(summary, PROFILE_NONE);
 	free(flame.frames);
 	return error;
@@ -296,7 +330,7 @@ static void write_data(FILE *out, const void *data)
 	if (!error)
 		report_json_column(out, "moreColumns", i, columns.count - SUMMARY_NR_PLAIN_FIELDS,
 				   report_json_string(out, more[i].name));
-	error = error ?: write_tables(out, summary, &columns);
+	error = error ?: write_table(out, summary, &columns);
 	error = error ?: write_list(out, "edges", summary, &columns, edges_of);
 	error = error ?: write_list(out, "top", summary, &columns, summary_top);
 	error = error ?: write_list(out, "suggested", summary, &columns, summary_suggest);

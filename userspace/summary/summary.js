@@ -12,7 +12,7 @@ function threadCard(index, rows) {
 
 	return make('div', 'thread panel',
 		make('p', '', make('strong', '', threadName(index)), make('span', 'dim',
-			` · ${thread.process} (${thread.pid}) · affinity ${thread.affinity || 'unknown'} · ` +
+			` · process ${thread.pid}, ${thread.process} · affinity ${thread.affinity || 'unknown'} · ` +
 			(rows.length ? `${counted(thread.calls, 'call')} in ${time(thread.timeNs)}` : 'ran no hooked function'))),
 		rows.length ? makeTable([
 			nameColumn('Function', row => top.function[row]),
@@ -36,7 +36,7 @@ function suggestions() {
 			numberColumn('Calls', row => suggested.calls[row], count),
 			timeColumn('Mean', row => suggested.inclusive_ns[row] / suggested.calls[row]),
 			timeColumn('Spent in hooks', row => suggested.calls[row] * data.hookCostPs / 1000),
-		], indices(suggested.function.length)),
+		], indices(suggested.function.length), { pageRows: 5 }),
 		commandLine(`xpmu exclude add ${suggested.function.map(patternOf).join(' ')}`),
 	] : [];
 }

@@ -12,7 +12,8 @@ const shownColumns = new Set(['Function', 'Thread', 'CPU', 'Calls', 'Exclusive',
 let sortedBy = 'Exclusive', descending = true;
 
 // Each column's value sorts it, and takes a row's index in the table.
-function tableColumns(table, by) {
+function tableColumns(by) {
+	const { table } = data;
 	const stored = (title, name, show) => numberColumn(title, row => table[name][row], show);
 	const percent = (title, name) => numberColumn(title, row =>
 		percentOf(table[name][row], timeOfThread(by & BY_THREAD ? table.thread[row] : -1)), share);
@@ -57,10 +58,10 @@ function showTable() {
 	const thread = chosenThread(), cpu = Number(byId('cpu').value), least = Number(byId('least').value);
 	const grouping = Number(byId('by').value);
 	const by = grouping | (thread < 0 ? 0 : BY_THREAD) | (cpu < 0 ? 0 : BY_CPU);
-	const table = data.tables[by] ?? data.tables[BY_THREAD | BY_CPU];
-	const columns = tableColumns(table, by), named = title => columns.find(column => column.title === title);
+	const { table } = data, grouped = indices(data.groupings.length).filter(row => data.groupings[row] >> by & 1);
+	const columns = tableColumns(by), named = title => columns.find(column => column.title === title);
 	const fits = nameFilter(), inclusive = named('Inclusive %').value;
-	const rows = indices(table.function.length).filter(row =>
+	const rows = grouped.filter(row =>
 		(thread < 0 || table.thread[row] === thread) && (cpu < 0 || table.cpu[row] === cpu) &&
 		inclusive(row) >= least && fits(functions.name[table.function[row]]));
 
@@ -75,16 +76,15 @@ function showTable() {
 	}
 	byId('rows').replaceChildren(
 		makeTable(columns.filter(column => shownColumns.has(column.title)), rows),
-		hint(`${count(rows.length)} of ${counted(table.function.length, 'row')}. Percentages are of the time ` +
+		hint(`${count(rows.length)} of ${counted(grouped.length, 'row')}. Percentages are of the time ` +
 		     `that ${by & BY_THREAD ? "the row's thread" : 'all threads'} spent in hooked functions, waits included.`));
 }
 
 function setUpTable() {
-	const finest = data.tables[BY_THREAD | BY_CPU];
+	const cpus = [...new Set(data.table.cpu)].filter(cpu => cpu >= 0).sort((a, b) => a - b);
 
-	byId('cpu').append(new Option('All CPUs', -1),
-			   ...[...new Set(finest.cpu)].sort((a, b) => a - b).map(cpu => new Option(`CPU ${cpu}`, cpu)));
-	byId('columns').append(...tableColumns(finest, BY_THREAD | BY_CPU).slice(1).map(({ title }) =>
+	byId('cpu').append(new Option('All CPUs', -1), ...cpus.map(cpu => new Option(`CPU ${cpu}`, cpu)));
+	byId('columns').append(...tableColumns(BY_THREAD | BY_CPU).slice(1).map(({ title }) =>
 		make('label', '', make('input', {
 			type: 'checkbox', checked: shownColumns.has(title), onchange: () => {
 				shownColumns.delete(title) || shownColumns.add(title);

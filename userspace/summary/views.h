@@ -24,7 +24,7 @@ struct summary_frame {
 	bool is_estimated;
 };
 
-/* Depth first, the widest first. No frame is under @min_percent. The caller frees @frames. */
+/* Depth first, the widest first. Those under @min_percent may be missing. The caller frees @frames. */
 struct summary_flame {
 	struct summary_frame *frames;
 	size_t count;
