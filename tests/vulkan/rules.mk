@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The scene program, and a layer that adds to lavapipe what it lacks.
+ifndef SYSROOT
+VK_SHADERS := STEP.comp GRID.vert PLAIN.frag COMBINED.frag SEPARATE.frag
+
+$(OUT)/include/vulkan_shaders.h: tests/vulkan/scene.glsl
+	$(call quiet,GLSL) for shader in $(VK_SHADERS); do \
+		glslangValidator --quiet -V -S $${shader#*.} -D$${shader%.*} --vn $${shader%.*} \
+			-o $@.part $< && sed 's/#pragma once//' $@.part || exit; done >$@
+
+$(OUT)/obj/tests/vulkan/pipelines.o: $(OUT)/include/vulkan_shaders.h
+
+$(OUT)/tests/bin/vk_scene: $(call objects_of,$(addprefix tests/vulkan/,main.c gpu.c pipelines.c))
+	$(call quiet,LD) $(link) $(call pkg_libs,vulkan x11) -pthread
+
+$(OUT)/tests/bin/vk_orders: $(call objects_of,tests/vulkan/orders.c userspace/vulkan/gfxr.c) \
+		$(OUT)/lib/libxpmu.a
+	$(call quiet,LD) $(link) $(LIB_LDLIBS)
+
+programs: $(OUT)/tests/bin/vk_scene $(OUT)/tests/bin/vk_orders
+endif

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The Vulkan layer. When draws are to be timed or changed it keeps a tape of each command buffer
+ * (tape.h), and plays the tapes into buffers of its own at each submission (player.h). Only then
+ * are the order and the draws' numbers known, and so it does not matter when, where or how often
+ * the program has recorded, nested or submitted a buffer. live.c puts those buffers in the place of
+ * the program's; replay.c submits a whole frame of them again for each order.
+ */
+#ifndef XPMU_VULKAN_LAYER_H
+#define XPMU_VULKAN_LAYER_H
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "driver/model/env.h"
+#include "generated.h"
+#include "userspace/frames/injected/client.h"
+#include "userspace/lib/array.h"
+
+#define INSTANCE_CALLS(CALL)                                                \
+	CALL(DestroyInstance)                                               \
+	CALL(EnumerateDeviceExtensionProperties)                            \
+	CALL(EnumeratePhysicalDeviceQueueFamilyPerformanceQueryCountersKHR) \
+	CALL(GetPhysicalDeviceFeatures)                                     \
+	CALL(GetPhysicalDeviceFormatProperties)                             \
+	CALL(GetPhysicalDeviceMemoryProperties)                             \
+	CALL(GetPhysicalDeviceProperties)                                   \
+	CALL(GetPhysicalDeviceQueueFamilyPerformanceQueryPassesKHR)         \
+	CALL(GetPhysicalDeviceQueueFamilyProperties)                        \
+	CALL(GetPhysicalDeviceSurfaceCapabilitiesKHR)
+
+/* @key is the loader's, and is shared with the instance's physical devices. */
+struct instance {
+	struct instance *next_instance;
+	void *key;
+	VkInstance handle;
+	PFN_vkGetInstanceProcAddr get_address;
+	PFN_vkGetPhysicalDeviceProperties2 get_properties2;
+	struct {
+#define INSTANCE_MEMBER(name) PFN_vk##name name;
+		INSTANCE_CALLS(INSTANCE_MEMBER)
+#undef INSTANCE_MEMBER
+	} next;
+};
+
+/* What a device's orders can ask for, and so which calls the layer takes. */
+#define NEEDS_FRAMES (1U << 0)
+#define NEEDS_SUBMISSIONS (1U << 1)
+#define NEEDS_TAPES (1U << 2)
+#define NEEDS_PIPELINES (1U << 3)
+#define NEEDS_DESCRIPTORS (1U << 4)
+#define NEEDS_SWAPCHAINS (1U << 5)
+
+/* Nested debug labels, joined as the protocol wants them. */
+struct labels {
+	char text[FRAMES_MAX_TEXT];
+	unsigned char lengths[32];
+	unsigned int depth;
+};
+
+/* @spare lists batches that can be used again. */
+struct queue {
+	struct queue *next;
+	struct device *device;
+	VkQueue handle;
+	uint32_t family;
+	VkQueueFamilyProperties properties;
+	struct labels labels;
+	struct batch *spare;
+	struct counter_set *counters;
+};
+
+/**
+ * struct device - the layer's side of a VkDevice
+ * @next_device: in the list of all.
+ * @key: the loader's, shared with the device's queues and command buffers.
+ * @handle: the device.
+ * @physical: and what it was made from.
+ * @instance: likewise.
+ * @get_address: of the next layer.
+ * @adopt: makes a dispatchable object that the layer has made known to the loader.
+ * @needs: NEEDS_* bits.
+ * @description: as xpmu gets it.
+ * @max_anisotropy: 0 if it is not enabled.
+ * @has_statistics: pipeline statistics are enabled.
+ * @has_counters: VK_KHR_performance_query is, by the layer.
+ * @nr_counting: batches that need its profiling lock.
+ * @has_unfilterable: a view that cannot be filtered has been written as a lone sampled image.
+ * @keeps_objects: nothing is destroyed any more, since a frame is to be repeated.
+ * @unknown_command: says that the program can record something that no tape would hold, or is "".
+ * @queues: those that the program has asked for.
+ * @pending: live.c's batches and ends of frames, oldest first.
+ * @objects: see objects.h.
+ * @next: the next layer's calls.
+ */
+struct device {
+	struct device *next_device;
+	void *key;
+	VkDevice handle;
+	VkPhysicalDevice physical;
+	struct instance *instance;
+	PFN_vkGetDeviceProcAddr get_address;
+	VkResult(VKAPI_PTR *adopt)(VkDevice device, void *object);
+	unsigned int needs;
+	struct frames_device description;
+	float max_anisotropy;
+	bool has_statistics;
+	bool has_counters;
+	unsigned int nr_counting;
+	bool has_unfilterable;
+	bool keeps_objects;
+	char unknown_command[FRAMES_MAX_TEXT];
+	struct queue *queues;
+	struct pending *pending;
+	struct object *objects;
+	struct device_calls next;
+};
+
+/* Takes the call, and its aliases, on devices that have any of @needs. Lists end with zeros. */
+struct hook {
+	size_t offset;
+	PFN_vkVoidFunction function;
+	unsigned int needs;
+};
+
+#define HOOK(name, function, needs)                                          \
+	{                                                                    \
+		offsetof(struct device_calls, name),                         \
+			(PFN_vkVoidFunction) _Generic(function, PFN_vk##name \
+						      : function),           \
+			needs                                                \
+	}
+
+extern const struct hook descriptor_hooks[], pipeline_hooks[], queue_hooks[], resource_hooks[],
+	tape_hooks[];
+
+/* An &enum frames_role, from the first instance on. */
+extern __u32 layer_role;
+
+/* One recursive lock covers all but the tapes that are being recorded. */
+int layer_lock(void);
+void layer_unlock(const int *unused);
+#define LOCKED int layer_locked __attribute__((cleanup(layer_unlock), unused)) = layer_lock()
+
+/* Of any dispatchable handle that belongs to one. */
+struct instance *instance_of(const void *handle);
+struct device *device_of(const void *handle);
+struct queue *queue_of(VkQueue handle);
+
+VkResult VKAPI_CALL device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+				  const VkAllocationCallbacks *allocator, VkDevice *handle);
+PFN_vkVoidFunction VKAPI_CALL device_get_address(VkDevice handle, const char *name);
+
+/* Tells xpmu that it is this device that draws. */
+void device_announce(const struct device *device);
+bool device_is_announced(const struct device *device);
+
+void labels_push(struct labels *labels, const char *text);
+void labels_pop(struct labels *labels);
+
+static inline void *key_of(const void *handle)
+{
+	return *(void *const *)handle;
+}
+
+static inline void *chain_find(const void *chain, VkStructureType type)
+{
+	const VkBaseInStructure *link = chain;
+
+	while (link && link->sType != type)
+		link = link->pNext;
+	return (void *)link;
+}
+
+#define VECTOR(type)          \
+	struct {              \
+		type *items;  \
+		size_t count; \
+	}
+#define vector_add(vector) xpmu_append((vector)->items, (vector)->count)
+#define vector_for_each(item, vector)                          \
+	for (typeof(&*(vector)->items) item = (vector)->items; \
+	     item && item < (vector)->items + (vector)->count; item++)
+
+#endif

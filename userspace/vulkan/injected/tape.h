@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A copy of all that the program has recorded into a command buffer. */
+#ifndef XPMU_VULKAN_TAPE_H
+#define XPMU_VULKAN_TAPE_H
+
+#include "objects.h"
+
+/* It never changes once the buffer has ended. An incomplete arena makes it unfit to be played. */
+struct tape {
+	struct object object;
+	struct command *first, **end;
+	uint32_t nr_draws;
+};
+
+struct command_buffer {
+	struct object object;
+	struct device *device;
+	struct command_pool *pool;
+	struct command_buffer *prev, *next;
+	struct tape *tape;
+};
+
+/* The first four are those of &enum frames_kind, and get a row each. */
+enum command_kind {
+	KIND_DRAW = FRAMES_DRAW,
+	KIND_DISPATCH = FRAMES_DISPATCH,
+	KIND_CLEAR = FRAMES_CLEAR,
+	KIND_BLIT = FRAMES_BLIT,
+	KIND_STATE,
+	KIND_OTHER,
+};
+
+#define ARGUMENTS(name, command) ((const struct cmd_##name *)(command))
+
+/* Never NULL. Like the buffer, the record is for one thread at a time. */
+struct command_buffer *command_buffer_of(VkCommandBuffer handle);
+
+/* Room for a command's arguments, or NULL. */
+void *tape_append(struct command_buffer *buffer, enum command_id id, size_t size);
+
+/* NULL, with the reason in @why_not, if the buffer cannot be played from a tape. */
+struct tape *tape_of(VkCommandBuffer handle, const char **why_not);
+
+/* Visits every command, with those of secondary buffers in the place of vkCmdExecuteCommands. */
+void tape_walk(const struct tape *tape, void (*visit)(void *context, const struct command *command),
+	       void *context);
+
+enum command_kind command_kind(const struct command *command);
+
+#endif
