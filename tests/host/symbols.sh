@@ -24,18 +24,18 @@ split() {
 	strip sample
 }
 
-# path_by_id FOLDER: makes room there for the sample's debug file, and prints its path.
+# path_by_id FOLDER [FILE]: makes room there for the sample's debug file, and prints its path.
 path_by_id() {
 	local id
 
-	id=$(readelf -n sample | sed -n 's/.*Build ID: //p')
+	id=$(readelf -n "${2-sample}" | sed -n 's/.*Build ID: //p')
 	mkdir -p "$1/.build-id/${id:0:2}"
 	echo "$1/.build-id/${id:0:2}/${id:2}.debug"
 }
 
 # capture [OPTION...]: sets $leaf to the name and the source of the function that is called 7 times.
 capture() {
-	(($#)) && [[ " $* " == *' -- '* ]] || set -- "$@" -- ./sample
+	[[ " $* " == *' -- '* ]] || set -- "$@" -- ./sample
 	run xpmu functions -o run --overwrite "$@"
 	assert_equal "$status" 0 status
 	leaf=$(xpmu report --json run |
@@ -80,6 +80,17 @@ test_a_debug_link() {
 	capture
 	assert_nameless
 	assert_match "$stderr" 'sample.debug was refused, since it is of another build'
+}
+
+test_dwarf_that_two_programs_share() {
+	type dwz >/dev/null || skip "dwz is not installed"
+	# libdw refuses a shared file that has nothing but strings.
+	build -include stdio.h -fno-eliminate-unused-debug-types
+	cp sample twin
+	dwz -m common -M /absent/common sample twin
+	mv common "$(path_by_id store common)"
+	capture --symbol-path store
+	assert_full
 }
 
 test_a_symbol_path() {

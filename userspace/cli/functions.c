@@ -8,6 +8,7 @@
 
 #define DEFAULT_ATTACH_NS XPMU_NS_PER_S
 #define NR_TOP 5
+#define MAX_SHOWN_NAME 80
 
 static const struct cli_usage usage = {
 	.synopsis = "-o FILE [OPTION...] (-p PID | [--] COMMAND [ARGUMENT...])",
@@ -45,8 +46,11 @@ static void print_top(const struct profile *profile, struct total *totals, __u64
 
 	qsort(totals, profile->nr_functions, sizeof(*totals), compare_totals);
 	for (size_t i = 0; i < profile->nr_functions && i < NR_TOP && totals[i].exclusive_ns; i++) {
-		char *name = profile->functions[totals[i].function].name;
+		const char *whole = profile->functions[totals[i].function].name;
+		char name[MAX_SHOWN_NAME + sizeof("...")];
 
+		snprintf(name, sizeof(name), "%.*s%s", MAX_SHOWN_NAME, whole,
+			 strlen(whole) > MAX_SHOWN_NAME ? "..." : "");
 		cli_table_share(table, (double)totals[i].exclusive_ns / (double)all_ns, true);
 		cli_table_integer(table, totals[i].calls);
 		capture_make_printable(name);
@@ -69,9 +73,9 @@ static void print_outcome(const struct profile *profile, const char *path)
 		all.calls += edge->entries;
 		all.exclusive_ns += edge->exclusive[0];
 	}
-	warnx("recorded %llu calls in %.3f s into %s; the hooks' own %.1f ns a call is subtracted",
-	      all.calls, (double)profile->elapsed_ns / XPMU_NS_PER_S, path,
-	      (double)profile->hook_cost_ps / 1000);
+	warnx("recorded %llu call%s in %.3f s into %s; the hooks' own %.1f ns a call is subtracted",
+	      all.calls, all.calls == 1 ? "" : "s", (double)profile->elapsed_ns / XPMU_NS_PER_S,
+	      path, (double)profile->hook_cost_ps / 1000);
 	if (profile->lost)
 		warnx("%llu entries and exits found no room, and are missing", profile->lost);
 	if (all.exclusive_ns)

@@ -114,7 +114,7 @@ static int parse(const char *text, struct exclusion *line)
 	snprintf(entry, size, "%s%s%s", line->module ?: "", separator ? "!" : "", line->function);
 	line->entry = entry;
 
-	if (!strchr(entry, '\t') && (!separator || (*line->module && *line->function)))
+	if (!strchr(entry, '\t') && (!line->module || (*line->module && *line->function)))
 		return 0;
 	return xpmu_fail(-EINVAL, "'%.200s' is neither FUNCTION nor MODULE!FUNCTION", text);
 }
@@ -292,9 +292,13 @@ void exclusions_print(const struct exclusions *list, FILE *out)
 int exclusions_read_own(struct exclusions *list)
 {
 	char path[PATH_MAX];
-	int result = xpmu_config_path(FILE_NAME, path) ? exclusions_read(list, path) : 0;
+	struct stat status;
 
-	return result == -ENOENT || result == -ENOTDIR ? 0 : result;
+	/* After su, the home may be another user's. */
+	if (!xpmu_config_path(FILE_NAME, path) ||
+	    (stat(path, &status) && (errno == ENOENT || errno == ENOTDIR || errno == EACCES)))
+		return 0;
+	return exclusions_read(list, path);
 }
 
 /* Returns a descriptor that holds the lock on the folder of @path. */

@@ -52,8 +52,9 @@ int target_find(const struct symbols_module *module, const char *name, bool *mea
 			error = add_choice(&choices, module, i);
 	}
 	if (!error && choices.count > 1)
-		return xpmu_fail(-ENOTUNIQ, "'%s' is ambiguous; write '%s(*)' for any, or one of %s%s",
-				 name, name, choices.text, choices.count > MAX_CHOICES ? ", ..." : "");
+		return xpmu_fail(-ENOTUNIQ,
+				 "'%s' is ambiguous; write '%s(*)' for any, or one of %s%s", name,
+				 name, choices.text, choices.count > MAX_CHOICES ? ", ..." : "");
 	return error ?: count;
 }
 

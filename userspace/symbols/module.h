@@ -132,6 +132,6 @@ void symbols_close_source(struct source *source);
 /* names.c */
 
 /* For the caller to free. */
-char *symbols_demangle(const char *name);
+char *symbols_demangle(const char *symbol);
 
 #endif
