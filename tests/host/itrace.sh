@@ -5,6 +5,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/support/itrace.sh
 . "$XPMU_SOURCE/tests/support/itrace.sh"
+# shellcheck source=tests/support/browser.sh
+. "$XPMU_SOURCE/tests/support/browser.sh"
 
 need_x86() {
 	[[ $(uname -m) == x86_64 ]] || skip "it is about x86-64"
@@ -26,6 +28,21 @@ test_columns_waste_cache_lines_and_rows_do_not() {
 	assert_match "$(xpmu report run)" "10,240 +6.2% +64 +99.8% +stepped.c:$line"
 }
 
+test_the_page_points_at_the_walk() {
+	local name='<img src=x><!--<script>{{data}}'
+
+	cp "$(type -P stepped)" "$name"
+	xpmu itrace -o run --limit 10000 by_columns -- "./$name" matrix
+	xpmu report --html page run
+	browse itrace-page.js
+	saw errors '[]'
+	saw markup 0
+	saw "run | contains(\"$name\")" true
+	saw 'warning[0] | test("stepped.c:[0-9]+, with a stride of 64 bytes")' true
+	saw 'access[1:]' '["6.3%","64"]'
+	saw isPlotted true
+}
+
 test_each_way_to_address_memory() {
 	need_x86
 	trace touch touch
@@ -44,6 +61,16 @@ test_gathers_and_masks() {
 	trace touch_wide wide
 	assert_equal "$(accesses)" \
 		'write@0+8 write@20+4 write@28+4 read@64+4 read@104+4 read@264+4 read@48+4'
+}
+
+test_avx_512_against_made_up_registers() {
+	need_x86
+	assert_equal "$(touched 62 e1 7f 09 6f 00)" '1@0+1 1@4+1 1@8+1 1@c+1' vmovdqu8
+	assert_equal "$(touched 62 f1 7e 49 7f 48 01)" '2@40+4 2@50+4 2@60+4 2@70+4' vmovdqu32
+	assert_equal "$(touched 62 f2 7d 49 8b 08)" 2@0+16 vpcompressd
+	assert_equal "$(touched 62 f2 75 49 36 10)" 1@0+64 'vpermd, which reads all'
+	assert_equal "$(touched 62 f1 74 59 58 10)" 1@0+4 'a broadcast'
+	assert_equal "$(touched 62 f2 fd 41 a0 0c 48)" '2@22222222+8 2@22222222+8' vpscatterdq
 }
 
 test_the_trap_flag_stays_hidden() {

@@ -16,7 +16,7 @@
 	.endm
 
 #ifdef __aarch64__
-	.arch armv8.2-a+sve
+	.arch armv8.1-a
 
 /* known(rounds): 7 instructions, and 6 for each round. */
 function known
@@ -62,18 +62,18 @@ function touch
 	ret
 end touch
 
-/* touch_wide(buffer) needs SVE and the atomics of Armv8.1. */
+/* touch_wide(buffer) needs the atomics of Armv8.1. */
 function touch_wide
 	mov	x1, #3
-	whilelo	p1.s, xzr, x1
-	ld1w	{z0.s}, p1/z, [x0, x1, lsl #2]
-	st1b	{z0.s}, p1, [x0]
 	ldadd	x1, x2, [x0]
+	casp	x2, x3, x4, x5, [x0]
+	swpb	w1, w2, [x0]
 	ret
 end touch_wide
 
-/* increment(counter): a compare that fails in 4 instructions, an addition in 4, and a return. */
+/* increment(counter): a compare-and-swap that fails, and then an addition. */
 function increment
+	nop
 	ldaxr	x1, [x0]
 	cmn	x1, #1
 	b.ne	1f

@@ -4,4 +4,8 @@
 $(OUT)/tests/bin/stepped: tests/itrace/stepped.c tests/itrace/known.S
 	$(call quiet,CC) $(CC) $(CALLS_FLAGS) -fno-tree-vectorize -o $@ $^
 
-programs: $(OUT)/tests/bin/stepped
+$(OUT)/tests/bin/touched: $(call objects_of,tests/itrace/touched.c userspace/itrace/x86-64.c \
+		userspace/itrace/arm64.c)
+	$(call quiet,LD) $(link) $(CLI_LDLIBS)
+
+programs: $(OUT)/tests/bin/stepped $(OUT)/tests/bin/touched
