@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -106,6 +107,15 @@ int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int eve
 	}
 	*opened = ledger;
 	return 0;
+}
+
+void ledger_copy_records(struct ledger *ledger, const struct ledger *parent)
+{
+	__u64 used = __atomic_load_n(&parent->header->used, __ATOMIC_RELAXED);
+
+	used = MIN(MAX(used, ledger->header->used), LEDGER_SIZE);
+	memcpy(ledger->header + 1, parent->header + 1, used - sizeof(*ledger->header));
+	ledger->header->used = used;
 }
 
 void ledger_close(struct ledger *ledger, bool empty)

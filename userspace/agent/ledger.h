@@ -45,6 +45,12 @@ struct ledger;
 int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int event_fd,
 		struct ledger **opened);
 
+/*
+ * Right after ledger_open(), for the child of a fork that will return into a probe of its parent's:
+ * copies the records that this may still use. They are not collected.
+ */
+void ledger_copy_records(struct ledger *ledger, const struct ledger *parent);
+
 /* With @empty, its pages are given back. No thread may then be in the agent, or return there. */
 void ledger_close(struct ledger *ledger, bool empty);
 
