@@ -8,7 +8,8 @@
 #include "choice.h"
 #include "maps.h"
 
-#define SYSTEM_PATHS "@(/lib*|/bin|/sbin|/usr/lib*|/usr/bin|/usr/sbin|/run/host|/overrides)/*"
+#define SYSTEM_PATHS \
+	"@(?(/usr)/@(lib?(32|64|x32|exec)|?(s)bin)|/run/host|/overrides|*/steam-runtime)/*"
 /* These hold everybody's libraries, whatever a program's RUNPATH says. */
 #define SHARED_FOLDERS "?(/run/host)?(/usr)/lib?(32|64)?(/+([!/])-linux-+([!/]))"
 #define SHELLS "@(sh|ash|bash|dash|ksh|mksh|zsh|csh|tcsh|fish|busybox)"

@@ -96,6 +96,17 @@ void counters_close_unowned(struct task *task)
 		remote_end(&remote);
 }
 
+void counters_stand_in(struct remote *child, const struct task *parent)
+{
+	for (size_t i = 0; i < parent->space->nr_counters; i++) {
+		const struct counter *counter = &parent->space->counters[i];
+
+		if (counter->owner == parent->index && counter->page)
+			remote_call(child, mmap, counter->page, getpagesize(), PROT_READ,
+				    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+	}
+}
+
 static int add_counter(struct task *task, size_t index, struct ledger_thread *thread)
 {
 	struct space *space = task->space;

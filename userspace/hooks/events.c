@@ -34,7 +34,7 @@ static __u64 clone_flags(const struct task *parent)
 }
 
 /* A task that cannot be kept track of must not be left stopped. */
-static struct task *add_newborn(struct hooks *hooks, pid_t tid)
+static struct task *add_stray(struct hooks *hooks, pid_t tid)
 {
 	struct task *task = task_create(tid);
 
@@ -43,14 +43,14 @@ static struct task *add_newborn(struct hooks *hooks, pid_t tid)
 		tracee_detach(&(struct tracee){ .tid = tid });
 		return NULL;
 	}
-	task->next = hooks->newborn;
-	hooks->newborn = task;
+	task->next = hooks->strays;
+	hooks->strays = task;
 	return task;
 }
 
 static struct task *await_child(struct hooks *hooks, pid_t tid)
 {
-	struct task *child = task_find(hooks, tid) ?: add_newborn(hooks, tid);
+	struct task *child = task_find(hooks, tid) ?: add_stray(hooks, tid);
 
 	/* One that is born while xpmu attaches may have been found already. */
 	if (!child || child->space)
@@ -128,8 +128,7 @@ static bool keep_privilege(struct hooks *hooks, struct task *task)
 	}
 	hooks_notify(hooks, xpmu_fail(-EPERM, "it would lose its set-user-ID or capabilities"),
 		     name, "and what it starts are not followed");
-	tracee_detach(&task->tracee);
-	task_forget(hooks, task);
+	task_let_go(hooks, task);
 	return true;
 }
 
@@ -146,7 +145,7 @@ static void on_exec(struct hooks *hooks, struct task *leader)
 	if (task != leader)
 		task_forget(hooks, task);
 	task_forget(hooks, leader);
-	task = add_newborn(hooks, tracee.tid);
+	task = add_stray(hooks, tracee.tid);
 	if (!task)
 		return;
 	task->tracee.stop = tracee.stop;
@@ -213,20 +212,19 @@ bool events_take_one(struct hooks *hooks)
 		on_death(hooks, report.si_pid);
 		return true;
 	}
-	task = task_find(hooks, report.si_pid) ?: add_newborn(hooks, report.si_pid);
+	task = task_find(hooks, report.si_pid) ?: add_stray(hooks, report.si_pid);
 	if (!task)
 		return true;
 	tracee_note(&task->tracee, &report);
 	if (task->tracee.stop == TRACEE_RUNNING)
 		return true;
+	hooks->saw_job_stop |= task->tracee.is_job_stopped;
 	if (task->tracee.stop == TRACEE_EXECED) {
 		on_exec(hooks, task);
 	} else if (task->tracee.stop == TRACEE_EXITING) {
 		task_describe(task);
 		task_excuse(task);
-		task_stop_counting(task);
-		tracee_detach(&task->tracee);
-		task_forget(hooks, task);
+		task_let_go(hooks, task);
 	} else if (task->space) {
 		if (task->tracee.stop == TRACEE_CLONED)
 			on_clone(hooks, task);
@@ -254,10 +252,11 @@ static bool is_traced(const struct hooks *hooks, pid_t pid)
 
 static struct task *find_orphan(const struct hooks *hooks)
 {
-	for (struct task *task = hooks->newborn; task; task = task->next) {
+	for (struct task *task = hooks->strays; task; task = task->next) {
 		pid_t tid = task->tracee.tid;
 
-		if (proc_status(tid, "Tgid") == tid && !is_traced(hooks, proc_status(tid, "PPid")))
+		if (task->tracee.stop == TRACEE_PAUSED && proc_status(tid, "Tgid") == tid &&
+		    !is_traced(hooks, proc_status(tid, "PPid")))
 			return task;
 	}
 	return NULL;
@@ -272,7 +271,7 @@ bool events_release_orphans(struct hooks *hooks)
 	while ((orphan = find_orphan(hooks)) && (space = space_create(hooks))) {
 		task_join(orphan, space);
 		if (!space_open_memory(space))
-			agent_find_arenas(space);
+			leftovers_find_arenas(space);
 		agent_remove(space);
 	}
 	return space;

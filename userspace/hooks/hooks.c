@@ -8,6 +8,7 @@
 
 /* A stream of signals must not keep the caller from its own deadlines. */
 #define MAX_EVENTS_AT_ONCE 64
+#define STRAY_POLL_NS (10 * XPMU_NS_PER_MS)
 
 void hooks_notify(struct hooks *hooks, int error, const char *subject, const char *outcome)
 {
@@ -46,18 +47,30 @@ static int take_error(struct hooks *hooks)
 	return error ? xpmu_fail(error, "%s", hooks->message) : 0;
 }
 
-static void get_sigchld(sigset_t *signals)
-{
-	sigemptyset(signals);
-	sigaddset(signals, SIGCHLD);
-}
-
-static void block_sigchld(void)
+static sigset_t set_of(int signal)
 {
 	sigset_t signals;
 
-	get_sigchld(&signals);
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	sigemptyset(&signals);
+	sigaddset(&signals, signal);
+	return signals;
+}
+
+static void mask_signal(int how, int signal)
+{
+	sigset_t signals = set_of(signal);
+
+	pthread_sigmask(how, &signals, NULL);
+}
+
+/* Ctrl-Z signals xpmu too, which must pass the command's signal on before it stops itself. */
+static void follow_job_stop(struct hooks *hooks)
+{
+	if (hooks->command && hooks->saw_job_stop) {
+		mask_signal(SIG_UNBLOCK, SIGTSTP);
+		mask_signal(SIG_BLOCK, SIGTSTP);
+	}
+	hooks->saw_job_stop = false;
 }
 
 /* Makes hooks_fd() readable, and has the caller look at its child. */
@@ -75,13 +88,12 @@ static bool watch(const struct hooks *hooks, int fd)
 int hooks_create(const struct hooks_options *options, struct profile *profile,
 		 struct hooks **created)
 {
+	sigset_t signals = set_of(SIGCHLD);
 	struct hooks *hooks;
-	sigset_t signals;
 
 	hooks = calloc(1, sizeof(*hooks));
 	if (!hooks)
 		return xpmu_no_memory();
-	get_sigchld(&signals);
 	hooks->options = options;
 	hooks->profile = profile;
 	hooks->modules.options = options;
@@ -103,11 +115,12 @@ int hooks_follow(struct hooks *hooks, pid_t child)
 	struct space *space = space_create(hooks);
 	int error;
 
-	block_sigchld();
+	mask_signal(SIG_BLOCK, SIGCHLD);
 	error = space ? attach_thread(space, child, child, ROLE_COMMAND) : xpmu_no_memory();
 	if (error)
 		return xpmu_fail(error, "cannot trace the command: %s", xpmu_error());
 	hooks->command = child;
+	mask_signal(SIG_BLOCK, SIGTSTP);
 	return 0;
 }
 
@@ -115,7 +128,7 @@ int hooks_attach(struct hooks *hooks, pid_t pid)
 {
 	int error;
 
-	block_sigchld();
+	mask_signal(SIG_BLOCK, SIGCHLD);
 	error = attach_process(hooks, pid);
 	call_again();
 	return take_error(hooks) ?: error;
@@ -151,7 +164,7 @@ static bool tend_spaces(struct hooks *hooks)
 			start(space);
 			has_worked = true;
 		} else {
-			has_worked |= agent_serve(space);
+			has_worked |= waiters_serve(space);
 		}
 	}
 	return has_worked;
@@ -169,12 +182,16 @@ int hooks_update(struct hooks *hooks)
 	if (events_release_orphans(hooks) + tend_spaces(hooks) || nr_events == MAX_EVENTS_AT_ONCE ||
 	    hooks->command_has_ended)
 		call_again();
+	else
+		follow_job_stop(hooks);
 	hooks->command_has_ended = false;
 	return take_error(hooks);
 }
 
-int hooks_finish(struct hooks *hooks)
+static void let_go_of_known(struct hooks *hooks)
 {
+	struct task *task, *next;
+
 	do {
 		while (hooks->spaces) {
 			struct space *space = hooks->spaces;
@@ -184,12 +201,39 @@ int hooks_finish(struct hooks *hooks)
 			space_destroy(space);
 		}
 	} while (events_release_orphans(hooks));
-	while (hooks->newborn) {
-		tracee_detach(&hooks->newborn->tracee);
-		task_forget(hooks, hooks->newborn);
+	for (task = hooks->strays; task; task = next) {
+		next = task->next;
+		if (task->tracee.stop != TRACEE_RUNNING)
+			task_let_go(hooks, task);
 	}
-	if (hooks->command)
+}
+
+/* A thread that is killed meanwhile stops once more, and would keep its process from ending. */
+static void let_go_of_all(struct hooks *hooks)
+{
+	__u64 deadline_ns;
+
+	let_go_of_known(hooks);
+	deadline_ns = xpmu_clock_ns() + STOP_TIMEOUT_S * XPMU_NS_PER_S;
+	while (tracee_any_is_left() && (hooks->strays || !hooks->has_lent_task) &&
+	       xpmu_clock_ns() < deadline_ns) {
+		if (!events_take_one(hooks))
+			tracee_await_any(STRAY_POLL_NS);
+		let_go_of_known(hooks);
+	}
+	while (hooks->strays)
+		task_forget(hooks, hooks->strays);
+}
+
+int hooks_finish(struct hooks *hooks)
+{
+	if (hooks->spaces || hooks->strays || hooks->command)
+		let_go_of_all(hooks);
+	modules_mark_unpatched(&hooks->modules);
+	if (hooks->command) {
+		mask_signal(SIG_UNBLOCK, SIGTSTP);
 		call_again();
+	}
 	hooks->command = 0;
 	return take_error(hooks);
 }

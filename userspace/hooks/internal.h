@@ -10,11 +10,13 @@
 #include "userspace/lib/array.h"
 #include "userspace/lib/error.h"
 
+#define STOP_TIMEOUT_S 10
+
 /**
  * struct task - a thread that is traced
  * @tracee: its ptrace state.
- * @next: in its space, or among the newborn.
- * @space: NULL until its parent has told of it.
+ * @next: in its space, or among the strays.
+ * @space: NULL for a stray.
  * @pid: its process.
  * @role: of that.
  * @index: in the profile's threads, or PROFILE_NONE if the ledger does not count it now.
@@ -113,10 +115,13 @@ struct space {
  * @profile: being filled.
  * @modules: all that were read.
  * @spaces: all that are followed.
- * @newborn: tasks that have stopped before their parents told of them.
+ * @strays: tasks in no space: those that have stopped before their parents told of them, and those
+ *	that could not be detached yet.
  * @command: xpmu's own child, whose end is not to be waited for; or 0.
  * @command_has_ended: that has been seen.
  * @has_hooked_command: its own process has had hooks.
+ * @has_lent_task: some space has.
+ * @saw_job_stop: a signal has stopped a task since the last update.
  * @poll_fd: is readable with either of the next two.
  * @signal_fd: tells of SIGCHLD.
  * @event_fd: tells of AGENT_WAIT.
@@ -130,10 +135,12 @@ struct hooks {
 	struct profile *profile;
 	struct modules modules;
 	struct space *spaces;
-	struct task *newborn;
+	struct task *strays;
 	pid_t command;
 	bool command_has_ended;
 	bool has_hooked_command;
+	bool has_lent_task;
+	bool saw_job_stop;
 	int poll_fd;
 	int signal_fd;
 	int event_fd;
@@ -168,6 +175,9 @@ void task_join(struct task *task, struct space *space);
 
 /* Takes it out of its space, and frees it. */
 void task_forget(struct hooks *hooks, struct task *task);
+
+/* Detaches and forgets it. One that is not stopped, having been killed, stays among the strays. */
+void task_let_go(struct hooks *hooks, struct task *task);
 
 /* Enters a paused task in the profile and the ledger. @twin is as in &struct ledger_thread. */
 int task_start_counting(struct task *task, __u32 twin, bool with_counters);
@@ -213,6 +223,10 @@ int space_vacate(struct space *space, bool (*test)(__u64 pc, const void *data), 
 bool space_is_vacant(struct space *space, bool (*test)(__u64 pc, const void *data),
 		     const void *data);
 
+/* Tests for those two, whose @data is the space. */
+bool space_has_arena_at(__u64 pc, const void *space);
+bool space_has_agent_at(__u64 pc, const void *space);
+
 /* For a held space whose maps are fresh. */
 int space_move_tasks(struct space *space, const struct plan_move *moves, size_t count);
 
@@ -249,19 +263,34 @@ int agent_install(struct space *space);
 /* Gives the paused child of a fork hooks of its own. */
 int agent_inherit(struct task *child, const struct task *parent);
 
-/* Serves a task at AGENT_WAIT, and returns whether there was one. */
-bool agent_serve(struct space *space);
-
-/* Finds the arenas that the space has, though this xpmu did not put them there. */
-int agent_find_arenas(struct space *space);
-
 /* Takes the hooks out of a space, and lets go of its tasks. */
 int agent_remove(struct space *space);
+
+/* ledgers.c */
+
+/* For a space whose tasks are paused. @parent has just forked it, or is NULL. */
+int ledgers_create(struct space *space, const struct task *parent);
+
+/* leftovers.c */
+
+/* Finds the arenas that the space has, though this xpmu did not put them there. */
+int leftovers_find_arenas(struct space *space);
+
+/* Unpatches a held space. It keeps the arenas and the ledger, but any that a task will not leave. */
+int leftovers_take_over(struct space *space);
+
+/* waiters.c */
+
+/* Serves a task at AGENT_WAIT, and returns whether there was one. */
+bool waiters_serve(struct space *space);
 
 /* counters.c */
 
 /* Has a paused task open its counters. A failure goes into the profile. */
 void counters_open(struct task *task, struct ledger_thread *thread);
+
+/* Has the child of a fork map empty pages where its parent has those of its counters. */
+void counters_stand_in(struct remote *child, const struct task *parent);
 
 /* Has a paused task close those that have no owner. */
 void counters_close_unowned(struct task *task);

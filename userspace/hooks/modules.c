@@ -154,14 +154,28 @@ static bool is_unchanged(const struct stat *a, const struct stat *b)
 	       !memcmp(&a->st_ctim, &b->st_ctim, sizeof(a->st_ctim));
 }
 
-static struct module *find_build(const struct modules *modules, const char *id, unsigned int uses)
+/* A build id alone says too little, since it survives stripping and patching. */
+static bool is_copy(const struct symbols_info *a, const struct symbols_info *b)
 {
-	for (struct module *module = modules->all; module && *id; module = module->next) {
-		if (module->uses == uses &&
-		    !strcmp(symbols_info(module->public.symbols)->build_id, id))
-			return module;
-	}
-	return NULL;
+	const char *a_bytes, *b_bytes;
+	size_t a_size, b_size;
+
+	if (!*a->build_id || strcmp(a->build_id, b->build_id) != 0)
+		return false;
+	a_bytes = elf_rawfile(a->elf, &a_size);
+	b_bytes = elf_rawfile(b->elf, &b_size);
+	return a_bytes && b_bytes && a_size == b_size && !memcmp(a_bytes, b_bytes, a_size);
+}
+
+static struct module *find_copy(const struct modules *modules, const struct symbols_module *symbols,
+				unsigned int uses)
+{
+	struct module *module = modules->all;
+
+	while (module && (module->uses != uses ||
+			  !is_copy(symbols_info(module->public.symbols), symbols_info(symbols))))
+		module = module->next;
+	return module;
 }
 
 int modules_get(struct modules *modules, const struct maps *maps, const struct mapping *mapping,
@@ -189,7 +203,7 @@ int modules_get(struct modules *modules, const struct maps *maps, const struct m
 	error = symbols_open(fd, mapping->path, &options, &symbols);
 	if (error)
 		return error;
-	*found = find_build(modules, symbols_info(symbols)->build_id, uses);
+	*found = find_copy(modules, symbols, uses);
 	if (*found)
 		symbols_close(symbols);
 	else
@@ -197,6 +211,17 @@ int modules_get(struct modules *modules, const struct maps *maps, const struct m
 	if (*found)
 		(*found)->file = file;
 	return error;
+}
+
+void modules_mark_unpatched(struct modules *modules)
+{
+	for (struct module *module = modules->all; module; module = module->next) {
+		size_t count = symbols_info(module->public.symbols)->nr_functions;
+
+		for (size_t i = 0; i < count && !module->was_patched; i++)
+			module->public.skipped[i] =
+				"its module could not be patched in any process";
+	}
 }
 
 void modules_free(struct modules *modules)

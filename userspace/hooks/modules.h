@@ -19,6 +19,7 @@
  * @file: as it was last seen.
  * @loader_function: the one that is called around each change to the libraries, or -1.
  * @search_path: its RUNPATH, or NULL.
+ * @was_patched: in some process.
  */
 struct module {
 	struct hooks_module public;
@@ -27,6 +28,7 @@ struct module {
 	struct stat file;
 	long loader_function;
 	const char *search_path;
+	bool was_patched;
 };
 
 /**
@@ -47,6 +49,10 @@ struct modules {
 
 int modules_get(struct modules *modules, const struct maps *maps, const struct mapping *mapping,
 		unsigned int uses, struct module **found);
+
+/* Gives the functions of those that were never patched a reason. */
+void modules_mark_unpatched(struct modules *modules);
+
 void modules_free(struct modules *modules);
 
 /* The module of the function with this number, or NULL. */

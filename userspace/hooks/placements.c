@@ -6,12 +6,14 @@
 #include "patches.h"
 
 #define CODE_CHANGED "its code in memory differs from its file: a breakpoint, a probe or a patch"
-#define NOT_PLACED "its module could not be patched in some process"
 
+/* Some programs copy their code, patches and all, into huge pages at the same address. */
 static bool overlaps(const struct placement *placement, const struct mapping *mapping)
 {
-	return mappings_share_file(&placement->code, mapping) &&
-	       mapping->start < placement->code.end && placement->code.start < mapping->end;
+	return mapping->start < placement->code.end && placement->code.start < mapping->end &&
+	       (mappings_share_file(&placement->code, mapping) ||
+		(mapping->is_code &&
+		 (!mapping->inode || !strcmp(mapping->path, "/anon_hugepage"))));
 }
 
 static void drop_unmapped(struct space *space)
@@ -233,12 +235,9 @@ static int write_stubs(struct space *space, struct placement *placement)
 
 static void report_failure(struct space *space, struct placement *placement, int error)
 {
-	struct hooks_module *module = &placement->module->public;
-	const struct symbols_info *info = symbols_info(module->symbols);
+	const char *path = symbols_info(placement->module->public.symbols)->path;
 
-	hooks_notify(space->hooks, error, basename(info->path), "is not hooked");
-	for (size_t i = 0; error != -ESRCH && i < info->nr_functions; i++)
-		module->skipped[i] = NOT_PLACED;
+	hooks_notify(space->hooks, error, basename(path), "is not hooked");
 	placement->is_due = false;
 }
 
@@ -328,6 +327,7 @@ void placements_patch(struct space *space)
 		error = error ?: patches_apply(space->memory, output);
 		if (error)
 			report_failure(space, placement, error);
+		placement->module->was_patched |= !error;
 		plan_output_free(output);
 		*output = (struct plan_output){ 0 };
 		placement->is_due = false;

@@ -5,7 +5,6 @@
 
 #include "internal.h"
 
-#define HOLD_TIMEOUT_S 10
 #define FIRST_RUN_NS (50 * XPMU_NS_PER_US)
 #define LAST_RUN_NS (500 * XPMU_NS_PER_MS)
 /* A task that needs longer to leave may be waiting for another, so then all of them run. */
@@ -83,7 +82,7 @@ static struct task *find_running(const struct space *space)
 
 int space_hold(struct space *space)
 {
-	__u64 deadline_ns = xpmu_clock_ns() + HOLD_TIMEOUT_S * XPMU_NS_PER_S, now_ns;
+	__u64 deadline_ns = xpmu_clock_ns() + STOP_TIMEOUT_S * XPMU_NS_PER_S, now_ns;
 	struct task *task, *next;
 
 	for (task = space->is_held ? NULL : space->tasks; task; task = next) {
@@ -99,7 +98,7 @@ int space_hold(struct space *space)
 		now_ns = xpmu_clock_ns();
 		if (now_ns >= deadline_ns)
 			return xpmu_fail(-ETIMEDOUT, "its thread %d did not stop within %d s",
-					 task->tracee.tid, HOLD_TIMEOUT_S);
+					 task->tracee.tid, STOP_TIMEOUT_S);
 		if (!events_take_one(space->hooks))
 			tracee_await_any(deadline_ns - now_ns);
 	}
@@ -210,4 +209,24 @@ int space_begin_remote(struct space *space, struct task *task, struct remote *re
 				"it has yet to finish what an earlier xpmu began; let it run, and try again");
 	}
 	return remote_begin(remote, &task->tracee, space->memory, site);
+}
+
+static bool is_in_any(const struct space *space, __u64 pc,
+		      bool (*holds)(const struct arena *arena, __u64 address))
+{
+	for (size_t i = 0; i < space->nr_arenas; i++) {
+		if (holds(&space->arenas[i], pc))
+			return true;
+	}
+	return false;
+}
+
+bool space_has_arena_at(__u64 pc, const void *space)
+{
+	return is_in_any(space, pc, arena_holds);
+}
+
+bool space_has_agent_at(__u64 pc, const void *space)
+{
+	return is_in_any(space, pc, arena_agent_holds);
 }

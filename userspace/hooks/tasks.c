@@ -22,7 +22,7 @@ static struct task *find_in(struct task *task, pid_t tid)
 
 struct task *task_find(const struct hooks *hooks, pid_t tid)
 {
-	struct task *task = find_in(hooks->newborn, tid);
+	struct task *task = find_in(hooks->strays, tid);
 
 	for (const struct space *space = hooks->spaces; space && !task; space = space->next)
 		task = find_in(space->tasks, tid);
@@ -39,7 +39,7 @@ static void unlink_from(struct task **link, const struct task *task)
 
 void task_join(struct task *task, struct space *space)
 {
-	unlink_from(&space->hooks->newborn, task);
+	unlink_from(&space->hooks->strays, task);
 	task->space = space;
 	task->next = space->tasks;
 	space->tasks = task;
@@ -48,8 +48,21 @@ void task_join(struct task *task, struct space *space)
 void task_forget(struct hooks *hooks, struct task *task)
 {
 	task_stop_counting(task);
-	unlink_from(task->space ? &task->space->tasks : &hooks->newborn, task);
+	unlink_from(task->space ? &task->space->tasks : &hooks->strays, task);
 	free(task);
+}
+
+void task_let_go(struct hooks *hooks, struct task *task)
+{
+	task_stop_counting(task);
+	if (!tracee_detach(&task->tracee)) {
+		task_forget(hooks, task);
+	} else if (task->space) {
+		unlink_from(&task->space->tasks, task);
+		task->space = NULL;
+		task->next = hooks->strays;
+		hooks->strays = task;
+	}
 }
 
 void task_describe(const struct task *task)

@@ -138,9 +138,15 @@ int tracee_continue(struct tracee *tracee, enum __ptrace_request request)
 	return let_run(tracee, request);
 }
 
-void tracee_detach(struct tracee *tracee)
+int tracee_detach(struct tracee *tracee)
 {
-	let_run(tracee, PTRACE_DETACH);
+	return let_run(tracee, PTRACE_DETACH);
+}
+
+bool tracee_any_is_left(void)
+{
+	/* This flag leaves out an ordinary child, but no tracee. */
+	return !waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WCLONE);
 }
 
 pid_t tracee_event_tid(const struct tracee *tracee)

@@ -68,7 +68,11 @@ void tracee_resume(struct tracee *tracee, bool pause);
 /* Lets it go on by a ptrace request of the caller's choice, with no signal. */
 int tracee_continue(struct tracee *tracee, enum __ptrace_request request);
 
-void tracee_detach(struct tracee *tracee);
+/* It fails if the thread is not stopped, as when it has just been killed. */
+int tracee_detach(struct tracee *tracee);
+
+/* Whether any thread is still traced, be it known or not. */
+bool tracee_any_is_left(void);
 
 /* The new task of TRACEE_CLONED, or the thread's former id at TRACEE_EXECED. */
 pid_t tracee_event_tid(const struct tracee *tracee);

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What an earlier xpmu has left in a process: idle mappings and, if it was killed, patches. */
+#include "internal.h"
+
+#define LEDGER_PATH "/memfd:" REMOTE_NAME
+
+int leftovers_find_arenas(struct space *space)
+{
+	int error = space_read_maps(space);
+
+	for (size_t i = 0; !error && i < space->maps.count; i++) {
+		const struct mapping *mapping = &space->maps.items[i];
+		struct arena arena, *added;
+
+		if (!mapping->is_code || mapping->inode || *mapping->path)
+			continue;
+		/* Neighbours merge into one mapping. */
+		for (__u64 at = mapping->start;
+		     at < mapping->end && arena_recognise(space->memory, at, &arena) &&
+		     arena.size <= mapping->end - at;
+		     at += arena.size) {
+			added = xpmu_append(space->arenas, space->nr_arenas);
+			if (!added)
+				return xpmu_no_memory();
+			*added = arena;
+		}
+	}
+	return error;
+}
+
+static bool is_in_arena(__u64 pc, const void *arena)
+{
+	return arena_holds(arena, pc);
+}
+
+static __u64 find_free_ledger(const struct space *space, const struct arena *busy, size_t nr_busy)
+{
+	for (size_t i = 0; i < space->maps.count; i++) {
+		const struct mapping *mapping = &space->maps.items[i];
+		bool is_free = !strcmp(mapping->path, LEDGER_PATH) &&
+			       mapping->end - mapping->start == LEDGER_SIZE;
+
+		for (size_t j = 0; j < nr_busy; j++)
+			is_free &= busy[j].ledger != mapping->start;
+		if (is_free)
+			return mapping->start;
+	}
+	return 0;
+}
+
+int leftovers_take_over(struct space *space)
+{
+	int result = leftovers_find_arenas(space);
+	size_t nr_free = 0;
+
+	if (!result && space->nr_arenas)
+		result = placements_revert(space) ?: space_vacate(space, space_has_arena_at, space);
+	if (result < 0)
+		return result;
+	for (size_t i = 0; i < space->nr_arenas; i++) {
+		struct arena arena = space->arenas[i];
+
+		if (!result && !space_is_vacant(space, is_in_arena, &arena))
+			continue;
+		space->arenas[i] = space->arenas[nr_free];
+		space->arenas[nr_free++] = arena;
+	}
+	space->ledger_address =
+		find_free_ledger(space, space->arenas + nr_free, space->nr_arenas - nr_free);
+	space->nr_arenas = nr_free;
+	return 0;
+}
