@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 #   make            build/bin/xpmu, build/lib/libxpmu.*, and the module where headers exist
+#   make install    and `make uninstall`; both take PREFIX and DESTDIR (docs/installing.md)
 #   make demo       count a real GPU driver's work in a guest
 #   make check      linters and every test; TESTS='PATTERN...' runs some (docs/testing.md)
+#   make check-install  build the Debian packages, and install them in guests
 #   make bench      benchmarks
 #   make lint       linters only; `make format` lays the C files out. Both take FILES='PATH...'.
 #   make packages   install the Debian packages that all this needs
@@ -41,7 +43,8 @@ else
 quiet = @mkdir -p $(@D); $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-5s %s\n' $1 $@;)
 endif
 
-include mk/userspace.mk mk/module.mk mk/tests.mk $(wildcard userspace/*/rules.mk tests/*/rules.mk)
+include mk/userspace.mk mk/module.mk mk/tests.mk mk/install.mk \
+	$(wildcard userspace/*/rules.mk tests/*/rules.mk)
 
 .PHONY: all demo check bench lint format packages clean FORCE
 
