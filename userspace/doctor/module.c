@@ -11,7 +11,8 @@
 
 #define OLDEST_KERNEL "6.1"
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-#define SIGNATURE_MARK "~Module signature appended~\n"
+#define DKMS_KEY "/var/lib/dkms/mok.pub"
+#define UBUNTU_DKMS_KEY "/var/lib/shim-signed/mok/MOK.der"
 
 bool doctor_in_container(void)
 {
@@ -27,8 +28,8 @@ static bool file_has(const char *path, long offset, const void *bytes, size_t si
 
 	if (!file)
 		return false;
-	has = !fseek(file, offset, offset < 0 ? SEEK_END : SEEK_SET) &&
-	      fread(found, size, 1, file) == 1 && !memcmp(found, bytes, size);
+	has = !fseek(file, offset, SEEK_SET) && fread(found, size, 1, file) == 1 &&
+	      !memcmp(found, bytes, size);
 	fclose(file);
 	return has;
 }
@@ -82,24 +83,23 @@ static void check_installed(struct doctor *doctor, const char *release, char *pa
 
 static void check_signature(struct doctor *doctor, const char *path)
 {
-	const long mark_size = sizeof(SIGNATURE_MARK) - 1;
-	bool is_signed = file_has(path, -mark_size, SIGNATURE_MARK, mark_size);
 	const char *rule = signature_rule();
+	/* An EFI variable's file starts with four bytes of attributes. */
+	bool secure_boot = file_has(SECURE_BOOT, 4, "\1", 1);
 
 	if (!rule)
 		return;
-	/* An EFI variable's file starts with four bytes of attributes. */
-	if (file_has(SECURE_BOOT, 4, "\1", 1))
-		doctor_find(doctor, DOCTOR_PROBLEM, "signature",
-			    "Secure Boot admits only modules signed with an enrolled key; %s, run "
-			    "`sudo mokutil --import /var/lib/dkms/mok.pub` and reboot",
-			    is_signed ? "if this one's is rejected" :
-					"install this one through DKMS, which signs it");
-	else
-		doctor_find(doctor, DOCTOR_PROBLEM, "signature",
-			    "%s admits only modules signed with a key built into the kernel; sign "
-			    "this one with that, or boot without the setting",
-			    rule);
+	/* The kernel takes enrolled keys from the firmware only under Secure Boot. */
+	doctor_find(doctor, DOCTOR_PROBLEM, "signature",
+		    "%s admits only modules signed with a trusted key; %senrol DKMS's key with "
+		    "`sudo mokutil --import %s`, reboot and confirm it%s",
+		    secure_boot ? "Secure Boot" : rule,
+		    strstr(path, "/dkms/") ? "" : "install it through DKMS, which signs it, then ",
+		    access(UBUNTU_DKMS_KEY, F_OK) ? DKMS_KEY : UBUNTU_DKMS_KEY,
+		    secure_boot ?
+			    "" :
+			    ". An enrolled key counts only with Secure Boot on; else use a key "
+			    "built into the kernel, or boot without the setting");
 }
 
 static void check_absent(struct doctor *doctor)
