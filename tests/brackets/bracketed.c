@@ -373,15 +373,30 @@ static void time_rounds(void (*run)(void))
 		length_ns = now_ns(CLOCK_MONOTONIC) - start_ns;
 		if (!best_ns || length_ns < best_ns)
 			best_ns = length_ns;
-		usleep(length_ns / 1000);
+		usleep(length_ns / 1000 + 5000);
 	}
 	printf("%.1f\n", (double)best_ns / (double)count);
 }
 
+/* Debian's bpftrace probes only where a symbol starts, so it gets a twin whose return has one. */
+#define FUNCTION(name, code)                                                                     \
+	asm(".pushsection .text; .globl " #name "; .type " #name ", %function; " #name ": " code \
+	    "; .size " #name ", . - " #name "; .popsection")
+
+FUNCTION(timed, "nop; ret");
+FUNCTION(
+	twin,
+	"nop; .globl twin_return; .type twin_return, %function; twin_return: ret; .size twin_return, . - twin_return");
+
+void timed(void);
+void twin(void);
+
 static void bare_steps(void)
 {
+	void (*call)(void) = argument ? twin : timed;
+
 	for (long i = 0; i < count; i++)
-		step();
+		call();
 }
 
 static void time_marks(void)

@@ -17,10 +17,21 @@ struct file_key {
 	__u64 inode;
 };
 
-/* @fd keeps @key from being used again. @tried has a bit for each pattern that was looked for. */
+/**
+ * struct sites_file
+ * @hh: by @key.
+ * @by_mapping: by @mapped_key, once that is set.
+ * @key: as stat() gives it.
+ * @mapped_key: as mappings give it, which need not be the same. It saves opening the file again.
+ * @fd: keeps the keys from being used again.
+ * @tried: a bit for each pattern that was looked for.
+ * @path: as a process knows it.
+ */
 struct sites_file {
 	UT_hash_handle hh;
+	UT_hash_handle by_mapping;
 	struct file_key key;
+	struct file_key mapped_key;
 	int fd;
 	__u64 tried;
 	char path[];
@@ -215,37 +226,60 @@ static int search(struct sites *sites, struct sites_file *file, const char *root
 	return result;
 }
 
-/* Takes @fd over, which may be an error. */
-static int scan(struct sites *sites, int fd, const char *path, const char *root)
+/* Takes @fd over. NULL if that is an error. */
+static struct sites_file *get_file(struct sites *sites, int fd, const char *path)
 {
 	struct sites_file *file;
 	struct file_key key;
 	struct stat status;
 
 	if (fd < 0)
-		return 0;
+		return NULL;
 	fstat(fd, &status);
 	key = (struct file_key){ status.st_dev, status.st_ino };
 	HASH_FIND(hh, sites->files, &key, sizeof(key), file);
 	if (file) {
 		close(fd);
-		return search(sites, file, root);
+		return file;
 	}
 	file = calloc(1, sizeof(*file) + strlen(path) + 1);
 	if (!file) {
 		close(fd);
-		return xpmu_no_memory();
+		return NULL;
 	}
 	file->key = key;
 	file->fd = fd;
 	memcpy(file->path, path, strlen(path) + 1);
 	HASH_ADD(hh, sites->files, key, sizeof(key), file);
+	return file;
+}
+
+static int scan_mapping(struct sites *sites, const struct maps *maps, const struct mapping *mapping)
+{
+	struct file_key key = { mapping->device, mapping->inode };
+	struct sites_file *file;
+	char root[64];
+
+	HASH_FIND(by_mapping, sites->mapped_files, &key, sizeof(key), file);
+	/* Subvolumes of btrfs share a device here, and repeat their inodes. */
+	if (!file || strcmp(file->path, mapping->path) != 0)
+		file = get_file(sites, maps_open(maps, mapping), mapping->path);
+	if (!file)
+		return 0;
+	if (!file->mapped_key.inode) {
+		file->mapped_key = key;
+		HASH_ADD(by_mapping, sites->mapped_files, mapped_key, sizeof(key), file);
+	}
+	snprintf(root, sizeof(root), "/proc/%d/root", maps->tid);
 	return search(sites, file, root);
 }
 
 int sites_scan_file(struct sites *sites, const char *path)
 {
-	return scan(sites, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, NULL);
+	struct sites_file *file =
+		get_file(sites, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path);
+
+	return file ? search(sites, file, NULL) : 0;
 }
 
 int sites_scan_process(struct sites *sites, pid_t pid)
@@ -253,15 +287,12 @@ int sites_scan_process(struct sites *sites, pid_t pid)
 	struct maps maps = {};
 	size_t count = maps_read(pid, &maps) ? 0 : maps.count;
 	int result = 0;
-	char root[64];
 
-	snprintf(root, sizeof(root), "/proc/%d/root", pid);
 	for (size_t i = 0; i < count; i++) {
 		const struct mapping *mapping = &maps.items[i];
 
 		if (mapping->is_code && mapping->inode)
-			result = scan(sites, maps_open(&maps, mapping), mapping->path, root) ?:
-											       result;
+			result = scan_mapping(sites, &maps, mapping) ?: result;
 	}
 	maps_free(&maps);
 	return result;
@@ -301,6 +332,7 @@ void sites_free(struct sites *sites)
 	probes_close(sites->probes);
 	for (int i = 0; i < SITES_MAX_PATTERNS; i++)
 		free(sites->patterns[i].text);
+	HASH_CLEAR(by_mapping, sites->mapped_files);
 	HASH_CLEAR(hh, sites->files);
 	for (; file; file = next) {
 		next = file->hh.next;

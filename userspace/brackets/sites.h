@@ -24,6 +24,7 @@ struct sites_pattern {
  * @probes: NULL until the first pattern; stored with release.
  * @patterns: "FUNCTION" or "MODULE:FUNCTION", or no text where there is none.
  * @files: private.
+ * @mapped_files: the same.
  * @functions: those that have probes.
  */
 struct sites {
@@ -33,6 +34,7 @@ struct sites {
 	struct probes *probes;
 	struct sites_pattern patterns[SITES_MAX_PATTERNS];
 	struct sites_file *files;
+	struct sites_file *mapped_files;
 	struct sites_function *functions;
 };
 
