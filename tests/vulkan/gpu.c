@@ -113,16 +113,14 @@ static VkDeviceMemory allocate(const VkMemoryRequirements *needs, VkMemoryProper
 	return memory;
 }
 
-static VkBuffer create_buffer(VkDeviceSize size, VkDeviceMemory *memory)
+static VkBuffer create_buffer(VkDeviceSize size, VkBufferUsageFlags usage, VkDeviceMemory *memory)
 {
 	VkMemoryRequirements needs;
 	VkBuffer buffer;
 
 	CHECK(vkCreateBuffer(gpu.device,
 			     INFO(BufferCreateInfo, BUFFER_CREATE_INFO, .size = size,
-				  .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-					   VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-					   VK_BUFFER_USAGE_TRANSFER_DST_BIT),
+				  .usage = usage | VK_BUFFER_USAGE_TRANSFER_DST_BIT),
 			     NULL, &buffer));
 	vkGetBufferMemoryRequirements(gpu.device, buffer, &needs);
 	*memory = allocate(&needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
@@ -257,9 +255,9 @@ void gpu_open(uint32_t size)
 	if (ways.msaa)
 		gpu.samples = create_target(size, 1, VK_SAMPLE_COUNT_4_BIT);
 	gpu.texture = create_target(TEXTURE_SIZE, TEXTURE_LEVELS, VK_SAMPLE_COUNT_1_BIT);
-	gpu.clock = create_buffer(4, &gpu.clock_memory);
+	gpu.clock = create_buffer(4, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, &gpu.clock_memory);
 	gpu.readback = create_buffer(4 * (size * size + 2 * TEXTURE_SIZE * TEXTURE_SIZE),
-				     &gpu.readback_memory);
+				     VK_BUFFER_USAGE_TRANSFER_SRC_BIT, &gpu.readback_memory);
 	/* None of the four filtering variants. */
 	CHECK(vkCreateSampler(gpu.device,
 			      INFO(SamplerCreateInfo, SAMPLER_CREATE_INFO,

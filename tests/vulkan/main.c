@@ -90,7 +90,7 @@ static void push_label(VkCommandBuffer buffer, const char *label)
 {
 	if (label)
 		EXTENSION(vkCmdBeginDebugUtilsLabelEXT)
-		(buffer, INFO(DebugUtilsLabelEXT, DEBUG_UTILS_LABEL_EXT, .pLabelName = label));
+	(buffer, INFO(DebugUtilsLabelEXT, DEBUG_UTILS_LABEL_EXT, .pLabelName = label));
 }
 
 static void pop_label(VkCommandBuffer buffer, const char *label)
@@ -118,7 +118,7 @@ static void record_draws(VkCommandBuffer buffer, const struct half *half)
 					  gpu.pipelines[draw->material]);
 		if (ways.dynamic)
 			EXTENSION(vkCmdSetColorBlendEnableEXT)
-			(buffer, 0, 1, &(VkBool32){ draw->material == BLENDED });
+		(buffer, 0, 1, &(VkBool32){ draw->material == BLENDED });
 		vkCmdPushConstants(buffer, gpu.layout, STAGES, 0, sizeof(draw->constants),
 				   &draw->constants);
 		if (counts && !i)

@@ -17,5 +17,9 @@ $(OUT)/tests/bin/vk_orders: $(call objects_of,tests/vulkan/orders.c userspace/vu
 		$(OUT)/lib/libxpmu.a
 	$(call quiet,LD) $(link) $(LIB_LDLIBS)
 
-programs: $(OUT)/tests/bin/vk_scene $(OUT)/tests/bin/vk_orders
+$(OUT)/obj/tests/vulkan/model.o: private BASE_CFLAGS += -fPIC
+$(OUT)/tests/bin/vk-model.so: $(OUT)/obj/tests/vulkan/model.o
+	$(call quiet,LD) $(link) -shared
+
+programs: $(addprefix $(OUT)/tests/bin/,vk_scene vk_orders vk-model.so)
 endif

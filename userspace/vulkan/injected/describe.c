@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What xpmu is told of a device. */
-#include "loader.h"
 #include "pipelines.h"
 #include "textures.h"
 

@@ -4,7 +4,6 @@
 #include <utlist.h>
 
 #include "counters.h"
-#include "loader.h"
 #include "queues.h"
 #include "textures.h"
 
@@ -83,8 +82,9 @@ static void VKAPI_CALL get_queue2(VkDevice handle, const VkDeviceQueueInfo2 *inf
 	add_queue(device, *queue, info->queueFamilyIndex);
 }
 
-static unsigned int needs_of(const struct frames_schedule *schedule)
+static unsigned int current_needs(void)
 {
+	const struct frames_schedule *schedule = frames_client_schedule();
 	const struct frames_order *order = &schedule->order;
 	unsigned int needs = NEEDS_FRAMES;
 
@@ -174,6 +174,16 @@ static bool ask_for_counters(struct device *device, struct arena *arena, VkDevic
 	return true;
 }
 
+static bool may_be_imageless(const VkDeviceCreateInfo *info)
+{
+	const VkPhysicalDeviceVulkan12Features *core =
+		chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+
+	return (core && core->imagelessFramebuffer) ||
+	       chain_find(info->pNext,
+			  VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGELESS_FRAMEBUFFER_FEATURES);
+}
+
 static VkResult create_below(struct device *device, const VkDeviceCreateInfo *given,
 			     const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
@@ -203,6 +213,12 @@ static VkResult create_below(struct device *device, const VkDeviceCreateInfo *gi
 	return result;
 }
 
+/* They are of an instance extension, so the loader asks the instance for them. */
+static bool is_label_call(const char *name)
+{
+	return strstr(name, "DebugUtilsLabel");
+}
+
 VkResult VKAPI_CALL device_create(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
 				  const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
@@ -216,12 +232,13 @@ VkResult VKAPI_CALL device_create(VkPhysicalDevice physical, const VkDeviceCreat
 		return VK_ERROR_INITIALIZATION_FAILED;
 	device->physical = physical;
 	device->instance = instance_of(physical);
+	device->may_be_imageless = may_be_imageless(info);
 	device->adopt = callback->u.pfnSetDeviceLoaderData;
 	if (layer_role != FRAMES_IDLE) {
 		device_describe(device);
 		device_announce(device);
 	}
-	device->needs = needs_of(frames_client_schedule());
+	device->needs = current_needs();
 	result = create_below(device, info, allocator, handle);
 	if (result) {
 		LOCKED;
@@ -232,7 +249,11 @@ VkResult VKAPI_CALL device_create(VkPhysicalDevice physical, const VkDeviceCreat
 	device->handle = *handle;
 	device->key = key_of(*handle);
 	for (const struct registry_call *call = registry_calls; call->name; call++) {
-		PFN_vkVoidFunction function = device->get_address(*handle, call->name);
+		PFN_vkVoidFunction function =
+			is_label_call(call->name) ?
+				device->instance->get_address(device->instance->handle,
+							      call->name) :
+				device->get_address(*handle, call->name);
 
 		if (function)
 			memcpy((char *)&device->next + call->offset, &function, sizeof(function));
@@ -275,33 +296,47 @@ static const struct hook device_hooks[] = {
 	{},
 };
 
-static PFN_vkVoidFunction hook_of(const struct device *device, const struct registry_call *call)
+static PFN_vkVoidFunction hook_of(const struct registry_call *call, unsigned int needs)
 {
-	static const struct hook *const lists[] = { descriptor_hooks, device_hooks,
-						    pipeline_hooks,   queue_hooks,
-						    resource_hooks,   tape_hooks };
+	static const struct hook *const lists[] = { descriptor_hooks,  device_hooks,
+						    pipeline_hooks,    queue_hooks,
+						    render_pass_hooks, resource_hooks,
+						    tape_hooks };
 
 	for (size_t i = 0; i < XPMU_COUNT(lists); i++) {
 		for (const struct hook *hook = lists[i]; hook->function; hook++) {
-			if (hook->offset == call->offset && hook->needs & device->needs)
+			if (hook->offset == call->offset && hook->needs & needs)
 				return hook->function;
 		}
 	}
-	return device->needs & NEEDS_TAPES ? call->hook : NULL;
+	return needs & NEEDS_TAPES ? call->hook : NULL;
+}
+
+static const struct registry_call *find_call(const char *name)
+{
+	const struct registry_call *call = registry_calls;
+
+	while (call->name && strcmp(call->name, name))
+		call++;
+	return call->name ? call : NULL;
+}
+
+PFN_vkVoidFunction device_label_hook(const char *name)
+{
+	const struct registry_call *call = is_label_call(name) ? find_call(name) : NULL;
+
+	return call ? hook_of(call, current_needs()) : NULL;
 }
 
 PFN_vkVoidFunction VKAPI_CALL device_get_address(VkDevice handle, const char *name)
 {
 	struct device *device = device_of(handle);
 	PFN_vkVoidFunction next = device->get_address(handle, name);
+	const struct registry_call *call = next ? find_call(name) : NULL;
 
-	if (!next)
-		return NULL;
-	for (const struct registry_call *call = registry_calls; call->name; call++) {
-		if (!strcmp(call->name, name))
-			return hook_of(device, call) ?: next;
-	}
-	if (!strncmp(name, "vkCmd", strlen("vkCmd")))
+	if (call)
+		return hook_of(call, device->needs) ?: next;
+	if (next && !strncmp(name, "vkCmd", strlen("vkCmd")))
 		snprintf(
 			device->unknown_command, sizeof(device->unknown_command),
 			"the program can use %.80s, which is newer than xpmu's layer; build xpmu with newer Vulkan headers",

@@ -3,11 +3,9 @@
 #ifndef XPMU_VULKAN_GENERATED_H
 #define XPMU_VULKAN_GENERATED_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
+#include "chains.h"
 
 struct arena;
 struct device;

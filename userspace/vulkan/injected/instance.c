@@ -5,7 +5,6 @@
 #include <utlist.h>
 
 #include "bounds.h"
-#include "loader.h"
 #include "queues.h"
 
 __u32 layer_role;
@@ -66,17 +65,13 @@ static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info,
 					   const VkAllocationCallbacks *allocator,
 					   VkInstance *handle)
 {
-	VkLayerInstanceCreateInfo *link = loader_find(info->pNext,
-						      VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO,
-						      VK_LAYER_LINK_INFO);
-	struct instance *instance = link ? calloc(1, sizeof(*instance)) : NULL;
+	struct instance *instance = calloc(1, sizeof(*instance));
 	PFN_vkCreateInstance create;
 	VkResult result;
 
 	if (!instance)
-		return VK_ERROR_INITIALIZATION_FAILED;
-	instance->get_address = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
-	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+		return VK_ERROR_OUT_OF_HOST_MEMORY;
+	instance->get_address = loader_step_down(info);
 	create = (PFN_vkCreateInstance)instance->get_address(NULL, "vkCreateInstance");
 	layer_role =
 		frames_client_open(FRAMES_API_VULKAN, hello_flags(info->pApplicationInfo))->role;
@@ -129,6 +124,7 @@ static PFN_vkVoidFunction VKAPI_CALL get_address(VkInstance handle, const char *
 		{ "vkCreateDevice", (PFN_vkVoidFunction)device_create },
 	};
 	const struct instance *instance = handle ? instance_of(handle) : NULL;
+	PFN_vkVoidFunction next;
 
 	for (size_t i = 0; i < XPMU_COUNT(own); i++) {
 		if (!strcmp(name, own[i].name))
@@ -136,17 +132,12 @@ static PFN_vkVoidFunction VKAPI_CALL get_address(VkInstance handle, const char *
 	}
 	if (layer_role == FRAMES_REPLAY && !strcmp(name, "vkGetPhysicalDeviceFormatProperties"))
 		return (PFN_vkVoidFunction)get_format_properties;
-	return instance ? instance->get_address(handle, name) : NULL;
+	next = instance ? instance->get_address(handle, name) : NULL;
+	return next ? device_label_hook(name) ?: next : NULL;
 }
 
 __attribute__((visibility("default"))) VkResult VKAPI_CALL
 vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
 {
-	if (interface->loaderLayerInterfaceVersion < 2)
-		return VK_ERROR_INITIALIZATION_FAILED;
-	interface->loaderLayerInterfaceVersion = 2;
-	interface->pfnGetInstanceProcAddr = get_address;
-	interface->pfnGetDeviceProcAddr = device_get_address;
-	interface->pfnGetPhysicalDeviceProcAddr = NULL;
-	return VK_SUCCESS;
+	return loader_agree(interface, get_address, device_get_address);
 }

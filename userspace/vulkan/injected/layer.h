@@ -18,6 +18,8 @@
 #include "userspace/frames/injected/client.h"
 #include "userspace/lib/array.h"
 
+#define MAX_FAMILIES 32
+
 #define INSTANCE_CALLS(CALL)                                                \
 	CALL(DestroyInstance)                                               \
 	CALL(EnumerateDeviceExtensionProperties)                            \
@@ -87,6 +89,7 @@ struct queue {
  * @has_counters: VK_KHR_performance_query is, by the layer.
  * @nr_counting: batches that need its profiling lock.
  * @has_unfilterable: a view that cannot be filtered has been written as a lone sampled image.
+ * @may_be_imageless: framebuffers may state the usage of their images.
  * @keeps_objects: nothing is destroyed any more, since a frame is to be repeated.
  * @unknown_command: says that the program can record something that no tape would hold, or is "".
  * @queues: those that the program has asked for.
@@ -109,6 +112,7 @@ struct device {
 	bool has_counters;
 	unsigned int nr_counting;
 	bool has_unfilterable;
+	bool may_be_imageless;
 	bool keeps_objects;
 	char unknown_command[FRAMES_MAX_TEXT];
 	struct queue *queues;
@@ -132,8 +136,8 @@ struct hook {
 			needs                                                \
 	}
 
-extern const struct hook descriptor_hooks[], pipeline_hooks[], queue_hooks[], resource_hooks[],
-	tape_hooks[];
+extern const struct hook descriptor_hooks[], pipeline_hooks[], render_pass_hooks[], queue_hooks[],
+	resource_hooks[], tape_hooks[];
 
 /* An &enum frames_role, from the first instance on. */
 extern __u32 layer_role;
@@ -152,6 +156,12 @@ VkResult VKAPI_CALL device_create(VkPhysicalDevice physical, const VkDeviceCreat
 				  const VkAllocationCallbacks *allocator, VkDevice *handle);
 PFN_vkVoidFunction VKAPI_CALL device_get_address(VkDevice handle, const char *name);
 
+/* For vkGetInstanceProcAddr(); NULL unless @name is of a debug label that the layer needs. */
+PFN_vkVoidFunction device_label_hook(const char *name);
+
+/* Fills in its description. */
+void device_describe(struct device *device);
+
 /* Tells xpmu that it is this device that draws. */
 void device_announce(const struct device *device);
 bool device_is_announced(const struct device *device);
@@ -162,15 +172,6 @@ void labels_pop(struct labels *labels);
 static inline void *key_of(const void *handle)
 {
 	return *(void *const *)handle;
-}
-
-static inline void *chain_find(const void *chain, VkStructureType type)
-{
-	const VkBaseInStructure *link = chain;
-
-	while (link && link->sType != type)
-		link = link->pNext;
-	return (void *)link;
 }
 
 #define VECTOR(type)          \

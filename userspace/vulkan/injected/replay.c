@@ -48,10 +48,12 @@ void replay_mark(VkFormat mark)
 
 static void find_shown(void *context, const struct command *command)
 {
-	const struct cmd_CopyImage *copy = ARGUMENTS(CopyImage, command);
+	const struct cmd_BlitImage *copy = ARGUMENTS(BlitImage, command);
 	const struct image *image;
 
-	if (command->id != COMMAND_CopyImage || replay.shown.image)
+	/* Both take their source first. */
+	if ((command->id != COMMAND_BlitImage && command->id != COMMAND_CopyImage) ||
+	    replay.shown.image)
 		return;
 	image = OBJECT_FIND(context, IMAGE, copy->srcImage);
 	if (image)

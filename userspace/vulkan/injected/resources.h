@@ -5,6 +5,9 @@
 
 #include "objects.h"
 
+#define COPYABLE_IMAGE (VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT)
+#define COPYABLE_BUFFER (VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT)
+
 /* @info has no pointers. @history is rewind.c's. */
 struct image {
 	struct object object;

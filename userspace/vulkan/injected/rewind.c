@@ -2,7 +2,7 @@
 /*
  * Images that the frame moves, draws into or writes get their first layout back, and their contents
  * unless it discards those. Buffers get back the ranges that copies and dispatches may write. The
- * contents of what was made without both transfer usages stay as the frame leaves them.
+ * contents of what cannot be copied stay as the frame leaves them.
  */
 #include "descriptors.h"
 #include "picture.h"
@@ -53,17 +53,15 @@ static struct {
 
 static VkImage create_copy(struct device *device, const struct image *image)
 {
-	const VkImageUsageFlags usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
-					VK_IMAGE_USAGE_TRANSFER_DST_BIT;
 	VkImageCreateInfo info = image->info;
 	VkMemoryRequirements needs;
 	VkDeviceMemory memory;
 	VkImage copy;
 
-	if ((info.usage & usage) != usage || info.flags & VK_IMAGE_CREATE_DISJOINT_BIT)
+	if (~info.usage & COPYABLE_IMAGE || info.flags & VK_IMAGE_CREATE_DISJOINT_BIT)
 		return VK_NULL_HANDLE;
 	info.flags = 0;
-	info.usage = usage;
+	info.usage = COPYABLE_IMAGE;
 	info.tiling = VK_IMAGE_TILING_OPTIMAL;
 	info.initialLayout = VK_IMAGE_LAYOUT_UNDEFINED;
 	if (device->next.CreateImage(device->handle, &info, NULL, &copy))
@@ -199,14 +197,12 @@ static void touch_view(VkImageView handle, VkImageLayout from, VkImageLayout to)
 
 static void save_range(VkBuffer handle, VkDeviceSize offset, VkDeviceSize size)
 {
-	const VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-					 VK_BUFFER_USAGE_TRANSFER_DST_BIT;
 	struct device *device = saved.queue->device;
 	struct buffer *buffer = OBJECT_FIND(device, BUFFER, handle);
 	struct saved_range *range;
 	VkDeviceMemory memory;
 
-	if (!buffer || (buffer->usage & usage) != usage || offset >= buffer->size)
+	if (!buffer || ~buffer->usage & COPYABLE_BUFFER || offset >= buffer->size)
 		return;
 	size = MIN(size, buffer->size - offset);
 	if (!size || (offset >= buffer->saved_from && offset + size <= buffer->saved_to))
