@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What recording adds to a call of a small function, beside `uftrace record -P .`. The program times
 # its own loop by its thread's CPU time, which leaves out uftrace's writer. Each figure is the least
-# of five runs.
+# of three runs.
 set -eu -o pipefail
 
 work=$(mktemp -d)
@@ -12,7 +12,7 @@ program=$(type -P calls)
 
 # per_call CALLS THREADS [PROFILER...]
 per_call() {
-	for _ in 1 2 3 4 5; do
+	for _ in 1 2 3; do
 		rm -rf "$work/out"
 		{ "${@:3}" "$program" empty "$1" "$2" 2>&1 >/dev/null || true; } |
 			awk '/^ns per call/ { sum += $4; n++ } END { if (n) print sum / n }'

@@ -56,7 +56,7 @@ test_counters_are_kept_for_each_call() {
 test_a_full_buffer_is_reported_everywhere() {
 	local full='buffer of thread [0-9]+ .{1,6}worker.{1,6} was full' view
 
-	run xpmu callgraph -o run --buffer 64K load_assets -- slow_frame 1 20000
+	run xpmu callgraph -o run --buffer 128K load_assets -- slow_frame 1 20000
 	assert_match "$status $stderr" "^0 .*$full"
 	assert_match "$(xpmu report run)" "$full"
 	for view in --csv --table --html=- --perfetto=-; do
@@ -65,7 +65,7 @@ test_a_full_buffer_is_reported_everywhere() {
 		[[ $view != *=- ]] || assert_match "$stdout" "$full" "$view"
 	done
 	run xpmu report --json run
-	assert_between "$(pick 'select(.function == "decode") | .calls')" 500 1024
+	assert_between "$(pick 'select(.function == "decode") | .calls')" 1000 2048
 }
 
 test_a_process_is_left_running_and_a_timeout_is_clear() {
@@ -90,7 +90,7 @@ test_mistakes_are_explained() {
 	assert_fails "'scene_spike' was not called.* before the program ended" \
 		xpmu callgraph -o run scene_spike -- calls empty 1
 	assert_fails 'a time with its unit' xpmu callgraph -o run --slower-than 5 main -- true
-	assert_fails 'from 4K to 512M' xpmu callgraph -o run --buffer 1G main -- true
+	assert_fails 'from 128K to 512M' xpmu callgraph -o run --buffer 1G main -- true
 	assert_fails 'name a function' xpmu callgraph -o run -- true
 }
 

@@ -21,7 +21,10 @@
 #include "userspace/capture/run.h"
 #include "userspace/lib/array.h"
 
-static struct profile profile = { .elapsed_ns = 1000000000, .hook_cost_ps = 20000 };
+static struct profile_module module = { "/opt/made-up", "", "a description", "", 0, 0 };
+static struct profile profile = {
+	.modules = &module, .nr_modules = 1, .elapsed_ns = 1000000000, .hook_cost_ps = 20000
+};
 static struct recording recording = { .buffer_bytes = 1 << 20, .nr_seen = 1 };
 static char *rest;
 
@@ -56,8 +59,8 @@ static void add_function(void)
 	function->file = strdup(word());
 	function->line = number();
 	function->skipped = need(strdup(word()));
-	profile.modules->nr_functions++;
-	profile.modules->nr_hooked += !function->skipped[0];
+	module.nr_functions++;
+	module.nr_hooked += !function->skipped[0];
 }
 
 static void add_counter(void)
@@ -168,15 +171,12 @@ static void take_line(void)
 
 int main(int argc, char **argv)
 {
-	struct profile_module module = { "/opt/made-up", "", "a description", "", 0, 0 };
 	struct capture_file *file;
 	char *line = NULL;
 	size_t size;
 
 	if (argc < 2)
 		errx(2, "usage: make_profile FILE [COMMAND...] <DESCRIPTION");
-	profile.modules = &module;
-	profile.nr_modules = 1;
 	while (getline(&line, &size, stdin) > 0) {
 		rest = line;
 		take_line();
@@ -185,7 +185,8 @@ int main(int argc, char **argv)
 	if (capture_run_describe(&profile.run, recording.nr_calls ? CALLGRAPH_KIND : PROFILE_KIND,
 				 argv + 2))
 		errx(EXIT_FAILURE, "%s", xpmu_error());
-	strcpy(profile.run.target, argv[2] ? "the command" : "process 100");
+	snprintf(profile.run.target, sizeof(profile.run.target), "%s",
+		 argv[2] ? "the command" : "process 100");
 	strcpy(profile.run.host, "generated");
 	strcpy(profile.run.kernel, "6.12");
 	if (capture_file_create(argv[1], true, &file) ||

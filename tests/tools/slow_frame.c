@@ -76,9 +76,10 @@ int main(int argc, char **argv)
 		frame(i == nr_frames / 2);
 	puts("done");
 	fflush(stdout);
-	while (!nr_frames) {
+	if (nr_frames)
+		return EXIT_SUCCESS;
+	for (;;) {
 		frame(0);
 		usleep(1000);
 	}
-	return EXIT_SUCCESS;
 }

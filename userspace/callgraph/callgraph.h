@@ -16,7 +16,7 @@
  * @depth: from 0. Its parent is the last node with a lesser one.
  * @calls: how many, whole or not.
  * @flags: the RECORDING_* bits that any of them has.
- * @is_hot: it is the caught call, or the longest callee of a hot node.
+ * @is_hot: it is the caught call, or a hot node's longest callee if that has a tenth of its time.
  * @parts: @sum for each CPU that calls began on, in order.
  * @nr_parts: how many.
  */
@@ -65,7 +65,7 @@ static inline const struct recording_call *callgraph_caught(const struct callgra
 
 /* Says that a thread's buffer was full. The caller frees it; NULL for lack of memory. */
 char *callgraph_gap_notice(const struct profile *profile, const struct recording *recording,
-			   size_t gap);
+			   size_t index);
 
 /* Such as "0-3,6", cut short if need be. Returns @text. */
 const char *callgraph_cpus(const struct callgraph_node *node, char text[XPMU_TEXT_SIZE]);

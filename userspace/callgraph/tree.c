@@ -12,6 +12,7 @@
 
 /* A call that has no node, as the caught call's callers. Its callees are roots. */
 #define NO_NODE 0
+#define HOT_RATIO 10
 
 struct path {
 	struct path_key {
@@ -61,6 +62,7 @@ static __u32 node_of(struct builder *builder, size_t index)
 	struct callgraph_node *node;
 	struct path *path;
 
+	/* It reads the key by bytes. NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 	HASH_FIND(hh, builder->paths, &key, sizeof(key), path);
 	if (path)
 		return path->node;
@@ -182,7 +184,10 @@ static int sort_nodes(struct builder *builder)
 	free(callgraph->nodes);
 	callgraph->nodes = sorted;
 	callgraph->nr_nodes--;
-	for (size_t i = 0; i < callgraph->nr_nodes && sorted[i].depth == i; i++)
+	sorted[0].is_hot = true;
+	for (size_t i = 1; i < callgraph->nr_nodes && sorted[i].depth == i &&
+			   sorted[i].sum.inclusive[0] >= sorted[i - 1].sum.inclusive[0] / HOT_RATIO;
+	     i++)
 		sorted[i].is_hot = true;
 	return 0;
 }

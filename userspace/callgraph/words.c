@@ -5,6 +5,7 @@
 #include "callgraph.h"
 #include "driver/model/env.h"
 
+#define KIB (1 << 10)
 #define MIB (1 << 20)
 
 char *callgraph_gap_notice(const struct profile *profile, const struct recording *recording,
@@ -12,14 +13,16 @@ char *callgraph_gap_notice(const struct profile *profile, const struct recording
 {
 	const struct recording_gap *gap = &recording->gaps[index];
 	const struct profile_thread *thread = &profile->threads[gap->thread];
+	bool is_small = recording->buffer_bytes < MIB;
 	char missing[SUMMARY_TIME_SIZE], whole[SUMMARY_TIME_SIZE], *text;
 
 	if (asprintf(
 		    &text,
-		    "The buffer of thread %u \"%s\" was full at %.4g MiB, so its calls in the first %s of %s are missing, "
+		    "The buffer of thread %u \"%s\" was full at %.4g %s, so its calls in the first %s of %s are missing, "
 		    "and count as their callers' own time. Give a larger --buffer, or exclude small functions.",
-		    thread->tid, thread->name, (double)recording->buffer_bytes / MIB,
-		    summary_time(missing, (double)gap->until_ns),
+		    thread->tid, thread->name,
+		    (double)recording->buffer_bytes / (is_small ? KIB : MIB),
+		    is_small ? "KiB" : "MiB", summary_time(missing, (double)gap->until_ns),
 		    summary_time(whole, (double)recording->calls[recording->caught].end_ns)) < 0)
 		return NULL;
 	return text;

@@ -9,7 +9,7 @@
 #include "userspace/functions/target.h"
 
 #define MIB (1 << 20)
-#define MIN_BUFFER 4096
+#define MIN_BUFFER (128 << 10)
 #define DEFAULT_BUFFER (64 * MIB)
 
 static const struct cli_usage usage = {
@@ -49,7 +49,7 @@ static const char *set_buffer(void *target, const char *text)
 	end += !!prefix;
 	if ((*end && strcasecmp(end, "B") != 0 && strcasecmp(end, "iB") != 0) ||
 	    !(size >= MIN_BUFFER && size <= (double)(__u64)RECORDING_MAX_BUFFER))
-		return "a size from 4K to 512M";
+		return "a size from 128K to 512M";
 	*(__u64 *)target = (__u64)size;
 	return NULL;
 }

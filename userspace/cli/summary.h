@@ -86,8 +86,8 @@ const char *cli_set_limit(void *target, const char *text); /* int */
 /* clang-format on */
 
 /* Also sets the path, and chooses the table if no view was asked for and an option is the table's. */
-void cli_summary_parse(struct cli_summary *job, int argc, char **argv,
-		       const struct cli_usage *usage, const struct cli_option *options);
+void cli_summary_parse(struct cli_summary *job, int argc, char **argv, const struct cli_usage *help,
+		       const struct cli_option *options);
 
 /* Applies the filters. */
 void cli_summary_open(struct cli_summary *job, const struct profile *profile);
@@ -105,7 +105,7 @@ void cli_show_skipped(struct cli_summary *job, const char *unused);
 void cli_show_suggestions(struct cli_summary *job, const char *unused);
 void cli_show_threads(struct cli_summary *job, const char *unused);
 void cli_show_modules(struct cli_summary *job, const char *unused);
-void cli_show_source(struct cli_summary *job, const char *function);
+void cli_show_source(struct cli_summary *job, const char *pattern);
 
 /* The run, the coverage, the hooks' cost and the notices. */
 void cli_summary_heading(struct cli_summary *job);

@@ -26,8 +26,8 @@ static void print_wing(const struct butterfly *view, const char *role, __u32 fun
 		       const struct profile_edge *row)
 {
 	const struct summary *summary = &view->job->summary;
-	const struct profile_function *about =
-		function == PROFILE_NONE ? NULL : &summary->profile->functions[function];
+	const struct profile_function *functions = summary->profile->functions;
+	bool is_hooked = function != PROFILE_NONE;
 
 	cli_table_text(view->table, name_of(view->job, view->centre->function));
 	cli_table_text(view->table, role);
@@ -38,8 +38,9 @@ static void print_wing(const struct butterfly *view, const char *role, __u32 fun
 	cli_summary_time(view->table, (double)row->exclusive[0]);
 	cli_table_number(view->table,
 			 summary_percent(summary, PROFILE_NONE, (double)row->exclusive[0]), 2);
-	cli_summary_source(view->table, about ? about->file : "", about ? about->line : 0);
-	cli_table_text(view->table, about || view->job->format == CLI_TEXT ?
+	cli_summary_source(view->table, is_hooked ? functions[function].file : "",
+			   is_hooked ? functions[function].line : 0);
+	cli_table_text(view->table, is_hooked || view->job->format == CLI_TEXT ?
 					    name_of(view->job, function) :
 					    NULL);
 }

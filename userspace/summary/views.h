@@ -71,8 +71,8 @@ struct summary_inlined {
 	size_t nr_hosts;
 };
 
-/* By weight. The caller frees @rows. Returns how many. */
-int summary_inlined(const struct summary *summary, struct summary_inlined **rows);
+/* By weight. The caller frees @result. Returns how many. */
+int summary_inlined(const struct summary *summary, struct summary_inlined **result);
 
 /* Functions that are called often, and take little longer than their hooks. The most called is first. */
 int summary_suggest(const struct summary *summary, struct summary_rows *rows);
