@@ -87,14 +87,16 @@ static void list_variants(struct frames_settings *settings, enum cli_format form
 
 static void take_operands(struct cli_frames_job *job, char **operands)
 {
+	bool is_command = !strcmp(operands[-1], "--");
 	struct stat status;
 
 	if (!operands[0])
 		cli_usage_error("give a trace, or a command after --");
-	job->backend = frames_recognise(operands[0]);
+	if (!is_command || access(operands[0], X_OK))
+		job->backend = frames_recognise(operands[0]);
 	if (!job->backend) {
-		if (strcmp(operands[-1], "--") != 0 && !stat(operands[0], &status) &&
-		    S_ISREG(status.st_mode) && !(status.st_mode & 0111))
+		if (!is_command && !stat(operands[0], &status) && S_ISREG(status.st_mode) &&
+		    !(status.st_mode & 0111))
 			errx(EXIT_FAILURE, "%s %s", operands[0],
 			     access(operands[0], R_OK) ?
 				     "cannot be read" :

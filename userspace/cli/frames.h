@@ -6,7 +6,6 @@
 #include "options.h"
 #include "table.h"
 #include "userspace/frames/analysis.h"
-#include "userspace/frames/command.h"
 #include "workload.h"
 
 /* @trace is the user's file and @backend its API, unless @workload has a command. */
@@ -26,8 +25,8 @@ struct cli_frames_job {
 /* Returns the status to exit with. */
 int cli_frames_capture(struct cli_frames_job *job);
 
-/* As cli_workload_prepare(), in the environment of @command. */
-void cli_frames_prepare(struct cli_workload *workload, const struct frames_command *command);
+/* As cli_workload_prepare(), with the layers loaded so that they only mark frames. */
+void cli_frames_prepare_marking(struct cli_workload *workload);
 
 /* A line for each verdict, or for each process of a live run. */
 void cli_frames_print_brief(FILE *out, const struct frames_capture *capture,

@@ -9,6 +9,7 @@
 #include "counters.h"
 #include "driver/model/env.h"
 #include "frames.h"
+#include "userspace/frames/command.h"
 #include "userspace/frames/experiment.h"
 
 /* Marks pile up meanwhile, which spares the program the cost of waking xpmu for each. */
@@ -41,7 +42,8 @@ static void clean_up(void)
 	folder[0] = 0;
 }
 
-void cli_frames_prepare(struct cli_workload *workload, const struct frames_command *command)
+/* Takes over @command, for its environment. */
+static void prepare(struct cli_workload *workload, struct frames_command *command)
 {
 	char **own = environ, **environment = cli_need(frames_command_environment(command));
 
@@ -49,6 +51,16 @@ void cli_frames_prepare(struct cli_workload *workload, const struct frames_comma
 	cli_workload_prepare(workload);
 	environ = own;
 	free(environment);
+	frames_command_free(command);
+}
+
+void cli_frames_prepare_marking(struct cli_workload *workload)
+{
+	struct frames_command command;
+
+	frames_command_init(&command);
+	cli_check(frames_load_layers(NULL, &command));
+	prepare(workload, &command);
 }
 
 static void create_capture(struct run *run)
@@ -78,8 +90,7 @@ static int run_live(struct run *run)
 
 	frames_command_init(&command);
 	cli_check(frames_live_open(&live, &command));
-	cli_frames_prepare(workload, &command);
-	frames_command_free(&command);
+	prepare(workload, &command);
 	signal(SIGXFSZ, SIG_IGN);
 	cli_workload_target(workload, &options);
 	cli_check(frames_meter_open(&live.meter, run->counters, &options));
@@ -153,8 +164,7 @@ static int trace_command(struct run *run, struct frames_tracer *tracer, char pat
 
 	frames_command_init(&command);
 	cli_check(frames_tracer_open(tracer, &command));
-	cli_frames_prepare(&job->workload, &command);
-	frames_command_free(&command);
+	prepare(&job->workload, &command);
 	cli_workload_start(&job->workload);
 	if (!follow(run, tracer, 0))
 		end_command(run, tracer);
