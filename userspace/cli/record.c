@@ -7,6 +7,7 @@
 #include "counters.h"
 #include "driver/model/env.h"
 #include "formulas.h"
+#include "frames.h"
 #include "userspace/brackets/brackets.h"
 #include "workload.h"
 
@@ -24,6 +25,7 @@ static const struct cli_usage usage = {
 struct job {
 	const char *output;
 	bool overwrite;
+	bool marks_frames;
 	__u64 period_ns;
 	struct cli_list events;
 	struct cli_list functions;
@@ -71,6 +73,8 @@ static void parse(struct job *job, int argc, char **argv)
 		  &job->period_ns },
 		{ "bracket", 0, "[MODULE:]FUNCTION",
 		  "record each call, with its counters; repeatable", cli_append, &job->functions },
+		{ "frames", 0, NULL, "mark the OpenGL and Vulkan frames of COMMAND", cli_set_flag,
+		  &job->marks_frames },
 		CLI_EVENT_OPTION(&job->events),
 		CLI_METRIC_OPTIONS(&job->formulas),
 		CLI_WORKLOAD_OPTIONS(&job->workload),
@@ -84,6 +88,8 @@ static void parse(struct job *job, int argc, char **argv)
 		cli_usage_error("give the capture a file name with -o FILE");
 	if (job->functions.count && !job->workload.pid && !cli_workload_has_command(&job->workload))
 		cli_usage_error("--bracket needs a command or --pid");
+	if (job->marks_frames && (job->workload.pid || !cli_workload_has_command(&job->workload)))
+		cli_usage_error("--frames needs a command, and no --pid");
 }
 
 /* Without -M, the capture gets every metric that its counters allow. */
@@ -143,7 +149,10 @@ static void start(struct job *job)
 
 	if (!job->workload.pid)
 		cli_check(brackets_prepare_command(job->functions.count));
-	cli_workload_prepare(&job->workload);
+	if (job->marks_frames)
+		cli_frames_prepare_marking(&job->workload);
+	else
+		cli_workload_prepare(&job->workload);
 	cli_workload_target(&job->workload, &options);
 	/* After the fork, for the command keeps its own. A size limit then acts as a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
