@@ -39,6 +39,12 @@ static const char chase_source[] = FRAGMENT("vec4 x = vec4(uv, 0.0, 0.0);"
 					    "for (int i = 0; i < rounds; i++)"
 					    "	x = textureLod(image, x.xy + x.zw / 256.0, 0.0);"
 					    "color = x;");
+/* A variant that shrinks the texture makes the loop longer, by the share that is in "scale". */
+static const char planted_source[] =
+	FRAGMENT("vec2 x = uv;"
+		 "float more = textureSize(image, 0).x < 256 ? scale : 0.0;"
+		 "for (int i = int(float(rounds) * (1.0 + more)); i > 0; i--) x = sin(x.yx * 3.0);"
+		 "color = texture(image, uv) * vec4(abs(x), 1.0, 1.0);");
 
 GLuint screen;
 static GLuint flat, busy, image, current;
@@ -435,6 +441,22 @@ static void draw_textured(int frame)
 		tile(i);
 }
 
+static void prepare_planted(void)
+{
+	image = make_program(planted_source);
+	prepare_textured();
+}
+
+/* As 'many', but the slow draw is slow only under textures-half. */
+static void draw_planted(int frame)
+{
+	for (int i = 0; i < MANY_DRAWS; i++) {
+		use_image(plain, frame, i == options.slow_draw ? options.slow_percent / 100.0F : 0);
+		set_int("rounds", 200 * options.work);
+		tile(i);
+	}
+}
+
 static GLuint make_stage(GLenum stage, const char *body)
 {
 	GLuint program = gl.CreateProgram();
@@ -512,6 +534,7 @@ const struct scene scenes[] = {
 	{ "churn", NULL, draw_churn },
 	{ "carry", NULL, draw_carry },
 	{ "textured", prepare_textured, draw_textured },
+	{ "planted", prepare_planted, draw_planted },
 	{ "objects", prepare_objects, draw_objects },
 	{ "threads", prepare_trail, draw_threads },
 	{ "compute", prepare_compute, draw_compute },
