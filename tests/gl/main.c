@@ -15,6 +15,7 @@ static const char usage[] =
 	"  --load symbol|proc     by symbol (dlsym; in gl_scene_linked, the linker) or GetProcAddress\n"
 	"  --size PIXELS, --frames N, --work N    --work multiplies the scene's main cost\n"
 	"  --slow DRAW, --percent N               in 'many', that draw does N% (25) more work\n"
+	"  --samples N            of the window\n"
 	"  --checksums            print each frame's CRC-32, of its RGB bytes from the top row down\n"
 	"  --leave-error          leave a GL error pending while drawing, and expect it after\n"
 	"The program fails if it meets a GL error or finds its state changed.";
@@ -33,21 +34,16 @@ struct scene_options options = {
 static const struct scene *parse(int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "window", 1, NULL, 'w' },
-		{ "api", 1, NULL, 'a' },
-		{ "load", 1, NULL, 'l' },
-		{ "size", 1, NULL, 's' },
-		{ "frames", 1, NULL, 'f' },
-		{ "work", 1, NULL, 'k' },
-		{ "slow", 1, NULL, 'd' },
-		{ "percent", 1, NULL, 'p' },
-		{ "checksums", 0, NULL, 'c' },
-		{ "leave-error", 0, NULL, 'e' },
-		{},
+		{ "window", 1, NULL, 'w' },	 { "api", 1, NULL, 'a' },
+		{ "load", 1, NULL, 'l' },	 { "size", 1, NULL, 's' },
+		{ "frames", 1, NULL, 'f' },	 { "work", 1, NULL, 'k' },
+		{ "slow", 1, NULL, 'd' },	 { "percent", 1, NULL, 'p' },
+		{ "samples", 1, NULL, 'm' },	 { "checksums", 0, NULL, 'c' },
+		{ "leave-error", 0, NULL, 'e' }, {},
 	};
 	const char **words[] = { &options.window, &options.api, &options.load };
-	int *numbers[] = { &options.size, &options.frames, &options.work, &options.slow_draw,
-			   &options.slow_percent };
+	int *numbers[] = { &options.size,      &options.frames,	      &options.work,
+			   &options.slow_draw, &options.slow_percent, &options.samples };
 	int option, index;
 
 	while ((option = getopt_long(argc, argv, "", known, &index)) != -1) {

@@ -34,7 +34,7 @@ extern struct scene_calls {
 
 extern struct scene_options {
 	const char *window, *api, *load;
-	int size, frames, work, slow_draw, slow_percent;
+	int size, frames, work, slow_draw, slow_percent, samples;
 	bool checksums, leave_error;
 } options;
 

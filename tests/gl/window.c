@@ -81,7 +81,8 @@ static void create_window(Visual *visual, int depth)
 
 static void open_glx(void)
 {
-	int wanted[] = { GLX_RGBA, GLX_DOUBLEBUFFER, GLX_RED_SIZE, 8, GLX_DEPTH_SIZE, 24, None };
+	int wanted[] = { GLX_RGBA, GLX_DOUBLEBUFFER, GLX_RED_SIZE,    8,   GLX_DEPTH_SIZE,
+			 24,	   GLX_SAMPLES,	     options.samples, None };
 	XVisualInfo *visual;
 
 	open_display();
@@ -112,7 +113,7 @@ static void open_egl(void)
 	const EGLint wanted[] = {
 		EGL_SURFACE_TYPE, window_is("egl") ? EGL_WINDOW_BIT : EGL_PBUFFER_BIT,
 		EGL_RENDERABLE_TYPE, scene_is_es() ? EGL_OPENGL_ES2_BIT : EGL_OPENGL_BIT,
-		EGL_DEPTH_SIZE, 24, EGL_NONE,
+		EGL_DEPTH_SIZE, 24, EGL_SAMPLES, options.samples, EGL_NONE,
 	};
 	/* clang-format on */
 	EGLint count, red = 0;

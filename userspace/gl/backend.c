@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Traces and replays with apitrace. Its replayer repeats only a trace's last frame, so the trace is
- * cut after the frame that is wanted. It knows no frames but those that end in a swap; any other is
- * cut out into a file of its own, which the replayer is given many times over.
+ * cut after the frame that is wanted. It knows only frames that end in a swap or in a mark, which the
+ * layer adds as it traces. Any other is cut out into a file of its own, and given many times over.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "injected/frame_end.h"
+#include "injected/traces.h"
 #include "outline.h"
 #include "userspace/frames/backend.h"
 
@@ -106,13 +106,13 @@ static int prepare(struct frames_job *job)
 	if (job->frame >= outline->nr_frames)
 		return xpmu_fail(-ERANGE, "there is no frame %u in a trace of %zu frames",
 				 job->frame, outline->nr_frames);
-	first = job->frame ? outline->ends[job->frame - 1] + 1 : 0;
+	first = job->frame ? outline->frames[job->frame - 1].last_call + 1 : 0;
+	last = outline->frames[job->frame].last_call;
+	if (outline->frames[job->frame].is_marked)
+		return cut(job, 0, last, "start");
 	/* The replayer has a glFinish() of its own at the end of each file. */
-	last = outline->ends[job->frame] - (outline->end == GL_END_FINISH);
-	error = cut(job, 0, last, "start");
-	if (!error && outline->end != GL_END_SWAP)
-		error = cut(job, first, last, "frame");
-	return error;
+	last -= outline->end == GL_END_FINISH;
+	return cut(job, 0, last, "start") ?: cut(job, first, last, "frame");
 }
 
 static bool has(const struct frames_command *command, const char *name)
@@ -134,9 +134,14 @@ static int replay(struct frames_command *command, const struct frames_job *job)
 	const struct gl_outline *outline;
 	int error = gl_outline_of(job->trace, &outline);
 	const char *replayer;
+	bool loops;
 
 	if (error)
 		return error;
+	loops = outline->frames[job->frame].is_marked;
+	/* Its threads end with each file. */
+	frames_command_set(command, GL_ONE_PLAY_ENVIRONMENT,
+			   !loops && outline->has_threads ? "1" : NULL);
 	/* Without X, eglretrace plays GLX traces too. */
 	replayer = has(command, "DISPLAY") && !outline->uses_egl ? "glretrace" : "eglretrace";
 	set_default(command, "WAFFLE_PLATFORM", has(command, "DISPLAY") ? "x11_egl" : platform);
@@ -146,10 +151,17 @@ static int replay(struct frames_command *command, const struct frames_job *job)
 	frames_command_set(command, GL_FRAME_END_ENVIRONMENT, gl_frame_end_name(outline->end));
 	frames_command_add(command, "%s", replayer);
 	frames_command_add(command, "--benchmark");
-	if (outline->end == GL_END_SWAP)
+	if (outline->samples > 1) {
+		char samples[24];
+
+		snprintf(samples, sizeof(samples), "%lu", outline->samples);
+		frames_command_add(command, "--samples=%s", samples);
+		frames_command_set(command, GL_SAMPLES_ENVIRONMENT, samples);
+	}
+	if (loops)
 		frames_command_add(command, "--loop=-1");
 	frames_command_add(command, "%s/start", job->folder);
-	for (int i = 0; outline->end != GL_END_SWAP && i < NR_REPEATS; i++)
+	for (int i = 0; !loops && i < NR_REPEATS; i++)
 		frames_command_add(command, "%s/frame", job->folder);
 	return frames_need_tool(replayer, "apitrace") ?: live(command);
 }

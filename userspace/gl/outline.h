@@ -6,20 +6,26 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "injected/frame_end.h"
+#include "injected/traces.h"
 
 /**
  * struct gl_outline - where the frames of an apitrace file are
  * @uses_egl: rather than GLX.
+ * @has_threads: more than one thread has a context.
+ * @samples: of its window.
  * @end: the kind of call that ends them.
  * @nr_frames: that are whole.
- * @ends: the number of that call, for each.
+ * @frames: the number of each one's last call, and whether the replayer takes that for its end.
  */
 struct gl_outline {
-	bool uses_egl;
+	bool uses_egl, has_threads;
+	unsigned long samples;
 	enum gl_frame_end end;
 	size_t nr_frames;
-	__u64 *ends;
+	struct gl_outline_frame {
+		__u64 last_call;
+		bool is_marked;
+	} * frames;
 };
 
 /* The outline lasts until another trace is asked for, so that each is read once. */

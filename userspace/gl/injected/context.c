@@ -124,9 +124,11 @@ void gl_context_entered(void *handle, bool is_egl, void *display, unsigned long 
 		gl_device_learn();
 	if (is_new_surface) {
 		context->width = 0;
-		/* GL_DOUBLEBUFFER would be that of a framebuffer object. */
-		if (is_egl || !gl_bound_framebuffer(GL_DRAW_FRAMEBUFFER))
+		/* These would be a framebuffer object's. */
+		if (!gl_bound_framebuffer(GL_DRAW_FRAMEBUFFER)) {
 			context->has_back_buffer = has_back_buffer(context);
+			context->surface_samples = surface ? gl_get(GL_SAMPLES) : 0;
+		}
 	}
 	if (!gl_layer.welcome)
 		gl_frame_start();

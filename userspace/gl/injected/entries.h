@@ -209,7 +209,8 @@
 	X(, glXMakeCurrent) X(, glXMakeContextCurrent) X(, glXSwapBuffers) \
 	X(, glXSwapBuffersMscOML) \
 	X(, eglGetProcAddress) X(, eglCreateContext) X(, eglDestroyContext) X(, eglMakeCurrent) \
-	X(, eglReleaseThread) X(, eglSwapBuffers) X(, eglSwapBuffersWithDamageEXT) \
+	X(, eglChooseConfig) X(, eglReleaseThread) X(, eglSwapBuffers) \
+	X(, eglSwapBuffersWithDamageEXT) \
 	X(, eglSwapBuffersWithDamageKHR)
 
 #define GL_ENTRIES(X) \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Where frames end, and what each role does there. */
+#include <stdio.h>
 #include <xpmu.h>
 
 #include "effects.h"
@@ -50,6 +51,11 @@ void gl_frame_start(void)
 	}
 }
 
+static bool is_trusted(enum gl_frame_end end)
+{
+	return end == GL_END_SWAP || !gl_current->has_back_buffer || counts[end] > PATIENCE;
+}
+
 static bool ends_frame(enum gl_frame_end end)
 {
 	bool is_window = gl_current && gl_current->has_back_buffer;
@@ -61,7 +67,7 @@ static bool ends_frame(enum gl_frame_end end)
 	counts[end]++;
 	if (end != gl_frame_end_choose(counts))
 		return false;
-	return end == GL_END_SWAP || !is_window || counts[end] > PATIENCE;
+	return gl_role_is(FRAMES_TRACE) || is_trusted(end);
 }
 
 bool gl_frame_ending(enum gl_frame_end end)
@@ -83,17 +89,37 @@ bool gl_frame_ending(enum gl_frame_end end)
 	return is_end;
 }
 
+static void annotate_trace(enum gl_frame_end end)
+{
+	PFNGLFRAMETERMINATORGREMEDYPROC terminate;
+	PFNGLSTRINGMARKERGREMEDYPROC remark;
+	char words[32];
+
+	if (counts[end] == 1 && (remark = gl_tracer.find("glStringMarkerGREMEDY"))) {
+		snprintf(words, sizeof(words), GL_SAMPLES_MARKER "%d", gl_current->surface_samples);
+		remark(0, words);
+	}
+	/* The replayer loops from one swap, or one of these, to the next. */
+	if (end != GL_END_SWAP && (terminate = gl_tracer.find("glFrameTerminatorGREMEDY")))
+		terminate();
+}
+
 /*
  * The program ends here, rather than by a signal, since apitrace then finishes its file. Calls made
- * while loading can pass for frames, so frames without a swap are reported only when it is sure.
+ * while loading may have passed for frames, and the count is put right.
  */
 static void end_traced_frame(enum gl_frame_end end)
 {
-	unsigned long enough = gl_layer.welcome->frame + 1UL;
-
-	if (end == GL_END_SWAP ? counts[end] > enough : counts[end] > enough + PATIENCE)
+	if (&gl_tracer && gl_current)
+		annotate_trace(end);
+	if (!is_trusted(end))
+		return;
+	if (counts[end] > gl_layer.welcome->frame + 1UL) {
+		while (frames_client_frame_number() <= gl_layer.welcome->frame)
+			frames_client_frame();
 		exit(0);
-	if (end == GL_END_SWAP || frames_client_frame_number() == 0)
+	}
+	if (frames_client_frame_number() < counts[end])
 		frames_client_frame();
 }
 

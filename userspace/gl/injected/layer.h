@@ -20,7 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frame_end.h"
+#include "traces.h"
 #include "userspace/frames/injected/client.h"
 
 /* Of GL ES, whose headers cannot be included beside these. */
@@ -114,7 +114,7 @@ struct gl_context {
 	struct {
 		GL_FEATURES(GL_FEATURE_FIELD)
 	} has;
-	GLint timer_bits, nr_viewports, nr_draw_buffers;
+	GLint surface_samples, timer_bits, nr_viewports, nr_draw_buffers;
 	/* Of the surface; 0 until it is asked for, in each frame. */
 	int width, height;
 
@@ -238,6 +238,8 @@ void gl_replay_start(void);
 void gl_replay_ending(void);
 void gl_replay_ended(void);
 void gl_replay_context_created(void);
+/* Of the traced window, in a replayer; 0 anywhere else. */
+GLint gl_replay_samples(void);
 /* The frame is being played for the first time, and will be repeated. */
 bool gl_replay_is_first_play(void);
 

@@ -31,6 +31,11 @@ bool gl_replay_is_first_play(void)
 	return replay.stage == FIRST_PLAY;
 }
 
+GLint gl_replay_samples(void)
+{
+	return (GLint)strtol(getenv(GL_SAMPLES_ENVIRONMENT) ?: "", NULL, 10);
+}
+
 static void take_order(void)
 {
 	if (!frames_client_next_order(&replay.order))
@@ -73,6 +78,11 @@ void gl_replay_start(void)
 {
 	reach();
 	gl_replay_context_created();
+	if (gl_current->surface_samples < gl_replay_samples())
+		frames_client_note(
+			"The replay has a window with fewer samples than the program had.");
+	if (!gl_layer.welcome->is_one_pass && getenv(GL_ONE_PLAY_ENVIRONMENT))
+		give_up("the trace has several threads, and nothing that marks its frames");
 }
 
 static bool has_first_picture(void)

@@ -97,3 +97,24 @@ EGLBoolean eglDestroyContext(EGLDisplay dpy, EGLContext ctx)
 	gl_context_destroyed(ctx);
 	return NEXT(eglDestroyContext)(dpy, ctx);
 }
+
+EGLBoolean eglChooseConfig(EGLDisplay dpy, const EGLint *attrib_list, EGLConfig *configs,
+			   EGLint config_size, EGLint *num_config)
+{
+	EGLint samples = gl_replay_samples(), wanted[128];
+	size_t count = 0;
+
+	if (!samples || !attrib_list)
+		return NEXT(eglChooseConfig)(dpy, attrib_list, configs, config_size, num_config);
+	for (const EGLint *pair = attrib_list; *pair != EGL_NONE && count + 5 <= COUNT_OF(wanted);
+	     pair += 2) {
+		if (*pair != EGL_SAMPLES && *pair != EGL_SAMPLE_BUFFERS) {
+			wanted[count++] = pair[0];
+			wanted[count++] = pair[1];
+		}
+	}
+	memcpy(wanted + count, (EGLint[]){ EGL_SAMPLES, samples, EGL_NONE }, 3 * sizeof(*wanted));
+	return (NEXT(eglChooseConfig)(dpy, wanted, configs, config_size, num_config) &&
+		*num_config) ||
+	       NEXT(eglChooseConfig)(dpy, attrib_list, configs, config_size, num_config);
+}

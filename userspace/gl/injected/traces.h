@@ -1,12 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What ends a frame. The layer and the back end must count frames alike. */
-#ifndef XPMU_GL_FRAME_END_H
-#define XPMU_GL_FRAME_END_H
+/* What the layer and the back end must agree on, about traces and their frames. */
+#ifndef XPMU_GL_TRACES_H
+#define XPMU_GL_TRACES_H
 
 /* In the replay of a trace that never swaps: the name of the call that ends its frames. */
 #define GL_FRAME_END_ENVIRONMENT "XPMU_GL_FRAME_END"
+/* The samples of the window, which eglretrace would leave out. */
+#define GL_SAMPLES_ENVIRONMENT "XPMU_GL_SAMPLES"
+/* Set if the replayer cannot play the frame a second time. */
+#define GL_ONE_PLAY_ENVIRONMENT "XPMU_GL_ONE_PLAY"
 /* The folder for traces, which are called PID-glx.trace and PID-egl.trace. */
 #define GL_TRACE_FOLDER_ENVIRONMENT "XPMU_GL_TRACE_FOLDER"
+
+/* The layer leaves this and a number in a trace, since the replayer must be told. */
+#define GL_SAMPLES_MARKER "xpmu: samples "
 
 /* The likeliest first. */
 enum gl_frame_end {
