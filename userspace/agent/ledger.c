@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -13,6 +14,7 @@
 
 /* The process can write to the doorbell, and so make it miss a ring. */
 #define DOORBELL_POLL_S 1
+#define READY_BYTES (8ULL << 20)
 
 void *ledger_reach(const struct ledger *ledger, const void *pointer, __u64 size)
 {
@@ -35,6 +37,18 @@ const struct agent_frame *ledger_frames(const struct ledger *ledger, const struc
 	return frames;
 }
 
+/* A recording's rings grow fast, and a new page would cost its thread as much as the probes do. */
+static void ready_pages(struct agent_header *header, __u64 *ready)
+{
+	__u64 used = __atomic_load_n(&header->used, __ATOMIC_RELAXED) & -(__u64)getpagesize();
+	__u64 start = MAX(*ready, used), end = MIN(used + READY_BYTES, LEDGER_SIZE);
+
+	if (start >= end)
+		return;
+	madvise((char *)header + start, end - start, MADV_POPULATE_WRITE);
+	*ready = end;
+}
+
 /*
  * However this thread ends, the kernel takes its number out of the header. Unlike a robust mutex,
  * this keeps the list's pointers out of the process's reach. The list outlasts the thread.
@@ -46,6 +60,7 @@ static void *own(void *argument)
 	struct ledger *ledger = argument;
 	struct agent_header *header = ledger->header;
 	__u32 answered = 0;
+	__u64 ready = 0;
 
 	entry.next = &head.list;
 	head.list.next = &entry;
@@ -63,6 +78,9 @@ static void *own(void *argument)
 		if (rung != answered && ledger->event_fd >= 0)
 			eventfd_write(ledger->event_fd, 1);
 		answered = rung;
+		if (rung && ledger->setup->recording && !ledger->is_closing &&
+		    !ledger_has_caught(ledger))
+			ready_pages(header, &ready);
 	}
 	return NULL;
 }

@@ -75,7 +75,6 @@ bool agent_unpark(struct agent_lane *lane, __u64 cfa, __u32 function);
 
 /* log.c */
 void agent_next_chunk(struct agent_lane *lane);
-void agent_begin_trigger(struct agent_lane *lane);
-void agent_end_trigger(struct agent_lane *lane, const struct agent_frame *frame);
+COLD void agent_stop_recording(struct agent_lane *lane, __u64 now);
 
 #endif

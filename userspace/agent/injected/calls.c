@@ -30,7 +30,7 @@ struct agent_frame *agent_push(struct agent_lane *lane, __u64 cfa, __u32 caller,
 		return frame;
 	edge->entries++;
 	if (edge->tally->is_trigger)
-		agent_begin_trigger(lane);
+		agent_begin_trigger(lane, lane->now, agent_nr_values());
 	return frame;
 }
 
@@ -92,5 +92,5 @@ void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_ev
 	}
 	log_event(lane, frame, kind);
 	if (frame->flags & AGENT_FRAME_TRIGGER)
-		agent_end_trigger(lane, frame);
+		agent_end_trigger(lane, frame, lane->now);
 }

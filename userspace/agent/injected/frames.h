@@ -135,6 +135,31 @@ HOT void agent_write_event(const struct agent_lane *lane, const struct agent_fra
 	chunk->nr_words = used + agent_event_words(nr_values);
 }
 
+/* The top frame has just been opened. */
+HOT void agent_begin_trigger(struct agent_lane *lane, __u64 now, unsigned int nr_values)
+{
+	struct agent_frame *top = lane->top, *outer = agent_frame_at(top, lane->trigger_depth);
+
+	if (outer && outer->flags & AGENT_FRAME_TRIGGER)
+		return;
+	top->flags |= AGENT_FRAME_TRIGGER;
+	lane->trigger_depth = top->depth;
+	lane->trigger_ticks = now;
+	for (unsigned int i = 0; i < nr_values; i++)
+		lane->trigger_values[i] = lane->values[i];
+}
+
+HOT void agent_end_trigger(struct agent_lane *lane, const struct agent_frame *frame, __u64 now)
+{
+	__u64 ticks = lane->values[0] - frame->start;
+
+	lane->nr_seen++;
+	if (unlikely(ticks > lane->slowest))
+		lane->slowest = ticks;
+	if (unlikely(ticks >= agent_header()->settings.slower_than))
+		agent_stop_recording(lane, now);
+}
+
 HOT unsigned int agent_nr_values(void)
 {
 	return agent_header()->settings.nr_values;

@@ -51,7 +51,7 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	if (unlikely(top->is_last))
 		return false;
 	edge = (void *)*agent_look_up(lane->table, top->function, function, lane->cpu);
-	if (unlikely(!edge || (logs && edge->tally->is_trigger)))
+	if (unlikely(!edge))
 		return false;
 	now = agent_ticks();
 	if (unlikely(!find_time(lane, settings, AGENT_ENTER, now, &kept)))
@@ -61,13 +61,14 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	top = agent_open_frame(lane, top, edge, cfa, flags, 1);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_ENTER, now, 1);
+	if (logs && edge->tally->is_trigger)
+		agent_begin_trigger(lane, now, 1);
 	return true;
 }
 
 HOT bool can_close(const struct agent_frame *frame, __u32 nr_durations)
 {
-	return !(frame->flags & (AGENT_FRAME_PARTIAL | AGENT_FRAME_TRIGGER)) &&
-	       nr_durations < AGENT_MAX_DURATIONS;
+	return !(frame->flags & AGENT_FRAME_PARTIAL) && nr_durations < AGENT_MAX_DURATIONS;
 }
 
 HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u32 nr_durations)
@@ -100,6 +101,8 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 		close_call(lane, top - 1, nr_durations + 1);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_EXIT, now, 1);
+	if (logs && top->flags & AGENT_FRAME_TRIGGER)
+		agent_end_trigger(lane, top, now);
 	return true;
 }
 

@@ -21,8 +21,9 @@ void *agent_allocate(struct agent_lane *lane, __u64 size)
 		agent_lose();
 		return NULL;
 	}
+	/* Unlike a write, a read also maps the neighbouring pages that xpmu has made ready. */
 	for (__u64 i = 0; i < size; i += SMALLEST_PAGE)
-		memory[i] = 0;
+		memory[i] = memory[i];
 	memory[size - 1] = 0;
 	return (void *)memory;
 }
