@@ -286,6 +286,22 @@ test_a_settings_file_adds_variants_and_verdicts() {
 	refuses 'verdicts: [{name: a, bound_by: b, share: saves_nothing}]' 'verdict a: .*saves_nothing'
 }
 
+test_two_captures_are_compared() {
+	study 'noise=0.02 seed=1' variants=none && mv run a
+	study 'noise=0.02 seed=2' variants=none && mv run b
+	study 'noise=0.02 seed=3 heavy=1' variants=none frames=59-60
+	xpmu diff a b
+	run xpmu diff --json a run
+	assert_equal "$status $(pick '.frame, .draw, .verdict')" \
+		'1 60 all worse 60 0 same 60 1 worse 60 2 same'
+	xpmu diff --fail-on worse run a
+	MODEL=frames=200 xpmu frames --live -o fast -- frames_model live
+	MODEL='frames=40 nap=20' xpmu frames --live -o slow -- frames_model live
+	run xpmu diff --json fast slow
+	assert_equal "$status $(pick '.frame, .verdict')" '1 mean worse'
+	assert_fails 'a live run cannot be compared with a replay' xpmu diff a fast
+}
+
 test_the_page_shows_a_replay() {
 	local text='</script><img src=x onerror=alert(1)><b>{{data}}'
 

@@ -32,6 +32,9 @@ void cli_frames_prepare_marking(struct cli_workload *workload);
 void cli_frames_print_brief(FILE *out, const struct frames_capture *capture,
 			    const struct frames_settings *settings);
 
+/* On standard error, if the run ended early. */
+void cli_frames_warn_of(const struct frames_capture *capture, const char *path);
+
 void cli_frames_print_heading(const struct frames_capture *capture);
 void cli_frames_print_paces(const struct frames_capture *capture, enum cli_format format);
 

@@ -16,7 +16,6 @@
 #define NAP_NS (20 * XPMU_NS_PER_MS)
 #define EXIT_PATIENCE_NS (5 * XPMU_NS_PER_S)
 #define WRAPPER_PATIENCE_NS XPMU_NS_PER_S
-#define EXIT_INTERRUPTED (128 + SIGINT)
 
 /* Not in the job, so that an exit from anywhere can take them away. */
 static struct frames_store *store;
@@ -113,7 +112,7 @@ static int run_live(struct run *run)
 	return live.nr_frames ? 0 : xpmu_fail(-ENODATA, FRAMES_NOTHING_DRAWN);
 }
 
-/* Returns whether the command has ended, and so has the program if it had enough frames. */
+/* True once all has ended. False at the deadline, when the trace has enough, and when it is closed. */
 static bool follow(struct run *run, struct frames_tracer *tracer, __u64 patience_ns)
 {
 	struct cli_workload *workload = &run->job->workload;
@@ -124,13 +123,14 @@ static bool follow(struct run *run, struct frames_tracer *tracer, __u64 patience
 		enum cli_event event =
 			cli_workload_wait(workload, frames_server_fd(tracer->server), deadline_ns);
 
+		while (frames_server_serve(tracer->server) && event == CLI_ENDED)
+			;
 		if (event == CLI_ENDED && workload->child) {
 			/* How it took being ended is no news. */
 			if (tracer->has_enough)
 				workload->wait_status = 0;
 			run->status = cli_workload_finish(workload);
 		}
-		frames_server_serve(tracer->server);
 		if (tracer->has_enough != had_enough || (had_enough && had_peer && !tracer->peer) ||
 		    (deadline_ns && xpmu_clock_ns() >= deadline_ns))
 			return false;
@@ -281,7 +281,7 @@ static int finish(struct run *run, int error)
 	clean_up();
 	if (has_results)
 		sum_up(run->job);
-	return run->status ?: error == -EINTR ? EXIT_INTERRUPTED : !!error;
+	return run->status ?: !!error;
 }
 
 int cli_frames_capture(struct cli_frames_job *job)
@@ -303,5 +303,12 @@ int cli_frames_capture(struct cli_frames_job *job)
 		xpmu_selection_free(run.clocks);
 	}
 	xpmu_context_close(context);
+	/* A signal that has interrupted the replay is still pending, and now ends this program. */
+	if (!job->is_live && frames_is_interrupted()) {
+		sigset_t none;
+
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+	}
 	return status;
 }

@@ -304,6 +304,12 @@ static void write_html(struct job *job, const char *path)
 	cli_close_output(out, path);
 }
 
+void cli_frames_warn_of(const struct frames_capture *capture, const char *path)
+{
+	if (capture->ending.failure[0])
+		warnx("%s: the capture is incomplete: %s", path, capture->ending.failure);
+}
+
 int report_frames(int argc, char **argv)
 {
 	static struct job job = { .top = DEFAULT_TOP };
@@ -343,8 +349,8 @@ int report_frames(int argc, char **argv)
 
 	is_text = !nr_ways && job.format == CLI_TEXT;
 	choose_frames(&job, operands[0], is_text ? 1 : html ? FRAMES_LIVE_PAGE_FRAMES : 0);
-	if (!is_text && job.capture.ending.failure[0])
-		warnx("%s: the capture is incomplete: %s", operands[0], job.capture.ending.failure);
+	if (!is_text)
+		cli_frames_warn_of(&job.capture, operands[0]);
 	if (html)
 		write_html(&job, html);
 	else if (percentiles)

@@ -208,16 +208,13 @@ static void handle(void *data, struct frames_peer *peer, enum frames_message typ
 
 int frames_load_layers(const struct frames_backend *backend, struct frames_command *command)
 {
-	bool has_one = false;
 	int error = 0;
 
-	for (int api = 0; api < FRAMES_NR_APIS; api++) {
-		if (!frames_backends[api] || (backend && backend != frames_backends[api]))
-			continue;
-		error = frames_backends[api]->live(command);
-		has_one |= !error;
+	for (int api = 0; !error && api < FRAMES_NR_APIS; api++) {
+		if (!backend || backend == frames_backends[api])
+			error = frames_backends[api]->live(command);
 	}
-	return has_one ? 0 : error;
+	return error;
 }
 
 int frames_live_open(struct frames_live *live, struct frames_command *command)

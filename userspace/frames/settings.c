@@ -11,8 +11,6 @@
 #define MAX_PASSES 1000
 #define MAX_NUMBER 0x7fffffffU
 
-#pragma weak frames_gl_backend
-#pragma weak frames_vulkan_backend
 const struct frames_backend *const frames_backends[] = { &frames_gl_backend,
 							 &frames_vulkan_backend };
 

@@ -13,7 +13,7 @@
 /* A frame's CPU time is the least of it and its neighbours, which leaves out a one-off load. */
 #define NEIGHBOURS 2
 
-/* Of each process, as a __u64 for each frame. */
+/* Of one process, as in &struct frames_tracer. */
 struct history {
 	struct frames_list cpu_ns;
 	struct frames_command drivers;
@@ -29,7 +29,7 @@ const struct frames_backend *frames_recognise(const char *path)
 	if (file)
 		fclose(file);
 	for (int api = 0; size && api < FRAMES_NR_APIS; api++) {
-		if (frames_backends[api] && frames_backends[api]->recognise(head, size))
+		if (frames_backends[api]->recognise(head, size))
 			return frames_backends[api];
 	}
 	return NULL;
@@ -155,13 +155,13 @@ int frames_tracer_open(struct frames_tracer *tracer, struct frames_command *comm
 
 	if (error || chosen)
 		return error ?: add_tracer(tracer, chosen, command);
-	for (int api = 0; api < FRAMES_NR_APIS; api++) {
-		if (!frames_backends[api] || !add_tracer(tracer, frames_backends[api], command))
+	for (int api = 0; !error && api < FRAMES_NR_APIS; api++) {
+		if (!add_tracer(tracer, frames_backends[api], command))
 			continue;
 		xpmu_set_reason(tracer->faults[api], "%s", xpmu_error());
-		frames_backends[api]->live(command);
+		error = frames_backends[api]->live(command);
 	}
-	return 0;
+	return error;
 }
 
 void frames_tracer_close(struct frames_tracer *tracer)
