@@ -279,8 +279,11 @@ void gpu_close(void)
 	vkDestroyPipelineLayout(gpu.device, gpu.layout, NULL);
 	vkDestroyDescriptorSetLayout(gpu.device, gpu.set_layout, NULL);
 	vkDestroyRenderPass(gpu.device, gpu.render_pass, NULL);
-	for (int i = 0; i < NR_MATERIALS; i++)
+	for (int i = 0; i < NR_MATERIALS; i++) {
+		for (int j = 0; j < 4; j++)
+			vkDestroyPipeline(gpu.device, gpu.libraries[i][j], NULL);
 		vkDestroyPipeline(gpu.device, gpu.pipelines[i], NULL);
+	}
 	vkDestroyPipeline(gpu.device, gpu.step, NULL);
 	vkDestroyDescriptorPool(gpu.device, gpu.set_pool, NULL);
 	vkDestroyFramebuffer(gpu.device, gpu.framebuffer, NULL);

@@ -300,6 +300,9 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 			      VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME);
 	if (is_enabled && has_fault("device"))
 		return VK_ERROR_INITIALIZATION_FAILED;
+	/* xpmu's layer puts the extension's features first. */
+	if (is_enabled)
+		info.pNext = ((const VkBaseInStructure *)info.pNext)->pNext;
 	queues.queueCount = 1;
 	info.pQueueCreateInfos = &queues;
 	result = ((PFN_vkCreateDevice)instance_address(instance, "vkCreateDevice"))(physical, &info,

@@ -151,11 +151,9 @@ static VkPipeline create_pipeline(const VkGraphicsPipelineCreateInfo *info)
 	return pipeline;
 }
 
-/* One library for each of the four subsets, which are gone once they are linked. */
-static VkPipeline link_pipeline(const VkGraphicsPipelineCreateInfo *whole)
+/* One library for each of the four subsets. */
+static VkPipeline link_pipeline(const VkGraphicsPipelineCreateInfo *whole, VkPipeline *libraries)
 {
-	VkPipeline libraries[4], pipeline;
-
 	for (int i = 0; i < 4; i++) {
 		VkGraphicsPipelineCreateInfo info = *whole;
 
@@ -167,24 +165,26 @@ static VkPipeline link_pipeline(const VkGraphicsPipelineCreateInfo *whole)
 		info.pStages += i == 2;
 		libraries[i] = create_pipeline(&info);
 	}
-	pipeline = create_pipeline(
+	return create_pipeline(
 		INFO(GraphicsPipelineCreateInfo, GRAPHICS_PIPELINE_CREATE_INFO,
 		     .pNext = INFO(PipelineLibraryCreateInfoKHR, PIPELINE_LIBRARY_CREATE_INFO_KHR,
 				   .libraryCount = 4, .pLibraries = libraries),
 		     .layout = gpu.layout, .renderPass = whole->renderPass,
 		     .subpass = whole->subpass));
-	for (int i = 0; i < 4; i++)
-		vkDestroyPipeline(gpu.device, libraries[i], NULL);
-	return pipeline;
+}
+
+static VkShaderModule fragment_shader(enum material material)
+{
+	if (material == TEXTURED)
+		return ways.separate ? SHADER(SEPARATE) : SHADER(COMBINED);
+	return material == SHADED ? SHADER(COSTLY) : SHADER(PLAIN);
 }
 
 static VkPipeline create_material(enum material material)
 {
 	const VkPipelineShaderStageCreateInfo stages[] = {
 		stage_of(VK_SHADER_STAGE_VERTEX_BIT, SHADER(GRID)),
-		stage_of(VK_SHADER_STAGE_FRAGMENT_BIT, material != TEXTURED ? SHADER(PLAIN) :
-						       ways.separate	    ? SHADER(SEPARATE) :
-									      SHADER(COMBINED)),
+		stage_of(VK_SHADER_STAGE_FRAGMENT_BIT, fragment_shader(material)),
 	};
 	const VkDynamicState dynamic[] = { VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT,
 					   VK_DYNAMIC_STATE_SCISSOR,
@@ -234,7 +234,8 @@ static VkPipeline create_material(enum material material)
 		.renderPass = gpu.render_pass,
 		.subpass = ways.subpasses && material == BLENDED,
 	};
-	VkPipeline pipeline = ways.libraries ? link_pipeline(&info) : create_pipeline(&info);
+	VkPipeline pipeline = ways.libraries ? link_pipeline(&info, gpu.libraries[material]) :
+					       create_pipeline(&info);
 
 	vkDestroyShaderModule(gpu.device, stages[0].module, NULL);
 	vkDestroyShaderModule(gpu.device, stages[1].module, NULL);

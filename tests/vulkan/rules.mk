@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The scene program, and a layer that adds to lavapipe what it lacks.
 ifndef SYSROOT
-VK_SHADERS := STEP.comp GRID.vert PLAIN.frag COMBINED.frag SEPARATE.frag
+VK_SHADERS := STEP.comp GRID.vert PLAIN.frag COSTLY.frag COMBINED.frag SEPARATE.frag
 
 $(OUT)/include/vulkan_shaders.h: tests/vulkan/scene.glsl
 	$(call quiet,GLSL) for shader in $(VK_SHADERS); do \
@@ -22,4 +22,9 @@ $(OUT)/tests/bin/vk-model.so: $(OUT)/obj/tests/vulkan/model.o
 	$(call quiet,LD) $(link) -shared
 
 programs: $(addprefix $(OUT)/tests/bin/,vk_scene vk_orders vk-model.so)
+
+$(OUT)/tests/bin/vk_stub32: tests/vulkan/stub32.c userspace/vulkan/injected/chains.h $(COMPILE_RECORD)
+	$(call quiet,CC32) $(CC) -m32 $(call cflags_of,$<) $(MULTIARCH_INCLUDE) -o $@ $<
+
+programs: $(if $(filter 32,$(VULKAN_BITS)),$(OUT)/tests/bin/vk_stub32)
 endif

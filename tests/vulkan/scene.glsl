@@ -30,6 +30,8 @@ void main()
 		       cell / draw.cells + (0x2c >> corner & 1)) / draw.cells;
 
 	place = at;
+	for (int i = 0; i < draw.rounds; i++)
+		at += 0.0001 * sin(at.yx * 7);
 	colour = draw.colour + vec4(frames % 16 / 64.0, 0, 0, 0);
 	gl_Position = vec4(draw.rect.xy + at * draw.rect.zw, 0.5, 1);
 }
@@ -54,7 +56,7 @@ void main()
 #ifdef SAMPLER
 	// Magnified at one end and minified, mostly one way, at the other.
 	result = texture(SAMPLER, vec2(place.x * place.x * place.x, place.y / 8) * draw.repeats);
-#else
+#elif defined(COSTLY)
 	for (int i = 0; i < draw.rounds; i++)
 		result.rgb = fract(sin(result.gbr * 7 + place.xyx) * 3);
 #endif

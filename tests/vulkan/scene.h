@@ -25,6 +25,7 @@ enum material {
 	OPAQUE,
 	BLENDED,
 	TEXTURED,
+	SHADED,
 	NR_MATERIALS
 };
 
@@ -55,7 +56,7 @@ struct gpu {
 	VkDescriptorPool set_pool;
 	VkDescriptorSet set;
 	VkPipelineLayout layout;
-	VkPipeline pipelines[NR_MATERIALS], step;
+	VkPipeline pipelines[NR_MATERIALS], libraries[NR_MATERIALS][4], step;
 };
 
 extern struct ways ways;

@@ -281,6 +281,19 @@ void batch_close(struct batch *batch)
 	batch_end_buffer(batch, batch->tail);
 }
 
+void batch_send_head(struct batch *batch)
+{
+	const VkSubmitInfo info = { .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+				    .commandBufferCount = 1,
+				    .pCommandBuffers = &batch->head };
+
+	if (!batch->is_counting || !batch->head || batch->error)
+		return;
+	batch->error = batch->queue->device->next.QueueSubmit(batch->queue->handle, 1, &info,
+							      VK_NULL_HANDLE);
+	batch->head = NULL;
+}
+
 void batch_submit(struct batch *batch, const VkCommandBuffer *buffers, uint32_t count)
 {
 	const VkSubmitInfo info = { .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,

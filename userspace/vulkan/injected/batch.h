@@ -60,6 +60,7 @@ struct set_pool {
  * @tail: takes the second, and goes after them.
  * @nr_draws: that will be played into it.
  * @is_counting: it has a share in the profiling lock.
+ * @is_measured: live, it is to be reported.
  */
 struct batch {
 	struct batch *next;
@@ -73,7 +74,7 @@ struct batch {
 	VkCommandBuffer head, tail;
 	struct interval stamps;
 	uint32_t nr_draws;
-	bool is_counting;
+	bool is_counting, is_measured;
 	struct queries queries[NR_QUERY_KINDS];
 	VECTOR(struct segment) segments;
 	VECTOR(struct row) rows;
@@ -104,6 +105,9 @@ void batch_end_query(struct batch *batch, VkCommandBuffer buffer, enum query_kin
 
 /* After the last segment: makes @head and @tail, if the queue has a timer or there are queries. */
 void batch_close(struct batch *batch);
+
+/* Validation wants the driver's counters reset in an earlier submission: then this takes @head. */
+void batch_send_head(struct batch *batch);
 
 /* Submits buffers, and waits for them. The caller must have the queue to itself. */
 void batch_submit(struct batch *batch, const VkCommandBuffer *buffers, uint32_t count);

@@ -99,6 +99,12 @@ const char *counters_start(struct batch *batch)
 		return "the driver did not grant its profiling lock; another profiler may hold it, or it may need more rights";
 	device->nr_counting++;
 	batch->is_counting = true;
+	/* Validation holds it against a buffer for good that it has seen the lock released. */
+	if (batch->buffers.count > batch->nr_buffers)
+		device->next.FreeCommandBuffers(device->handle, batch->pool,
+						batch->buffers.count - batch->nr_buffers,
+						batch->buffers.items + batch->nr_buffers);
+	batch->buffers.count = batch->nr_buffers;
 	return NULL;
 }
 

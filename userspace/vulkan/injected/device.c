@@ -101,8 +101,6 @@ static unsigned int current_needs(void)
 		needs |= NEEDS_PIPELINES;
 	if (order->effects & TEXTURE_EFFECTS)
 		needs |= NEEDS_DESCRIPTORS;
-	if (schedule->every && order->wants & FRAMES_WANT_PICTURE)
-		needs |= NEEDS_SWAPCHAINS;
 	return needs;
 }
 

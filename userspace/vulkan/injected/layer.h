@@ -29,8 +29,7 @@
 	CALL(GetPhysicalDeviceMemoryProperties)                             \
 	CALL(GetPhysicalDeviceProperties)                                   \
 	CALL(GetPhysicalDeviceQueueFamilyPerformanceQueryPassesKHR)         \
-	CALL(GetPhysicalDeviceQueueFamilyProperties)                        \
-	CALL(GetPhysicalDeviceSurfaceCapabilitiesKHR)
+	CALL(GetPhysicalDeviceQueueFamilyProperties)
 
 /* @key is the loader's, and is shared with the instance's physical devices. */
 struct instance {
@@ -52,7 +51,6 @@ struct instance {
 #define NEEDS_TAPES (1U << 2)
 #define NEEDS_PIPELINES (1U << 3)
 #define NEEDS_DESCRIPTORS (1U << 4)
-#define NEEDS_SWAPCHAINS (1U << 5)
 
 /* Nested debug labels, joined as the protocol wants them. */
 struct labels {

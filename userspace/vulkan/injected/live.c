@@ -2,24 +2,19 @@
 /* A program that runs as it likes. Results are fetched some frames later, without waiting. */
 #include <utlist.h>
 
-#include "picture.h"
 #include "queues.h"
-#include "resources.h"
 
-/* A submitted batch, or else the end of a measured frame, with its @pass and @picture. */
+/* A submitted batch, or else the end of a measured frame, with its @pass. */
 struct pending {
 	struct pending *prev, *next;
 	struct batch *batch;
-	bool is_measured;
 	struct frames_pass pass;
-	struct picture picture;
 };
 
-/* @frame, @pass and @picture are of the frame being drawn; @reported is of the oldest pending. */
+/* @frame and @pass are of the frame being drawn; @reported is of the oldest pending. */
 static struct {
 	struct frame frame;
 	struct frames_pass pass;
-	struct picture picture;
 	struct frames_pass reported;
 } live;
 
@@ -33,9 +28,7 @@ static void report(struct pending *end)
 {
 	end->pass.span = live.reported.span;
 	end->pass.why_no_counters = end->pass.why_no_counters ?: live.reported.why_no_counters;
-	picture_send(&end->picture);
 	frames_client_pass(&end->pass);
-	picture_free(&end->picture);
 	live.reported = (struct frames_pass){};
 }
 
@@ -48,7 +41,7 @@ static void retire(struct device *device)
 		if (batch &&
 		    device->next.GetFenceStatus(device->handle, batch->fence) == VK_NOT_READY)
 			return;
-		if (batch && first->is_measured)
+		if (batch && batch->is_measured)
 			batch_report(batch, &live.reported);
 		if (batch)
 			batch_put(batch);
@@ -130,19 +123,21 @@ struct batch *live_submit(struct queue *queue, struct buffer_list *lists, uint32
 	if (!batch)
 		return NULL;
 
+	batch->is_measured = measures;
 	live.frame.order = order;
 	if (plays)
 		play_lists(batch, lists, count);
 	live.frame.order = NULL;
 	if (measures) {
 		batch_close(batch);
+		batch_send_head(batch);
 		insert(batch, &lists[0], batch->head, true);
 		insert(batch, &lists[count - 1], batch->tail, false);
 	}
 	if (!batch->error && !batch->arena.incomplete)
 		return batch;
 	note_failure("xpmu's layer could not record a submission again, which ran as it was");
-	batch_put(batch);
+	live_submitted(batch, VK_ERROR_UNKNOWN);
 	return NULL;
 }
 
@@ -159,47 +154,8 @@ void live_submitted(struct batch *batch, VkResult result)
 		return;
 	}
 	pending->batch = batch;
-	pending->is_measured = batch->head;
+
 	DL_APPEND(device->pending, pending);
-}
-
-static bool find_presented(struct device *device, const VkPresentInfoKHR *info,
-			   struct picture_source *source)
-{
-	const struct swapchain *swapchain =
-		OBJECT_FIND(device, SWAPCHAIN_KHR, info->pSwapchains[0]);
-	VkImage images[64];
-	uint32_t count = XPMU_COUNT(images);
-
-	if (!swapchain ||
-	    device->next.GetSwapchainImagesKHR(device->handle, info->pSwapchains[0], &count,
-					       images) < 0 ||
-	    info->pImageIndices[0] >= count)
-		return false;
-	*source = (struct picture_source){ images[info->pImageIndices[0]], swapchain->format,
-					   swapchain->extent };
-	return true;
-}
-
-void live_take_picture(struct queue *queue, VkPresentInfoKHR *info)
-{
-	VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-	VkSubmitInfo wait = { .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-			      .waitSemaphoreCount = 1,
-			      .pWaitDstStageMask = &stage };
-	struct device *device = queue->device;
-	struct picture_source source;
-
-	LOCKED;
-	if (!is_measured(device) || !find_presented(device, info, &source))
-		return;
-	for (; info->waitSemaphoreCount; info->waitSemaphoreCount--) {
-		wait.pWaitSemaphores = &info->pWaitSemaphores[info->waitSemaphoreCount - 1];
-		if (device->next.QueueSubmit(queue->handle, 1, &wait, VK_NULL_HANDLE))
-			return;
-	}
-	picture_free(&live.picture);
-	picture_take(&live.picture, queue, &source);
 }
 
 void live_end_frame(struct device *device)
@@ -213,8 +169,6 @@ void live_end_frame(struct device *device)
 		end->pass = live.pass;
 		end->pass.frame = frames_client_frame_number();
 		end->pass.why_no_counters = frames_client_text(live.frame.why_no_counters);
-		end->picture = live.picture;
-		live.picture = (struct picture){};
 		DL_APPEND(device->pending, end);
 	}
 	live.pass = (struct frames_pass){};
@@ -233,7 +187,8 @@ void live_finish(struct device *device)
 		return;
 	/* What follows the last present is no frame. */
 	for (pending = device->pending->prev; !is_whole; pending = pending->prev) {
-		pending->is_measured = false;
+		if (pending->batch)
+			pending->batch->is_measured = false;
 		is_whole = !pending->batch || pending == device->pending;
 	}
 	device->next.DeviceWaitIdle(device->handle);

@@ -85,7 +85,7 @@ static VkResult VKAPI_CALL submit(VkQueue handle, uint32_t count, const VkSubmit
 	VkResult result;
 
 	for (uint32_t i = 0; infos && lists && i < count; i++) {
-		if (!is_special(&given[i]))
+		if (layer_role == FRAMES_REPLAY || !is_special(&given[i]))
 			lists[i] = (struct buffer_list){ given[i].pCommandBuffers,
 							 given[i].commandBufferCount };
 	}
@@ -158,18 +158,15 @@ static VkResult VKAPI_CALL submit2(VkQueue handle, uint32_t count, const VkSubmi
 	return follow_up(batch, fence, result);
 }
 
-static VkResult VKAPI_CALL present(VkQueue handle, const VkPresentInfoKHR *given)
+static VkResult VKAPI_CALL present(VkQueue handle, const VkPresentInfoKHR *info)
 {
 	struct device *device = device_of(handle);
-	struct queue *queue = device->needs & NEEDS_SUBMISSIONS ? queue_of(handle) : NULL;
-	VkPresentInfoKHR info = *given;
+	struct queue *queue = layer_role == FRAMES_REPLAY ? queue_of(handle) : NULL;
 	VkResult result;
 
-	if (queue && layer_role == FRAMES_REPLAY)
+	if (queue)
 		replay_present(queue);
-	else if (queue && device->needs & NEEDS_SWAPCHAINS)
-		live_take_picture(queue, &info);
-	result = device->next.QueuePresentKHR(handle, &info);
+	result = device->next.QueuePresentKHR(handle, info);
 	if (layer_role == FRAMES_REPLAY)
 		return result;
 	xpmu_mark_frame("vkQueuePresentKHR");

@@ -18,8 +18,7 @@ struct buffer_list {
 struct batch *live_submit(struct queue *queue, struct buffer_list *lists, uint32_t count);
 void live_submitted(struct batch *batch, VkResult result);
 
-/* Before the present, which it may relieve of its semaphores; and after it. */
-void live_take_picture(struct queue *queue, VkPresentInfoKHR *info);
+/* After the present. */
 void live_end_frame(struct device *device);
 
 /* Waits for all that is on its way, and reports it. */

@@ -151,6 +151,7 @@ static void run_together(struct batch *batch, struct frames_pass *pass)
 
 	if (!buffers)
 		give_up("xpmu's layer ran out of memory");
+	batch_send_head(batch);
 	if (batch->head)
 		buffers[count++] = batch->head;
 	vector_for_each(segment, &batch->segments)

@@ -196,38 +196,6 @@ static VkResult VKAPI_CALL create_pipeline_layout(VkDevice handle,
 	return result;
 }
 
-static VkResult VKAPI_CALL create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *given,
-					    const VkAllocationCallbacks *allocator,
-					    VkSwapchainKHR *made)
-{
-	struct device *device = device_of(handle);
-	VkSwapchainCreateInfoKHR info = *given;
-	VkSurfaceCapabilitiesKHR surface;
-	struct swapchain *swapchain;
-	VkResult result;
-
-	if (!device->instance->next.GetPhysicalDeviceSurfaceCapabilitiesKHR(device->physical,
-									    info.surface, &surface))
-		info.imageUsage |= surface.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
-	result = device->next.CreateSwapchainKHR(handle, &info, allocator, made);
-	if (result || !(info.imageUsage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT))
-		return result;
-
-	LOCKED;
-	swapchain = OBJECT_ADD(device, SWAPCHAIN_KHR, *made, swapchain);
-	if (swapchain) {
-		swapchain->format = info.imageFormat;
-		swapchain->extent = info.imageExtent;
-	}
-	return result;
-}
-
-static void VKAPI_CALL destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain,
-					 const VkAllocationCallbacks *allocator)
-{
-	object_destroy(handle, VK_OBJECT_TYPE_SWAPCHAIN_KHR, (uint64_t)swapchain, allocator);
-}
-
 VkDeviceMemory memory_allocate(struct device *device, const VkMemoryRequirements *needs,
 			       VkMemoryPropertyFlags flags)
 {
@@ -274,7 +242,5 @@ const struct hook resource_hooks[] = {
 	HOOK(CreateFramebuffer, create_framebuffer, NEEDS_DESCRIPTORS),
 	HOOK(CreateQueryPool, create_query_pool, NEEDS_TAPES),
 	HOOK(CreatePipelineLayout, create_pipeline_layout, NEEDS_TAPES),
-	HOOK(CreateSwapchainKHR, create_swapchain, NEEDS_SWAPCHAINS),
-	HOOK(DestroySwapchainKHR, destroy_swapchain, NEEDS_SWAPCHAINS),
 	{},
 };

@@ -73,13 +73,6 @@ struct query_pool {
 	VkQueryType type;
 };
 
-/* Only those that can be copied from have a record. */
-struct swapchain {
-	struct object object;
-	VkFormat format;
-	VkExtent2D extent;
-};
-
 /* A compatible pass that hands its attachments on from part to part, or VK_NULL_HANDLE. */
 VkRenderPass render_pass_part(struct render_pass *pass, enum part part);
 

@@ -11,6 +11,8 @@
 
 #define CHUNK_SIZE (8 << 20)
 #define UNTOUCHED VK_IMAGE_LAYOUT_MAX_ENUM
+#define SOURCE VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL
+#define TARGET VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
 
 /* Of one level of one layer. */
 struct layouts {
@@ -99,7 +101,6 @@ static VkImageSubresourceRange range_of(const struct history *history, size_t in
 					  index % nr_layers, 1 };
 }
 
-/* The copy is always in the general layout. */
 static void copy_level(const struct history *history, VkCommandBuffer buffer,
 		       const VkImageSubresourceRange *range, VkImage from, VkImage to)
 {
@@ -114,8 +115,7 @@ static void copy_level(const struct history *history, VkCommandBuffer buffer,
 			    extent->depth >> level ?: 1 },
 	};
 
-	history->queue->device->next.CmdCopyImage(buffer, from, VK_IMAGE_LAYOUT_GENERAL, to,
-						  VK_IMAGE_LAYOUT_GENERAL, 1, &region);
+	history->queue->device->next.CmdCopyImage(buffer, from, SOURCE, to, TARGET, 1, &region);
 }
 
 static bool can_return_to(VkImageLayout layout)
@@ -137,12 +137,11 @@ static void save_level(struct history *history, size_t index)
 	if (!history->copy)
 		return;
 	record_transition(device, saved.buffer, history->copy, &range, VK_IMAGE_LAYOUT_UNDEFINED,
-			  VK_IMAGE_LAYOUT_GENERAL);
-	record_transition(device, saved.buffer, image, &range, layouts->first,
-			  VK_IMAGE_LAYOUT_GENERAL);
+			  TARGET);
+	record_transition(device, saved.buffer, image, &range, layouts->first, SOURCE);
 	copy_level(history, saved.buffer, &range, image, history->copy);
-	record_transition(device, saved.buffer, image, &range, VK_IMAGE_LAYOUT_GENERAL,
-			  layouts->first);
+	record_transition(device, saved.buffer, image, &range, SOURCE, layouts->first);
+	record_transition(device, saved.buffer, history->copy, &range, TARGET, SOURCE);
 	layouts->is_saved = true;
 }
 
@@ -386,6 +385,9 @@ VkResult rewind_save(const struct submission *submissions, size_t count)
 
 	if (!batch)
 		return result ?: VK_ERROR_OUT_OF_HOST_MEMORY;
+	/* A chunk belongs to one device and one queue family. */
+	if (saved.queue != queue)
+		saved.chunk_used = saved.chunk_size;
 	saved.queue = queue;
 	saved.buffer = batch_begin_buffer(batch);
 	if (saved.buffer)
@@ -410,9 +412,9 @@ static void restore_image(const struct history *history, VkCommandBuffer buffer)
 
 		if (layouts->is_saved) {
 			record_transition(device, buffer, handle, &range, VK_IMAGE_LAYOUT_UNDEFINED,
-					  VK_IMAGE_LAYOUT_GENERAL);
+					  TARGET);
 			copy_level(history, buffer, &range, history->copy, handle);
-			now = VK_IMAGE_LAYOUT_GENERAL;
+			now = TARGET;
 		}
 		if (can_return_to(layouts->first) && now != layouts->first)
 			record_transition(device, buffer, handle, &range, now, layouts->first);

@@ -7,7 +7,8 @@
 #define HEADER_BOUND 3
 #define MAX_BOUND 4194303
 #define MAX_ELEMENTS 32
-#define FLOAT_ONE 0x3f800000
+/* As floats. A driver would fold the blending away if the alpha were 1. */
+static const uint32_t channels[] = { 0x3f800000, 0, 0x3f800000, 0x3f000000 };
 
 #define MODEL_FRAGMENT 4
 #define STORAGE_OUTPUT 3
@@ -130,9 +131,7 @@ static uint32_t magenta(struct rewrite *rewrite, uint32_t type, uint32_t channel
 
 	if (scalar && scalar[2] == 32) {
 		EMIT(&rewrite->out, OP_CONSTANT, type, operands[1],
-		     channel == 1 ? 0 :
-		     real	  ? FLOAT_ONE :
-				    1);
+		     real ? channels[channel % 4] : !!channels[channel % 4]);
 	} else if (count && count <= MAX_ELEMENTS && depth < 3) {
 		for (uint32_t i = 0; i < count; i++)
 			operands[2 + i] = magenta(rewrite, (vector ?: array)[2], i, depth + 1);

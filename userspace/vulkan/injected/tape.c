@@ -4,6 +4,8 @@
 #include "descriptors.h"
 #include "tape.h"
 
+#define FRAMES_AHEAD 16
+
 struct command_pool {
 	struct object object;
 	struct command_buffer *buffers;
@@ -69,7 +71,10 @@ struct tape *tape_of(VkCommandBuffer handle, const char **why_not)
 
 	if (*buffer->device->unknown_command)
 		*why_not = buffer->device->unknown_command;
-	else if (!buffer->tape || buffer->tape->object.arena.incomplete)
+	else if (!buffer->tape)
+		*why_not =
+			"a command buffer for one submission was recorded many frames ahead, so its draws are missing";
+	else if (buffer->tape->object.arena.incomplete)
 		*why_not = "a command buffer holds something that xpmu's layer cannot copy";
 	else
 		return buffer->tape;
@@ -195,12 +200,28 @@ static void VKAPI_CALL free_buffers(VkDevice handle, VkCommandPool pool, uint32_
 	device->next.FreeCommandBuffers(handle, pool, count, buffers);
 }
 
-static void start_tape(struct command_buffer *buffer)
+/* A buffer for one submission needs no tape unless a frame that would play it is near. */
+static bool may_be_played(VkCommandBufferUsageFlags flags)
+{
+	const struct frames_schedule *schedule = frames_client_schedule();
+	uint64_t now = frames_client_frame_number(), next = schedule->frames.first;
+
+	if (layer_role == FRAMES_REPLAY || schedule->order.effects ||
+	    !(flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT))
+		return true;
+	if (now > next && schedule->every)
+		next += roundup(now - next, schedule->every);
+	return next <= schedule->frames.last && next <= now + FRAMES_AHEAD;
+}
+
+static void start_tape(struct command_buffer *buffer, bool is_wanted)
 {
 	LOCKED;
 	if (buffer->tape)
 		object_put(&buffer->tape->object);
-	buffer->tape = buffer->pool ? object_new(buffer->device, sizeof(*buffer->tape)) : NULL;
+	buffer->tape = buffer->pool && is_wanted ?
+			       object_new(buffer->device, sizeof(*buffer->tape)) :
+			       NULL;
 	if (buffer->tape)
 		buffer->tape->end = &buffer->tape->first;
 }
@@ -210,7 +231,7 @@ static VkResult VKAPI_CALL begin_buffer(VkCommandBuffer handle,
 {
 	struct command_buffer *buffer = command_buffer_of(handle);
 
-	start_tape(buffer);
+	start_tape(buffer, may_be_played(info->flags));
 	return buffer->device->next.BeginCommandBuffer(handle, info);
 }
 

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# For the benchmarks of frame analysis.
+
+# measure FORMAT COMMAND...
+measure() {
+	local TIMEFORMAT=$1
+
+	{ time "${@:2}" >"$TEST_TMP/log" 2>&1; } 2>&1 || fail "$(<"$TEST_TMP/log")"
+}
+
+# cpu_us_of_each FEW MORE DRAW [ARGUMENT...]: the CPU time of a frame, less that of starting. DRAW
+# is run with a number of frames and the arguments.
+cpu_us_of_each() {
+	local count
+
+	for count in "$1" $(($1 + $2)); do
+		measure '%3U %3S' "$3" "$count" "${@:4}"
+	done | awk -v frames="$2" '{ s = $1 + $2 - s } END { print 1e6 * s / frames }'
+}
+
+# note_live_overhead FRAMES DRAW: DRAW puts its further arguments before its program.
+note_live_overhead() {
+	local live=(xpmu frames --live --overwrite -o "$TEST_TMP/capture" --) plain timed i
+
+	cpu_us_of_each 1 "$@" >/dev/null
+	for ((i = 0; i < ${PAIRS:-24}; i++)); do
+		((i % 2)) || plain=$(cpu_us_of_each 1 "$@")
+		timed=$(cpu_us_of_each 1 "$@" "${live[@]}")
+		! ((i % 2)) || plain=$(cpu_us_of_each 1 "$@")
+		echo "$plain $timed"
+	done >"$TEST_TMP/pairs"
+	# Student's t, by the first terms of its series.
+	note "$(awk '{ d = 100 * ($2 / $1 - 1); sum += d; squares += d * d; plain += $1 } END {
+		mean = sum / NR; t = 1.96 + 2.37 / (NR - 1) + 2.82 / (NR - 1) ^ 2
+		half = t * sqrt((squares - NR * mean * mean) / (NR - 1) / NR)
+		printf "live timing adds %+.2f%% to %.0f us of CPU time a frame", mean, plain / NR
+		printf " (95%% interval %+.2f%% to %+.2f%%, %d pairs)", mean - half, mean + half, NR
+	}' "$TEST_TMP/pairs")"
+}
