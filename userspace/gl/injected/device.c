@@ -28,6 +28,18 @@ static void learn_extensions(const char *extensions)
 	GL_FEATURES(LEARN_EXTENSION)
 }
 
+static bool has_tiles(const char *renderer)
+{
+	static const char *const words[] = { "llvmpipe", "Mali", "Adreno",  "FD",
+					     "V3D",	 "VC4",	 "PowerVR", "Apple" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (strstr(renderer, words[i]))
+			return true;
+	}
+	return false;
+}
+
 void gl_device_learn(void)
 {
 	struct gl_context *context = gl_current;
@@ -37,6 +49,7 @@ void gl_device_learn(void)
 
 	context->is_known = true;
 	context->is_es = is_es;
+	context->has_tiles = has_tiles(get_string(GL_RENDERER));
 #define LEARN_VERSION(field, desktop, es, names) \
 	context->has.field = version >= (int[]){ desktop, es }[is_es];
 	GL_FEATURES(LEARN_VERSION)

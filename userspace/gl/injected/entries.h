@@ -135,7 +135,7 @@
 	X(SETS_CAPABILITY, glEnable, GLenum) \
 	X(SETS_CAPABILITY, glDisable, GLenum) \
 	X(SETS_STATE, glPopAttrib) \
-	X(SETS_STATE, glViewport, BOX2) \
+	X((SETS_STATE, gl_replay_viewport(a + c, b + d)), glViewport, BOX2) \
 	X(SETS_STATE, glScissor, BOX2) \
 	X(SETS_STATE, glBindTexture, GLenum, GLuint) \
 	X(SETS_STATE, glUseProgram, GLuint) \

@@ -114,6 +114,8 @@ struct gl_context {
 	struct {
 		GL_FEATURES(GL_FEATURE_FIELD)
 	} has;
+	/* It draws a batch tile by tile, so a timestamp in the batch tells only of one tile. */
+	bool has_tiles;
 	GLint surface_samples, timer_bits, nr_viewports, nr_draw_buffers;
 	/* Of the surface; 0 until it is asked for, in each frame. */
 	int width, height;
@@ -238,6 +240,7 @@ void gl_replay_start(void);
 void gl_replay_ending(void);
 void gl_replay_ended(void);
 void gl_replay_context_created(void);
+void gl_replay_viewport(GLint right, GLint top);
 /* Of the traced window, in a replayer; 0 anywhere else. */
 GLint gl_replay_samples(void);
 /* The frame is being played for the first time, and will be repeated. */

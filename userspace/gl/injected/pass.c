@@ -111,6 +111,16 @@ static GLuint stamp(void)
 	return query;
 }
 
+/* For the start of a span, when the GPU is idle. */
+static GLuint stamp_alone(void)
+{
+	GLuint query = stamp();
+
+	if (query && gl_current->has_tiles)
+		GL(Finish);
+	return query;
+}
+
 static __u64 read_query(GLuint query)
 {
 	GLuint buffer = query && gl_current->has.query_buffers ? gl_get(GL_QUERY_BUFFER_BINDING) :
@@ -214,10 +224,16 @@ void gl_pass_begin(const struct frames_order *order, bool is_measured)
 		gl_keep_errors();
 		gl_current->nr_errors = 0;
 		GL(Finish);
-		frames_client_begin(&pass.report);
+		/* Keep the wait for xpmu out of the ticks or, with none, the stamp out of the span. */
+		if (order->wants & FRAMES_WANT_EDGES)
+			frames_client_begin(&pass.report);
+		pass.first_stamp = stamp_alone();
+		if (!(order->wants & FRAMES_WANT_EDGES))
+			frames_client_begin(&pass.report);
+	} else {
+		pass.first_stamp = stamp();
 	}
 	pass.stamped = gl_current;
-	pass.first_stamp = stamp();
 }
 
 static void leave_out(__u64 *total, __u64 part)
@@ -358,10 +374,11 @@ void gl_pass_draw_begin(const struct gl_call *call, const char *why_not)
 		begin_statistics(record);
 	if (order->timing == FRAMES_TIME_ISOLATED) {
 		GL(Finish);
+		record->stamps[0] = stamp_alone();
 		frames_span_begin(&record->draw.span);
-	}
-	if (order->timing != FRAMES_TIME_FRAME)
+	} else if (order->timing == FRAMES_TIME_STAMPS) {
 		record->stamps[0] = stamp();
+	}
 	if (order->timing == FRAMES_TIME_STAMPS && !record->stamps[0])
 		record->draw.flags |= FRAMES_DRAW_UNTIMED;
 }

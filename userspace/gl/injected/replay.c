@@ -4,9 +4,17 @@
  * one left. So repeats are compared with the first play. If they differ, the render targets are put
  * back before each, and if they still differ, xpmu is told.
  */
+#include <sys/param.h>
 #include <unistd.h>
+#include <utlist.h>
 
 #include "effects.h"
+
+struct window {
+	struct window *next;
+	unsigned long surface;
+	GLint width, height;
+};
 
 static struct {
 	enum {
@@ -20,6 +28,7 @@ static struct {
 	} stage;
 	struct frames_order order;
 	struct gl_picture picture;
+	struct window *windows;
 	__u32 nr_draws;
 	bool rewinds, is_in_doubt, must_redo;
 } replay;
@@ -52,6 +61,34 @@ void gl_replay_context_created(void)
 {
 	if (replay.stage == FIRST_PLAY)
 		give_up("it creates a context");
+}
+
+/*
+ * The replayer has just grown its window to fit the viewport. EGL may keep the small buffers until
+ * the next swap, which a frame could not wait for, and which some traces never make.
+ */
+void gl_replay_viewport(GLint right, GLint top)
+{
+	struct gl_context *context = gl_current;
+	struct window *window;
+
+	if (!gl_role_is(FRAMES_REPLAY) || !context->is_egl || !context->surface)
+		return;
+	LL_SEARCH_SCALAR(replay.windows, window, surface, context->surface);
+	if (!window) {
+		window = calloc(1, sizeof(*window));
+		if (!window)
+			return;
+		window->surface = context->surface;
+		LL_PREPEND(replay.windows, window);
+	}
+	if ((right <= window->width && top <= window->height) ||
+	    gl_bound_framebuffer(GL_DRAW_FRAMEBUFFER))
+		return;
+	window->width = MAX(window->width, right);
+	window->height = MAX(window->height, top);
+	DRIVER(eglSwapBuffers)(context->display, (EGLSurface)context->surface);
+	context->width = 0;
 }
 
 static void reach(void)
