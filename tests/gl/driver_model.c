@@ -7,7 +7,6 @@
  *   crash         it crashes
  *   immediate   a timestamp waits for the work before it, as on a GPU that has no tiles
  *   reversed    the timer runs backwards
- *   constant    the timer stands still
  *   disjoint    every third pass is disjoint, and its timer leaps by a minute (GL ES)
  */
 #define GL_GLEXT_PROTOTYPES
@@ -104,8 +103,6 @@ void glGetQueryObjectui64v(GLuint id, GLenum pname, GLuint64 *params)
 		*params = stamp;
 	if (stamp && is("reversed"))
 		*params = (1ULL << 62) - stamp;
-	if (stamp && is("constant"))
-		*params = 1000;
 }
 
 __typeof__(glQueryCounter) glQueryCounterEXT __attribute__((alias("glQueryCounter")));
