@@ -25,7 +25,8 @@ START_TEST(a_repeat_ignores_stalls_and_flukes)
 	ck_assert_double_eq(frames_summarise((double[]){ 7 }, 1), 7);
 	ck_assert_double_eq(frames_summarise((double[]){ 900, 10 }, 2), 10);
 	ck_assert_double_eq(frames_summarise((double[]){ 900, 1, 10 }, 3), 10);
-	ck_assert_double_eq(frames_summarise((double[]){ 90, 90, 1, 12, 10, 1, 90, 90 }, 8), 11);
+	ck_assert_double_eq(frames_summarise((double[]){ 90, 90, 1, 12, 10, 14, 90, 90 }, 8), 11);
+	ck_assert_double_eq(frames_summarise((double[]){ 12, 12, 10 }, 3), 10);
 	ck_assert_double_nan(frames_summarise(NULL, 0));
 }
 END_TEST

@@ -9,6 +9,7 @@
 #include "userspace/stat/stat.h"
 
 #define FALSE_DISCOVERIES 0.05
+#define FLUKE 0.7
 
 /*
  * Smaller differences come from where things lie in memory, which no number of repeats averages
@@ -50,18 +51,22 @@ int frames_compare_numbers(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* Noise mostly adds time. The very fastest passes are left out too, as flukes of the clock. */
+/*
+ * Noise adds time, and on a busy machine does so to a third of the passes or more. A fastest pass
+ * that stands alone is a fluke of the clock, which can charge a thread's time to the next span.
+ */
 double frames_summarise(double *passes, size_t count)
 {
-	size_t first = (count + 2) / 5, end = MAX(count / 2, first + 1);
+	size_t first, kept = MAX(count / 4, 1);
 	double sum = 0;
 
 	if (!count)
 		return NAN;
 	qsort(passes, count, sizeof(*passes), frames_compare_numbers);
-	for (size_t i = first; i < end; i++)
+	first = count > 2 && passes[0] < FLUKE * passes[1];
+	for (size_t i = first; i < first + kept; i++)
 		sum += passes[i];
-	return sum / (double)(end - first);
+	return sum / (double)kept;
 }
 
 static int by_repeat(const void *left, const void *right)

@@ -11,15 +11,15 @@
 #include "passes.h"
 #include "results.h"
 
-/* A frame's rounds aim for the first of these, and have too few passes rather than pass the other. */
-#define USUAL_NS (10 * XPMU_NS_PER_S)
-#define LONGEST_NS (90 * XPMU_NS_PER_S)
-#define FEWEST_PASSES 3
-#define MOST_PASSES 15
-
 #define PROBES 3
 #define METER_PASSES 5
 #define LEAST_PATIENCE_NS (60 * XPMU_NS_PER_S)
+
+/* A repeat has as many passes as any of these allows. */
+static const struct {
+	__u64 most;
+	__u64 frame_s;
+} budgets[] = { { 15, 10 }, { 5, 30 }, { 3, 90 } };
 
 enum place {
 	NOWHERE,
@@ -289,15 +289,16 @@ static int run_round(struct experiment *experiment, __u32 series, __u32 repeat)
 static void plan_passes(struct experiment *experiment)
 {
 	const struct frames_settings *settings = experiment->settings;
-	__u64 size = 0, cost_ns, count;
+	__u64 size = 0, cost_ns, count = 1;
 
 	for (size_t i = 0; i < settings->nr_chosen; i++)
 		size += experiment->places[i] == IN_OWN ? 2 : experiment->places[i] == IN_MAIN;
 	cost_ns = (xpmu_clock_ns() - experiment->rounds_ns) / experiment->nr_done * size *
 			  settings->repeats +
 		  1;
-	count = MIN(MAX(USUAL_NS / cost_ns, FEWEST_PASSES), MOST_PASSES);
-	count = MAX(MIN(count, LONGEST_NS / cost_ns), 1);
+	for (size_t i = 0; i < XPMU_COUNT(budgets); i++)
+		count = MAX(count,
+			    MIN(budgets[i].most, budgets[i].frame_s * XPMU_NS_PER_S / cost_ns));
 	experiment->nr_passes = settings->passes ?: experiment->runner.main.is_one_pass ? 1 : count;
 	size *= (__u64)settings->repeats * experiment->nr_passes;
 	experiment->nr_left = size - MIN(size, experiment->nr_done);
