@@ -63,6 +63,23 @@ test_clang_s_code_counts_as_it_counts_itself() {
 	check_sample clang -Os -fno-pie -no-pie
 }
 
+test_a_stripped_function_that_nothing_calls_is_no_cold_part() {
+	local address
+
+	gcc -x assembler -z noexecstack -o "$TEST_TMP/unused" - <<-'EOF'
+		.globl main, unused
+		main: xor %eax, %eax; ret; .balign 16
+		unused: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; jz 2f
+		1: pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc; .balign 16
+		.cfi_startproc; .cfi_def_cfa_offset 16; nop
+		2: jmp 1b; .cfi_endproc
+	EOF
+	address=$(nm "$TEST_TMP/unused" | sed -n 's/^0*\(.*\) T unused$/\1/p')
+	strip "$TEST_TMP/unused"
+	patched "$TEST_TMP/unused"
+	assert_equal "$(reported "$address")" "0 0 0 0 0 hooked"
+}
+
 test_a_module_with_text_relocations_is_left_alone() {
 	gcc -O2 -fno-pie -mcmodel=large -pie -Wl,-z,notext -pthread -o "$TEST_TMP/sample" \
 		"$XPMU_SOURCE/tests/plan/sample.c"

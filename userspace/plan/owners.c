@@ -81,6 +81,9 @@ static bool looks_split_off(const struct code *code, __u32 index, const struct t
 		return true;
 	if (code_cell(code, range->start)->marks & MARK_CALLED || ties->is_shared)
 		return false;
+	/* Nothing leads to an unused function but the ways back from its own cold part. */
+	if (ties->claim && !ties->is_entered && code->ranges[ties->claimant].is_framed)
+		return false;
 	/* Tail calls are seldom conditional, and hardly ever the only way to a function. */
 	if (ties->is_branched_to && code->is_whole)
 		return true;
