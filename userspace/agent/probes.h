@@ -14,7 +14,10 @@
 
 #define AGENT_NO_FUNCTION 0xffffffffU
 
-/* Of the memory that the agent shares with xpmu. Only the pages that are used take any. */
+/* The most that a routine uses. A stub reads that far down first, so only stubs can overflow. */
+#define AGENT_STACK_SIZE 1344
+
+/* Of the addresses that the agent shares with xpmu. The file behind them grows as it is needed. */
 #define LEDGER_SIZE (1ULL << 30)
 #define RECORDING_MAX_TRIGGERS 1024
 

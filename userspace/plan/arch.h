@@ -138,16 +138,27 @@ bool arch_is_detour(const struct code *code, __u64 address, __u64 target);
  * @address: its address in the process.
  * @bias: is added to the file's addresses.
  * @is_too_far: something was out of an instruction's reach.
+ * @pushed: by how much the stack pointer is below the program's at @address.
+ * @watched: an address in the process, or 0.
+ * @watched_pushed: @pushed as it was there.
  */
 struct writer {
 	__u8 *out;
 	__u64 address;
 	__u64 bias;
 	bool is_too_far;
+	int pushed;
+	__u64 watched;
+	int watched_pushed;
 };
+
+/* As a writer's @pushed: other registers differ from the program's too. */
+#define WRITER_IN_PROBE (-1)
 
 static inline void writer_put(struct writer *writer, const void *bytes, size_t size)
 {
+	if (writer->address == writer->watched)
+		writer->watched_pushed = writer->pushed;
 	if (writer->out)
 		writer->out = mempcpy(writer->out, bytes, size);
 	writer->address += size;

@@ -239,7 +239,13 @@ void arch_put_probe(struct writer *writer, __u64 routine, __u32 function, struct
 {
 	__u32 offset = cfa.offset + (cfa.reg == ARCH_SP ? PROBE_FRAME : 0);
 
+	put(writer, 0xd10003ff | (AGENT_STACK_SIZE + PROBE_FRAME) << 10); /* sub sp, sp, #N */
+	writer->pushed = AGENT_STACK_SIZE + PROBE_FRAME;
+	put(writer, 0xf94003ff); /* ldr xzr, [sp] */
+	put(writer, 0x910003ff | (AGENT_STACK_SIZE + PROBE_FRAME) << 10); /* add sp, sp, #N */
+	writer->pushed = 0;
 	put(writer, 0xa9be07e0); /* stp x0, x1, [sp, #-32]! */
+	writer->pushed = WRITER_IN_PROBE;
 	put(writer, 0xf9000bfe); /* str x30, [sp, #16] */
 	put(writer, OP_ADD_IMMEDIATE | bits(offset, 0, 12) << 10 | cfa.reg << 5);
 	put(writer, OP_ADD_IMMEDIATE | 1 << 22 | bits(offset, 12, 12) << 10); /* ..., lsl #12 */
@@ -248,6 +254,7 @@ void arch_put_probe(struct writer *writer, __u64 routine, __u32 function, struct
 	put_branch(writer, OP_BL, routine);
 	put(writer, 0xf9400bfe); /* ldr x30, [sp, #16] */
 	put(writer, 0xa8c207e0); /* ldp x0, x1, [sp], #32 */
+	writer->pushed = 0;
 }
 
 void arch_put_jump(struct writer *writer, __u64 target)

@@ -6,12 +6,13 @@
 /* An address at which no instruction starts. */
 #define NOWHERE 0
 
-/* @lists is NULL while it only measures. */
+/* @lists is NULL while it only measures. @origin, if any, is that of the watched address. */
 struct emitter {
 	const struct plan *plan;
 	const struct plan_place *place;
 	struct writer writer;
 	struct lists *lists;
+	struct plan_origin *origin;
 };
 
 struct lists {
@@ -51,9 +52,14 @@ static __u64 resolve(const struct emitter *emitter, __u64 address, bool is_own_j
 static void put_probe(struct emitter *emitter, enum agent_probe probe, __u32 function,
 		      struct symbols_cfa cfa)
 {
+	struct writer *writer = &emitter->writer;
+	__u64 start = writer->address;
+
 	if (function != AGENT_NO_FUNCTION)
 		function += emitter->place->first_function;
-	arch_put_probe(&emitter->writer, emitter->place->routines[probe], function, cfa);
+	arch_put_probe(writer, emitter->place->routines[probe], function, cfa);
+	if (emitter->origin && writer->watched >= start && writer->watched < writer->address)
+		emitter->origin->is_in_probe = true;
 }
 
 static void put_exit_probe(struct emitter *emitter, const struct piece *window, __u64 address)
@@ -139,9 +145,12 @@ static void put_stub(struct emitter *emitter, const struct piece *window, __u64 
 			return;
 		if (cell->marks & MARK_DEAD)
 			continue;
+		if (emitter->origin && emitter->writer.address <= emitter->writer.watched)
+			emitter->origin->pc = at + emitter->place->bias;
 		if (emitter->lists && (at != window->address || window->form == FORM_BARE))
 			vector_push(&emitter->lists->moves_in, at + emitter->place->bias,
-				    emitter->writer.address, window->function);
+				    emitter->writer.address, window->function,
+				    window->form == FORM_CALL);
 		put_instruction(emitter, window, at);
 		goes_on = insn_falls_through(cell->kind) && !insn_is_call(cell->kind);
 	}
@@ -209,24 +218,31 @@ static void put_piece(struct emitter *emitter, const struct piece *piece)
 	if (piece->island) {
 		add_patch(emitter, piece, FORM_JUMP, piece->island, target);
 		vector_push(&emitter->lists->moves_out, piece->island + emitter->place->bias,
-			    target, piece->function);
+			    target, piece->function, false);
 		target = piece->island + emitter->place->bias;
 	}
 	if (piece->form != FORM_BARE)
 		add_patch(emitter, piece, piece->form, address, target);
 }
 
-int plan_emit(const struct plan *plan, const struct plan_place *place, struct plan_output *output)
+/* With @stubs it emits all, and else only what serves @function. */
+static int emit(const struct plan *plan, const struct plan_place *place, __u8 *stubs,
+		__u32 function, struct plan_output *output)
 {
-	__u8 *stubs = malloc(plan->stubs_size + 1);
 	struct lists lists = {};
 	struct emitter emitter = {
-		plan, place, { stubs, place->stubs, place->bias, false }, &lists
+		.plan = plan,
+		.place = place,
+		.writer = { .out = stubs, .bias = place->bias },
+		.lists = &lists,
 	};
 	int err = 0;
 
-	for (size_t i = 0; stubs && i < plan->pieces.count; i++)
-		put_piece(&emitter, &plan->pieces.at[i]);
+	for (size_t i = 0; i < plan->pieces.count; i++) {
+		emitter.writer.address = place->stubs + plan->pieces.at[i].stub;
+		if (stubs || plan->pieces.at[i].function == function)
+			put_piece(&emitter, &plan->pieces.at[i]);
+	}
 	vector_sort(&lists.patches);
 	vector_sort(&lists.moves_out);
 	*output = (struct plan_output){
@@ -239,8 +255,7 @@ int plan_emit(const struct plan *plan, const struct plan_place *place, struct pl
 		.nr_moves_out = lists.moves_out.count,
 	};
 
-	if (!stubs || lists.patches.has_failed || lists.moves_in.has_failed ||
-	    lists.moves_out.has_failed)
+	if (lists.patches.has_failed || lists.moves_in.has_failed || lists.moves_out.has_failed)
 		err = xpmu_no_memory();
 	else if (emitter.writer.is_too_far)
 		err = xpmu_fail(-ERANGE, "there is no room for stubs near enough to %s",
@@ -250,6 +265,20 @@ int plan_emit(const struct plan *plan, const struct plan_place *place, struct pl
 	return err;
 }
 
+int plan_emit(const struct plan *plan, const struct plan_place *place, struct plan_output *output)
+{
+	__u8 *stubs = malloc(plan->stubs_size + 1);
+
+	*output = (struct plan_output){};
+	return stubs ? emit(plan, place, stubs, AGENT_NO_FUNCTION, output) : xpmu_no_memory();
+}
+
+int plan_emit_function(const struct plan *plan, const struct plan_place *place, __u32 function,
+		       struct plan_output *output)
+{
+	return emit(plan, place, NULL, function, output);
+}
+
 void plan_output_free(struct plan_output *output)
 {
 	free(output->stubs);
@@ -257,6 +286,29 @@ void plan_output_free(struct plan_output *output)
 	free(output->moves_in);
 	free(output->moves_out);
 	*output = (struct plan_output){};
+}
+
+bool plan_find_origin(const struct plan *plan, const struct plan_place *place, __u64 pc,
+		      struct plan_origin *origin)
+{
+	struct emitter emitter = { .plan = plan, .place = place, .origin = origin };
+	const struct piece *window = plan->pieces.at;
+
+	if (pc - place->stubs >= plan->stubs_size)
+		return false;
+	/* Other pieces have stubs of no size. */
+	for (size_t count = plan->pieces.count; count > 1; count -= count / 2)
+		if (window[count / 2].stub <= pc - place->stubs)
+			window += count / 2;
+	*origin = (struct plan_origin){ .pc = window->address + place->bias,
+					.function = window->function,
+					.is_in_call = window->form == FORM_CALL };
+	emitter.writer = (struct writer){ .address = place->stubs + window->stub,
+					  .watched = pc,
+					  .watched_pushed = WRITER_IN_PROBE };
+	put_stub(&emitter, window, NOWHERE);
+	origin->pushed = emitter.writer.watched_pushed;
+	return origin->pushed != WRITER_IN_PROBE;
 }
 
 size_t plan_write_probe(__u8 *out, __u64 address, __u64 routine, __u32 function)

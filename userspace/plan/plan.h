@@ -83,11 +83,13 @@ struct plan_patch {
  * @from: an address in the process.
  * @to: one that does the same, before and after the change.
  * @function: as in &struct plan_patch.
+ * @is_in_call: the stub at @to expects to have been called, which only a shadow stack can tell.
  */
 struct plan_move {
 	__u64 from;
 	__u64 to;
 	__u32 function;
+	bool is_in_call;
 };
 
 /**
@@ -111,7 +113,30 @@ struct plan_output {
 };
 
 int plan_emit(const struct plan *plan, const struct plan_place *place, struct plan_output *output);
+/* The same with only one function's patches and moves, and no stubs. */
+int plan_emit_function(const struct plan *plan, const struct plan_place *place, __u32 function,
+		       struct plan_output *output);
 void plan_output_free(struct plan_output *output);
+
+/**
+ * struct plan_origin - where a thread that faults in a stub would be without one function's patches
+ * @pc: in the process.
+ * @pushed: is to be added to its stack pointer.
+ * @function: as in &struct plan_patch.
+ * @is_in_call: as in &struct plan_move.
+ * @is_in_probe: the fault is not the program's own; a probe has run out of stack.
+ */
+struct plan_origin {
+	__u64 pc;
+	int pushed;
+	__u32 function;
+	bool is_in_call;
+	bool is_in_probe;
+};
+
+/* Returns false if @pc is in no stub, or where that has changed the program's registers. */
+bool plan_find_origin(const struct plan *plan, const struct plan_place *place, __u64 pc,
+		      struct plan_origin *origin);
 
 /*
  * What stubs are made of, for measuring their cost: a probe where the function has no frame, and a

@@ -351,7 +351,14 @@ static void put_distance(struct writer *writer, __u64 target, size_t rest)
 void arch_put_probe(struct writer *writer, __u64 routine, __u32 function, struct symbols_cfa cfa)
 {
 	put(writer, 0x48, 0x8d, 0x64, 0x24, 0x100 - RED_ZONE); /* lea -128(%rsp), %rsp */
-	put(writer, 0x57, 0x56); /* push %rdi; push %rsi */
+	writer->pushed = RED_ZONE;
+	put(writer, 0x57); /* push %rdi */
+	writer->pushed += sizeof(__u64);
+	put(writer, 0x56); /* push %rsi */
+	writer->pushed += sizeof(__u64);
+	put(writer, 0x8b, 0xb4, 0x24); /* mov -N(%rsp), %esi */
+	put_word(writer, -AGENT_STACK_SIZE);
+	writer->pushed = WRITER_IN_PROBE;
 	if (cfa.reg == ARCH_SP) {
 		put(writer, 0x48, 0x8d, 0xbc, 0x24); /* lea N(%rsp), %rdi */
 		put_word(writer, cfa.offset + RED_ZONE + 2 * sizeof(__u64));
@@ -365,6 +372,7 @@ void arch_put_probe(struct writer *writer, __u64 routine, __u32 function, struct
 	put(writer, 0x5e, 0x5f); /* pop %rsi; pop %rdi */
 	put(writer, 0x48, 0x8d, 0xa4, 0x24); /* lea N(%rsp), %rsp */
 	put_word(writer, RED_ZONE);
+	writer->pushed = 0;
 }
 
 void arch_put_jump(struct writer *writer, __u64 target)
@@ -426,7 +434,9 @@ void arch_put_call(struct writer *writer, __u64 stub, size_t size)
 
 void arch_put_call_undo(struct writer *writer)
 {
+	writer->pushed = ARCH_CALL_PUSHES;
 	put(writer, 0x48, 0x8d, 0x64, 0x24, 0x08); /* lea 8(%rsp), %rsp */
+	writer->pushed = 0;
 }
 
 void arch_put_call_redo(struct writer *writer, const struct code *code, __u64 address)
@@ -437,10 +447,12 @@ void arch_put_call_redo(struct writer *writer, const struct code *code, __u64 ad
 	code_read(code, address, &insn);
 	put(writer, 0xff, 0x35); /* push N(%rip) */
 	put_word(writer, insn.kind == INSN_CALL ? ARCH_JUMP_SIZE : insn.size);
+	writer->pushed = ARCH_CALL_PUSHES;
 	if (insn.kind == INSN_CALL)
 		arch_put_jump(writer, insn.target + writer->bias);
 	else
 		put_copy(writer, code, address, (2 ^ 4) << 3); /* ff /2 calls; ff /4 jumps */
+	writer->pushed = 0;
 	writer_put(writer, &back, sizeof(back));
 }
 
