@@ -135,7 +135,7 @@ static int open_bench(struct bench *bench)
 	bench->thread.twin = PROFILE_NONE;
 	for (size_t i = 0; i < PROFILE_MAX_COUNTERS; i++)
 		open_counter(bench, i);
-	if (fd >= 0 && !ftruncate(fd, LEDGER_SIZE))
+	if (fd >= 0)
 		bench->memory = mmap(NULL, LEDGER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (bench->memory == MAP_FAILED) {
 		int error = xpmu_fail(-errno,

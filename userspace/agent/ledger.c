@@ -5,7 +5,6 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -14,13 +13,33 @@
 
 /* The process can write to the doorbell, and so make it miss a ring. */
 #define DOORBELL_POLL_S 1
+#define GROWTH_BYTES (16ULL << 20)
 #define READY_BYTES (8ULL << 20)
+
+/* mlockall() fills a mapping as far as its file goes, so that stays small for as long as it can. */
+bool ledger_grow(struct ledger *ledger, __u64 end)
+{
+	struct agent_header *header = ledger->header;
+	__u64 size;
+
+	pthread_mutex_lock(&ledger->size_lock);
+	size = MIN(roundup(end, GROWTH_BYTES), LEDGER_SIZE);
+	if (size > ledger->size && !ftruncate(ledger->fd, size))
+		__atomic_store_n(&ledger->size, size, __ATOMIC_RELEASE);
+	if (ledger->size) {
+		header->max_size = end > ledger->size ? ledger->size : LEDGER_SIZE;
+		__atomic_store_n(&header->size, ledger->size, __ATOMIC_RELEASE);
+		syscall(__NR_futex, &header->size, FUTEX_WAKE, INT_MAX);
+	}
+	pthread_mutex_unlock(&ledger->size_lock);
+	return end <= ledger_size(ledger);
+}
 
 void *ledger_reach(const struct ledger *ledger, const void *pointer, __u64 size)
 {
-	__u64 offset = (__u64)pointer - ledger->address;
+	__u64 offset = (__u64)pointer - ledger->address, limit = ledger_size(ledger);
 
-	if (size > LEDGER_SIZE || offset > LEDGER_SIZE - size || offset % sizeof(__u64))
+	if (size > limit || offset > limit - size || offset % sizeof(__u64))
 		return NULL;
 	return (char *)ledger->header + offset;
 }
@@ -38,12 +57,13 @@ const struct agent_frame *ledger_frames(const struct ledger *ledger, const struc
 }
 
 /* A recording's rings grow fast, and a new page would cost its thread as much as the probes do. */
-static void ready_pages(struct agent_header *header, __u64 *ready)
+static void ready_pages(struct ledger *ledger, __u64 *ready)
 {
+	struct agent_header *header = ledger->header;
 	__u64 used = __atomic_load_n(&header->used, __ATOMIC_RELAXED) & -(__u64)getpagesize();
 	__u64 start = MAX(*ready, used), end = MIN(used + READY_BYTES, LEDGER_SIZE);
 
-	if (start >= end)
+	if (start >= end || !ledger_grow(ledger, end))
 		return;
 	madvise((char *)header + start, end - start, MADV_POPULATE_WRITE);
 	*ready = end;
@@ -78,48 +98,69 @@ static void *own(void *argument)
 		if (rung != answered && ledger->event_fd >= 0)
 			eventfd_write(ledger->event_fd, 1);
 		answered = rung;
+		if (header->full_size == ledger_size(ledger))
+			ledger_grow(ledger, header->full_size + 1);
 		if (rung && ledger->setup->recording && !ledger->is_closing &&
 		    !ledger_has_caught(ledger))
-			ready_pages(header, &ready);
+			ready_pages(ledger, &ready);
 	}
 	return NULL;
+}
+
+static int start(struct ledger *ledger)
+{
+	const struct ledger_setup *setup = ledger->setup;
+	struct agent_header *header = ledger->header;
+
+	if (header == MAP_FAILED || !ledger_grow(ledger, sizeof(*header)))
+		return xpmu_fail(-ENOMEM, "cannot map the hooks' memory: %m");
+	madvise(header, LEDGER_SIZE, MADV_DONTDUMP);
+	header->settings = setup->settings;
+	header->mode = (setup->settings.max_chunks ? AGENT_MODE_LOGS : 0) |
+		       (setup->settings.nr_values > 1 ? AGENT_MODE_COUNTS : 0);
+	header->nr_triggers = setup->nr_triggers;
+	memcpy(header->triggers, setup->triggers, sizeof(__u32) * setup->nr_triggers);
+	agent_reserve(header, sizeof(*header));
+	sem_init(&ledger->is_owned, 0, 0);
+	return xpmu_thread_start(&ledger->owner, own, ledger) ? xpmu_no_memory() : 0;
+}
+
+static void release(struct ledger *ledger)
+{
+	if (ledger->header != MAP_FAILED)
+		munmap(ledger->header, LEDGER_SIZE);
+	close(ledger->fd);
+	free(ledger);
 }
 
 int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int event_fd,
 		struct ledger **opened)
 {
-	struct agent_header *header =
-		mmap(NULL, LEDGER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	int error = header == MAP_FAILED ? xpmu_fail(-errno, "cannot map the hooks' memory: %m") :
-					   0;
-	struct ledger *ledger = error ? NULL : calloc(1, sizeof(*ledger));
+	struct ledger *ledger = malloc(sizeof(*ledger));
+	int error;
 
-	close(fd);
 	*opened = NULL;
-	if (error)
-		return error;
-	if (ledger) {
-		*ledger = (struct ledger){
-			.setup = setup, .header = header, .address = address, .event_fd = event_fd
-		};
-		madvise(header, LEDGER_SIZE, MADV_DONTDUMP);
-		header->settings = setup->settings;
-		header->mode = (setup->settings.max_chunks ? AGENT_MODE_LOGS : 0) |
-			       (setup->settings.nr_values > 1 ? AGENT_MODE_COUNTS : 0);
-		header->nr_triggers = setup->nr_triggers;
-		memcpy(header->triggers, setup->triggers, sizeof(__u32) * setup->nr_triggers);
-		agent_reserve(header, sizeof(*header));
-		sem_init(&ledger->is_owned, 0, 0);
-	}
-	if (!ledger || xpmu_thread_start(&ledger->owner, own, ledger)) {
-		munmap(header, LEDGER_SIZE);
-		free(ledger);
+	if (!ledger) {
+		close(fd);
 		return xpmu_no_memory();
+	}
+	*ledger = (struct ledger){
+		.setup = setup,
+		.header = mmap(NULL, LEDGER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
+		.address = address,
+		.fd = fd,
+		.size_lock = PTHREAD_MUTEX_INITIALIZER,
+		.event_fd = event_fd,
+	};
+	error = start(ledger);
+	if (error) {
+		release(ledger);
+		return error;
 	}
 	while (sem_wait(&ledger->is_owned))
 		;
 	DL_APPEND(*setup->open, ledger);
-	if (!header->owner) {
+	if (!ledger->header->owner) {
 		ledger_close(ledger, false);
 		return xpmu_fail(-ENOSYS, "the hooks need robust futexes, which this system lacks");
 	}
@@ -131,7 +172,9 @@ void ledger_copy_records(struct ledger *ledger, const struct ledger *parent)
 {
 	__u64 used = __atomic_load_n(&parent->header->used, __ATOMIC_RELAXED);
 
-	used = MIN(MAX(used, ledger->header->used), LEDGER_SIZE);
+	used = MIN(MAX(used, ledger->header->used), ledger_size(parent));
+	if (!ledger_grow(ledger, used))
+		return;
 	memcpy(ledger->header + 1, parent->header + 1, used - sizeof(*ledger->header));
 	ledger->header->used = used;
 }
@@ -157,7 +200,6 @@ void ledger_close(struct ledger *ledger, bool empty)
 	}
 	if (empty)
 		madvise(ledger->header, LEDGER_SIZE, MADV_REMOVE);
-	munmap(ledger->header, LEDGER_SIZE);
 	DL_DELETE(*ledger->setup->open, ledger);
-	free(ledger);
+	release(ledger);
 }

@@ -38,7 +38,7 @@ const struct perf_event_attr *ledger_setup_event(const struct ledger_setup *setu
 struct ledger;
 
 /*
- * Takes over @fd, an empty memfd of LEDGER_SIZE bytes that the process has mapped at @address.
+ * Takes over @fd, an empty memfd of which the process has mapped LEDGER_SIZE bytes at @address.
  * Probes do nothing before this, after ledger_close(), and once xpmu has died. Whenever a thread
  * reaches AGENT_WAIT, 1 is added to @event_fd.
  */

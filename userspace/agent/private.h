@@ -75,6 +75,9 @@ struct ledger_task {
  * @setup: the capture's.
  * @header: xpmu's mapping of the memory.
  * @address: the process's.
+ * @fd: of the memory.
+ * @size: of that. Touching the mapping beyond it is fatal.
+ * @size_lock: for changing that.
  * @tasks: all that it has had.
  * @alive: those that have not ended.
  * @event_fd: the caller's.
@@ -88,6 +91,9 @@ struct ledger {
 	const struct ledger_setup *setup;
 	struct agent_header *header;
 	__u64 address;
+	int fd;
+	__u64 size;
+	pthread_mutex_t size_lock;
 	struct ledger_task *tasks;
 	struct ledger_task *alive;
 	int event_fd;
@@ -96,6 +102,14 @@ struct ledger {
 	bool is_closing;
 	struct ledger *prev, *next;
 };
+
+static inline __u64 ledger_size(const struct ledger *ledger)
+{
+	return __atomic_load_n(&ledger->size, __ATOMIC_ACQUIRE);
+}
+
+/* Makes room up to the offset @end, and returns whether there is. */
+bool ledger_grow(struct ledger *ledger, __u64 end);
 
 /* xpmu's address of @size bytes that the process has at @pointer; NULL outside the ledger. */
 void *ledger_reach(const struct ledger *ledger, const void *pointer, __u64 size);

@@ -24,6 +24,8 @@ static void *allocate(struct ledger *ledger, size_t size)
 {
 	__u64 offset = agent_reserve(ledger->header, size);
 
+	if (!offset && ledger_grow(ledger, ledger_size(ledger) + size))
+		offset = agent_reserve(ledger->header, size);
 	return offset ? (char *)ledger->header + offset : NULL;
 }
 

@@ -58,6 +58,8 @@ struct agent_edge *agent_get_edge(struct agent_lane *lane, __u32 caller, __u32 f
 struct agent_thread *agent_find_thread(void);
 struct agent_lane *agent_claim_lane(struct agent_thread *thread, __u64 cfa);
 void agent_ring_doorbell(void);
+/* It may return early, and soon does if xpmu has died. */
+void agent_await_change(__u32 *futex, __u32 value);
 
 /* counters.c */
 void agent_read_counters(struct agent_thread *thread, __u64 *readings);

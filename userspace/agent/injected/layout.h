@@ -304,6 +304,9 @@ struct agent_settings {
  * @mode: AGENT_MODE_* bits.
  * @settings: from xpmu.
  * @used: bytes of the ledger.
+ * @size: a futex: the bytes that may be touched so far.
+ * @max_size: what that can grow to.
+ * @full_size: is set to @size to ask for more.
  * @lost: probes that had no thread, no lane or no room.
  * @doorbell: a futex that goes up when xpmu should look.
  * @caught: the lane whose call stopped the recording, or NULL.
@@ -319,6 +322,9 @@ struct agent_header {
 	__u32 mode;
 	struct agent_settings settings;
 	__u64 used __attribute__((aligned(64)));
+	__u32 size;
+	__u32 max_size;
+	__u32 full_size;
 	__u64 lost;
 	__u32 doorbell;
 	struct agent_lane *caught;
@@ -339,11 +345,16 @@ struct agent_image {
 /* Returns an offset, or 0. Whole cache lines keep threads out of each other's way. */
 static inline __u64 agent_reserve(struct agent_header *header, __u64 size)
 {
-	__u64 offset;
+	__u64 offset = __atomic_load_n(&header->used, __ATOMIC_RELAXED);
+	__u64 limit = __atomic_load_n(&header->size, __ATOMIC_ACQUIRE);
 
 	size = (size + 63) & ~63ULL;
-	offset = __atomic_fetch_add(&header->used, size, __ATOMIC_RELAXED);
-	return size < LEDGER_SIZE && offset <= LEDGER_SIZE - size ? offset : 0;
+	do {
+		if (size > limit || offset > limit - size)
+			return 0;
+	} while (!__atomic_compare_exchange_n(&header->used, &offset, offset + size, false,
+					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	return offset;
 }
 
 #endif

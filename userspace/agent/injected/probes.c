@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What a probe does in every case. */
-#include <linux/futex.h>
-#include <linux/time_types.h>
-
 #include "frames.h"
-
-/* How soon a waiting thread notices that xpmu has died. */
-#define WAIT_POLL_NS 50000000
 
 /* What has passed, less a probe's cost, goes to the innermost call. Some debt can wait. */
 static void advance(struct agent_lane *lane, enum agent_probe probe, unsigned int index,
@@ -120,7 +114,6 @@ void agent_probe(__u64 cfa, __u32 function, enum agent_probe probe)
 void agent_wait(__u64 cfa, __u32 function)
 {
 	const struct agent_header *header = agent_header();
-	struct __kernel_timespec poll = { .tv_nsec = WAIT_POLL_NS };
 	struct agent_thread *thread = agent_is_owned(header) ? agent_find_thread() : NULL;
 	__u64 start = agent_ticks(), excused;
 
@@ -132,7 +125,7 @@ void agent_wait(__u64 cfa, __u32 function)
 	__atomic_store_n(&thread->is_waiting, 1, __ATOMIC_RELEASE);
 	agent_ring_doorbell();
 	while (agent_is_owned(header) && __atomic_load_n(&thread->is_waiting, __ATOMIC_ACQUIRE))
-		agent_syscall(__NR_futex, (long)&thread->is_waiting, FUTEX_WAIT, 1, (long)&poll);
+		agent_await_change(&thread->is_waiting, 1);
 	/* This takes the place of what xpmu has excused meanwhile. */
 	thread->lane.excused = excused + agent_ticks() - start;
 }

@@ -10,10 +10,24 @@ void agent_lose(void)
 	__atomic_fetch_add(&agent_header()->lost, 1, __ATOMIC_RELAXED);
 }
 
+static __u64 reserve(struct agent_header *header, __u64 size)
+{
+	for (;;) {
+		__u32 seen = __atomic_load_n(&header->size, __ATOMIC_ACQUIRE);
+		__u64 offset = agent_reserve(header, size);
+
+		if (offset || seen >= header->max_size || !agent_is_owned(header))
+			return offset;
+		header->full_size = seen;
+		agent_ring_doorbell();
+		agent_await_change(&header->size, seen);
+	}
+}
+
 /* It is zeroed. Its page faults are taken now, while the time counts for no function. */
 void *agent_allocate(struct agent_lane *lane, __u64 size)
 {
-	__u64 offset = agent_reserve(agent_header(), size);
+	__u64 offset = reserve(agent_header(), size);
 	volatile char *memory = (char *)agent_header() + offset;
 
 	lane->was_slow = true;

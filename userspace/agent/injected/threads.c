@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finding the running thread's record, and a lane in it that no interrupted probe is using. */
 #include <linux/futex.h>
+#include <linux/time_types.h>
 
 #include "frames.h"
 #include "signal_stack.h"
 
 #define MAX_PROBED_SLOTS 8
+/* How soon a waiting thread notices that xpmu has died. */
+#define WAIT_POLL_NS 50000000
 
 static struct agent_thread **slot_of(__u64 pointer, unsigned int attempt)
 {
@@ -119,4 +122,11 @@ void agent_ring_doorbell(void)
 
 	__atomic_fetch_add(doorbell, 1, __ATOMIC_RELEASE);
 	agent_syscall(__NR_futex, (long)doorbell, FUTEX_WAKE, 1, 0);
+}
+
+void agent_await_change(__u32 *futex, __u32 value)
+{
+	struct __kernel_timespec poll = { .tv_nsec = WAIT_POLL_NS };
+
+	agent_syscall(__NR_futex, (long)futex, FUTEX_WAIT, value, (long)&poll);
 }
