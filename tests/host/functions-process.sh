@@ -190,7 +190,7 @@ test_100_cycles_leave_a_busy_program_as_it_was() {
 	local before mappings cycle total=0
 
 	start_busy subject busy altstack signal epoll read breed compute nap
-	before=$(code_sum)
+	before=$(code_sum 0)
 	for cycle in {1..100}; do
 		run xpmu functions --overwrite -o "$capture" -p "$pid" --duration 0.002
 		[[ $status == 0 && $stderr =~ recorded\ ([0-9]+) ]] || fail "cycle $cycle failed"
@@ -199,7 +199,7 @@ test_100_cycles_leave_a_busy_program_as_it_was() {
 		mappings=${mappings-$(count_own_mappings)}
 	done
 	assert_between $total 10000 1e12 "the number of calls"
-	assert_equal "$(code_sum)" "$before" "the code"
+	assert_equal "$(code_sum 0)" "$before" "the code"
 	assert_equal "$(count_own_mappings)" "$mappings" "the number of mappings"
 	assert_between "$mappings" 2 3
 	end_busy
@@ -210,11 +210,11 @@ test_cycles_on_a_static_program() {
 	local before
 
 	start_busy subject_static busy compute signal epoll read breed nap
-	before=$(code_sum)
+	before=$(code_sum 0)
 	for _ in {1..8}; do
 		attach --duration 0.005
 	done
-	assert_equal "$(code_sum)" "$before" "the code"
+	assert_equal "$(code_sum 0)" "$before" "the code"
 	end_busy
 }
 
@@ -301,10 +301,10 @@ test_a_child_that_outlives_the_command_is_restored() {
 	defer kill -KILL "$pid"
 	local left
 
-	left=$(code_sum)
+	left=$(code_sum 0)
 	assert_match "$(<"/proc/$pid/status")" $'TracerPid:\t0\n'
 	start_busy subject busy nap
-	assert_equal "$left" "$(code_sum)" "the code"
+	assert_equal "$left" "$(code_sum 0)" "the code"
 }
 
 test_job_control_works() {

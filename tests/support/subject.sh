@@ -6,6 +6,7 @@
 . "$XPMU_SOURCE/tests/support/calls.sh"
 
 subject=$(command -v subject)
+# shellcheck disable=SC2034 # for the tests
 plugins=("${subject%/*}"/plugin_{a,b}.so)
 
 # leaves: how often each process called leaf(), in rising order.
@@ -36,13 +37,13 @@ end_busy() {
 	assert_equal "$(tail -n 1 "$TEST_TMP/busy")" 'done'
 }
 
-# code_sum [BYTES]: of the code of the files that $pid has mapped, less so many at the end of each.
+# code_sum BYTES: of the code of the files that $pid has mapped, less so many at the end of each.
 code_sum() {
 	local range
 
-	for range in $(awk '$2 == "r-xp" && $5 { print $1 }' "/proc/$pid/maps"); do
+	awk '$2 == "r-xp" && $5 { print $1 }' "/proc/$pid/maps" | while read -r range; do
 		dd if="/proc/$pid/mem" iflag=skip_bytes,count_bytes skip=$((16#${range%-*})) \
-			count=$((16#${range#*-} - 16#${range%-*} - ${1:-0})) bs=1M status=none
+			count=$((16#${range#*-} - 16#${range%-*} - $1)) bs=1M status=none
 	done | cksum
 }
 

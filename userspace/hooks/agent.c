@@ -51,6 +51,9 @@ int agent_install(struct space *space)
 
 	/* Remote calls can let a signal in, so they all come before the stacks are looked at. */
 	placements_write_stubs(space);
+	result = space->is_fresh ? 0 : placements_mind_shadow_stack(space);
+	if (result)
+		return result;
 	for_each_task(task, space) {
 		hooks_notify(space->hooks, task_start_counting(task, PROFILE_NONE, true),
 			     space_name(space), "has a thread that is not counted");
@@ -81,6 +84,8 @@ int agent_inherit(struct task *child, const struct task *parent)
 	    !copy_array(space, from, placements, nr_placements) ||
 	    !copy_array(space, from, counters, nr_counters))
 		return xpmu_no_memory();
+	for (size_t i = 0; i < space->nr_placements; i++)
+		space->placements[i].output = (struct plan_output){ 0 };
 	/* It has its parent's descriptors, but not their pages. */
 	for (size_t i = 0; i < space->nr_counters; i++) {
 		space->counters[i].owner = PROFILE_NONE;

@@ -249,6 +249,9 @@ void placements_write_stubs(struct space *space);
 void placements_seed(struct space *space);
 void placements_patch(struct space *space);
 
+/* After the first step, in a process that has run: lets tasks get past where a move is unsafe. */
+int placements_mind_shadow_stack(struct space *space);
+
 /* Takes out of a held space the patches of all its arenas, whoever made them. */
 int placements_revert(struct space *space);
 

@@ -62,7 +62,7 @@ int maps_read(pid_t tid, struct maps *maps)
 
 	for (line = maps->text; (end = strchr(line, '\n')); line = end + 1)
 		nr_lines++;
-	maps->items = calloc(nr_lines, sizeof(*maps->items));
+	maps->items = calloc(nr_lines + 1, sizeof(*maps->items));
 	if (!maps->items)
 		return xpmu_no_memory();
 	for (line = maps->text; (end = strchr(line, '\n')); line = end + 1) {

@@ -298,6 +298,31 @@ void placements_seed(struct space *space)
 	stacks_close(&stacks);
 }
 
+static bool would_be_moved(__u64 pc, const void *data)
+{
+	const struct space *space = data;
+
+	for (size_t i = 0; i < space->nr_placements; i++) {
+		const struct plan_output *output = &space->placements[i].output;
+
+		if (find_move(output->moves_in, output->nr_moves_in, pc))
+			return true;
+	}
+	return false;
+}
+
+/* Where a patch covers a call, a moved thread pushes its return address by hand. */
+int placements_mind_shadow_stack(struct space *space)
+{
+	char features[64] = "";
+	int result;
+
+	proc_field(space->tasks->tracee.tid, "status", "x86_Thread_features", features,
+		   sizeof(features));
+	result = strstr(features, "shstk") ? space_vacate(space, would_be_moved, space) : 0;
+	return MIN(result, 0);
+}
+
 void placements_write_stubs(struct space *space)
 {
 	for (size_t i = 0; i < space->nr_placements; i++) {

@@ -65,11 +65,12 @@ static const struct fragile_call *find_fragile(long number)
 /* For a blocked thread, the file has the call's number, its arguments, the sp and the pc. */
 void restart_before_interrupt(struct tracee *tracee)
 {
-	struct restart *restart = &tracee->restart;
+	struct restart *restart;
 	char text[256], *at;
 
-	if (!CALL_IS_FORGOTTEN || restart->is_watched)
+	if (!CALL_IS_FORGOTTEN || tracee->restart.is_watched)
 		return;
+	restart = &tracee->restart;
 	proc_read(tracee->tid, "syscall", text, sizeof(text));
 	restart->call.number = strtol(text, &at, 10);
 	for (int i = 0; i < REGS_NR_ARGS; i++)

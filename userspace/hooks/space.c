@@ -41,6 +41,8 @@ void space_destroy(struct space *space)
 	if (space->memory >= 0)
 		close(space->memory);
 	maps_free(&space->maps);
+	for (size_t i = 0; i < space->nr_placements; i++)
+		plan_output_free(&space->placements[i].output);
 	free(space->arenas);
 	free(space->placements);
 	free(space->counters);

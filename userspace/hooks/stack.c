@@ -153,9 +153,9 @@ static int compare_move(const void *key, const void *item)
 	return pc < from ? -1 : pc > from;
 }
 
-static const struct plan_move *find_move(const struct plan_move *moves, size_t count, __u64 pc)
+const struct plan_move *find_move(const struct plan_move *moves, size_t count, __u64 pc)
 {
-	return bsearch(&pc, moves, count, sizeof(*moves), compare_move);
+	return !count ? NULL : bsearch(&pc, moves, count, sizeof(*moves), compare_move);
 }
 
 int stack_move(struct stacks *stacks, struct tracee *tracee, const struct plan_move *moves,
