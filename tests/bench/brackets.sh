@@ -40,7 +40,9 @@ compare() {
 		'$start = @start[tid]; if ($start) { @ns = hist(nsecs - $start); delete(@start[tid]) }')
 	row 'a marked bracket that nobody records' "$("$program" time_marks $((100 * calls)))"
 	row 'an empty uprobe pair' "$pair"
-	row 'a marked bracket' "$(under_xpmu time_marks "$calls" "${@:2}")" "$pair" 'the pair'
+	row 'a marked bracket, in a hot loop' "$(under_xpmu time_marks 5000 "${@:2}")" "$pair" 'the pair'
+	row 'one of a few, which all read the module if any' "$(under_xpmu time_marks 50 "${@:2}")" \
+		"$pair" 'the pair'
 	row 'bpftrace, with a histogram of times' "$timed"
 	row 'a bracket on the function, with task-clock only' \
 		"$(under_xpmu time_calls "$calls" --bracket program:timed -e task-clock)" "$timed" bpftrace
@@ -61,8 +63,9 @@ if [[ ! ${XPMU_KERNEL-} ]]; then
 	rm -r "$work"
 fi
 
-enter_guest --kernel 6.12 --cpus 1 --icount
+# By time, since a count of instructions leaves out a uprobe's exceptions.
+enter_guest --kernel 6.12 --cpus 1
 make_counters 8
 calls=100
-compare "Guest, module: 8 simulated counters and task-clock; a nanosecond is an instruction" \
+compare "Guest, module: 8 simulated counters and task-clock" \
 	-e 'sim_0.*,task-clock'

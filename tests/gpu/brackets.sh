@@ -12,7 +12,7 @@ test_each_bracket_has_its_own_jobs() {
 	local jobs='0 3 6 2 5 1 4 0 3 6'
 
 	record -e drm_0.jobs,drm_0.task_jobs --bracket fenced_frames:render_frame -- fenced_frames 10
-	load
+	load --instances
 	assert_equal "$(cells render_frame drm_0.jobs)" "$jobs" "the function's jobs"
 	assert_equal "$(cells render_frame drm_0.task_jobs)" "$jobs" "the function's own jobs"
 	assert_equal "$(cells render drm_0.jobs)" "$jobs" "the marked bracket's jobs"
@@ -24,7 +24,7 @@ test_each_bracket_has_its_own_jobs() {
 test_glmark2_has_a_bracket_for_each_frame() {
 	[[ $XPMU_KERNEL == 6.12 ]] || skip "nothing in it is particular to this kernel"
 	record -e drm_0.jobs --bracket libEGL:eglSwapBuffers -- glmark2-es2-drm -b build:nframes=6
-	load
+	load --instances
 	note "endings and jobs: $(cells eglSwapBuffers ending drm_0.jobs)"
 	# It is a stub that jumps to the driver, which submits the frame.
 	assert_match "$(cells eglSwapBuffers ending drm_0.jobs{,:status}) " \

@@ -29,7 +29,7 @@ test_a_stored_capture_reads_exactly() {
 # Each sample of these counts 10,000, and the bracket lasts five.
 test_the_other_counters_are_interpolated() {
 	make_capture capture samples=40 flaws=1 brackets=1
-	load
+	load --instances
 	assert_equal "$(cells update sim_0.c0{,:status})" '0,exact 1,exact 2,exact 3,exact'
 	assert_equal "$(cells update sim_0.c1{,:status})" \
 		'50000,estimated ,asleep 50000,estimated 50000,estimated'
@@ -93,7 +93,7 @@ test_frames_have_their_brackets() {
 test_a_thread_is_charged_only_its_own_work() {
 	need_perf
 	record -e task-clock,context-switches,page-faults -- bracketed sleeps 2
-	load
+	load --instances
 	each_between sleeper time_ns 80e6 1e12
 	each_between sleeper cpu.task_clock 19e6 40e6
 	each_between sleeper cpu.context_switches 3 1000
@@ -103,10 +103,10 @@ test_a_thread_is_charged_only_its_own_work() {
 
 test_threads_forks_and_wrappers_are_followed() {
 	record -- env -i sh -c "$(type -P bracketed) threads 100; true"
-	load
+	load --instances
 	assert_match "$(tally step thread_name thread)" '^(worker,[0-9]+=100 ?){4}$'
 	record -- bracketed family 5
-	load
+	load --instances
 	assert_match "$(tally step process)" '^[0-9]+=10 [0-9]+=10$'
 	assert_equal "$(tally parent ending)" complete=1
 	# An orphan finds the recorder by its environment.
@@ -125,30 +125,30 @@ test_a_32_bit_program_marks_too() {
 test_a_running_program_is_recorded_twice() {
 	start_server bracketed serve 10
 	for _ in 1 2; do
-		ask
+		ask step
 		assert_equal "$answer" off "before the recording, the marks"
 		start_recorder -e task-clock
-		ask
-		ask
+		ask step
+		ask step
 		stop_recorder
-		load
+		load --instances
 		assert_equal "$(tally step ending)" complete=20
 	done
-	ask
+	ask step
 	assert_no_match "$(<"/proc/$server/maps")" 'lane|perf_event' "the program's mappings"
 }
 
 is_off() {
-	ask
+	ask step
 	[[ $answer == off ]]
 }
 
 test_a_stopped_or_killed_recorder_does_no_harm() {
 	start_server bracketed serve 100000
 	start_recorder -e task-clock
-	ask
+	ask step
 	kill -STOP "$recorder"
-	ask
+	ask step
 	kill -CONT "$recorder"
 	stop_recorder
 	stderr=$(<recorder.log)
@@ -157,7 +157,7 @@ test_a_stopped_or_killed_recorder_does_no_harm() {
 	assert_match "$stdout" '[0-9]+ brackets or frames were lost'
 
 	start_recorder -e task-clock
-	ask
+	ask step
 	kill -KILL "$recorder"
 	wait_until 60 is_off
 }
@@ -165,7 +165,7 @@ test_a_stopped_or_killed_recorder_does_no_harm() {
 test_a_crash_keeps_the_open_brackets() {
 	run xpmu record -o capture -- bracketed crash 3
 	assert_equal "$status" 137
-	load
+	load --instances
 	assert_equal "$(tally step ending) $(tally doomed ending)" 'complete=3 unfinished=1'
 }
 
@@ -177,7 +177,7 @@ test_a_program_may_spoil_its_lane_or_close_its_descriptors() {
 		xpmu report --brackets --json capture | jq -e 'length' >/dev/null
 	done
 	record -- bracketed closes 1 other
-	load
+	load --instances
 	assert_between "$(cells after ending | wc -w)" 5 30 "brackets after the closing"
 	assert_equal "$(stat -c %s other)" 0 "the size of the file that took the numbers"
 }

@@ -21,7 +21,7 @@ test_every_way_out_of_a_function_ends_its_bracket() {
 		--bracket program:jump_table --bracket program:step --bracket program:leap --bracket program:catcher \
 		--bracket missing -- sh -c './program shapes 12; true'
 	assert_match "$stderr" 'no module had a function missing'
-	load
+	load --instances
 	for name in tail_call indirect_tail_call only_jump; do
 		assert_match "$(cells $name depth ending) " '^(0,(jumped|complete) ){12}$' $name
 	done
@@ -36,7 +36,7 @@ test_a_tail_call_is_inside_once_its_caller_is_known() {
 	local name
 
 	record -e task-clock --bracket 'program:*tail_call' --bracket program:step -- ./program shapes 20 slowly
-	load
+	load --instances
 	for name in tail_call indirect_tail_call; do
 		assert_match "$(cells $name depth ending) " '^(0,jumped )+(0,complete )+$' $name
 	done
@@ -52,7 +52,7 @@ test_a_tail_call_is_inside_once_its_caller_is_known() {
 test_exceptions_pass_through_a_library_that_comes_later() {
 	record -e task-clock --bracket libplugin:game::may_throw --bracket other:plugin_step -- \
 		./program plugin 9 ./libplugin.so.1
-	load
+	load --instances
 	assert_equal "$(tally 'game::may_throw(int)' ending)" 'complete=6 unwound=3'
 	assert_equal "$(cells plugin_step ending)" ''
 }
@@ -62,7 +62,7 @@ test_threads_forks_and_recursion_are_followed() {
 		./program threads 100; ./program family 5; ./program deep 1030; ./program crash 0; true'
 	load --instances --bracket step
 	assert_match "$(tally step type thread_name)" '^function,program=20 function,worker=400 '
-	load
+	load --instances
 	assert_equal "$(cells recurse depth)" "$(seq -s ' ' 1023 -1 0)"
 	assert_equal "$(tally recurse ending) $(tally crash ending)" 'complete=1024 unfinished=1'
 	assert_match "$stderr" "lost: $((1030 - 1024 + 1030 - 64))"
@@ -70,7 +70,7 @@ test_threads_forks_and_recursion_are_followed() {
 
 test_a_thread_is_charged_only_its_own_work() {
 	record -e task-clock,context-switches,page-faults --bracket program:work_and_sleep -- ./program sleeps 2
-	load
+	load --instances
 	each_between work_and_sleep time_ns 80e6 1e12
 	each_between work_and_sleep cpu.task_clock 19e6 60e6
 	each_between work_and_sleep cpu.context_switches 3 1000
@@ -87,16 +87,16 @@ is_probed() {
 test_brackets_come_and_go_while_recording() {
 	start_server ./program serve 10 ./libplugin.so.1
 	start_recorder -e task-clock
-	ask
+	ask step
 	assert_fails 'no module that is loaded has a function stpe' xpmu bracket -o capture add stpe
 	run xpmu bracket -o capture --json add program:step
 	assert_equal "$(pick '.state, .function, .module')" "probed step $TEST_TMP/program"
 	assert_fails already xpmu bracket -o capture add program:step
-	ask
+	ask step
 	# Not of the recorded process.
 	./program steps 1000
 	xpmu bracket -o capture remove program:step
-	ask
+	ask step
 	assert_fails 'no bracket on program:step' xpmu bracket -o capture remove program:step
 
 	run xpmu bracket -o capture --json add --pending plugin_step
@@ -105,7 +105,7 @@ test_brackets_come_and_go_while_recording() {
 	wait_until 60 is_probed
 	ask plugin
 	stop_recorder
-	load
+	load --instances
 	assert_equal "$(tally step type)" 'function=10 marked=30'
 	assert_between "$(cells plugin_step ending | wc -w)" 10 20 "calls of plugin_step"
 }
@@ -113,11 +113,11 @@ test_brackets_come_and_go_while_recording() {
 test_a_call_that_outlasts_the_recording_is_unfinished() {
 	start_server ./program serve 1
 	start_recorder -e task-clock --bracket program:take_order
-	ask
-	ask
+	ask step
+	ask step
 	wait_until 60 grep -q '^State:.S' "/proc/$server/status"
 	stop_recorder
-	load
+	load --instances
 	assert_match "$(cells take_order ending)" '^(complete ){1,2}unfinished$'
 }
 
@@ -129,12 +129,12 @@ test_other_users_are_told_what_they_lack() {
 	[[ ! -e ran && ! -e theirs ]] || fail "the command ran, or a capture was left"
 
 	start_server "${as_nobody[@]}" ./program serve 10
-	ask
+	ask step
 	start_recorder -e task-clock
 	assert_fails "another user's recording, use sudo" "${as_nobody[@]}" bin/xpmu bracket -o capture add program:step
-	ask
+	ask step
 	stop_recorder
-	load
+	load --instances
 	assert_equal "$(tally step type)" marked=10
 }
 

@@ -13,9 +13,9 @@ record() {
 	assert_equal "$status" 0 "the status of xpmu record"
 }
 
-# load [OPTION...]: the table that cells() reads; by default, that of the instances.
+# load OPTION...: the table that cells() reads.
 load() {
-	xpmu report --csv "${@---instances}" capture >table.csv
+	xpmu report --csv "$@" capture >table.csv
 }
 
 # cells BRACKET COLUMN...: a word for each of its rows, with commas between the columns.
@@ -55,9 +55,10 @@ start_server() {
 	exec 8>orders 9<answers
 }
 
-# ask [ORDER]: sets $answer to whether its marks are on afterwards.
+# ask ORDER: sets $answer to whether its marks are on afterwards.
 ask() {
-	echo "${1-step}" >&8
+	echo "$1" >&8
+	# shellcheck disable=SC2034 # for the tests
 	read -r -t 60 answer <&9
 }
 

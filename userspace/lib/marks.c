@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -20,6 +21,13 @@
 #define POKE_NS 1000000000ULL
 /* It also wakes the recorder after this many records, under a third of the shortest ring. */
 #define POKE_RECORDS 2048
+
+/*
+ * The module's counters take a system call, which would distort a hot loop. So each level of nesting
+ * reads them for one bracket in this time, and can save up for a burst.
+ */
+#define READ_INTERVAL_NS 50000ULL
+#define READ_BURST 1024
 
 #define load(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define store(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
@@ -49,7 +57,10 @@ struct link {
 	bool is_dead;
 };
 
-/* The owner of a lane, which is NULL if none could be made. */
+/*
+ * The owner of a lane, which is NULL if none could be made. Each level has spent its allowance of
+ * readings up to its @spent_ns.
+ */
 struct writer {
 	struct link *link;
 	struct xpmu_marks_lane *lane;
@@ -58,6 +69,8 @@ struct writer {
 	__u32 nr_slots;
 	__u32 thread;
 	__u64 poke_ns;
+	__u64 last_ns;
+	__u64 spent_ns[XPMU_MARKS_MAX_DEPTH];
 };
 
 /* Guards the variables below, links' users, and the frames' writer. */
@@ -414,12 +427,38 @@ static struct writer *own_writer(bool is_end)
 	return __builtin_expect(is_usable(writer), 1) ? writer : renew_own(is_end);
 }
 
-static void measure(struct writer *writer, struct xpmu_marks_record *now)
+static void measure(struct writer *writer, struct xpmu_marks_record *now, bool with_session)
 {
-	__u64 broken = xpmu_marks_meter_read(&writer->meter, now);
+	__u64 broken = xpmu_marks_meter_read(&writer->meter, now, with_session);
+
+	writer->last_ns = now->start_ns;
 
 	for (__u32 i = 0; broken && i < writer->lane->depth && i < XPMU_MARKS_MAX_DEPTH; i++)
 		writer->lane->open[i].measured &= ~broken;
+}
+
+static bool may_read(const struct writer *writer, __u32 depth)
+{
+	return writer->spent_ns[depth] <= writer->last_ns + READ_BURST * READ_INTERVAL_NS;
+}
+
+static void measure_start(struct writer *writer, struct xpmu_marks_record *record)
+{
+	__u64 *spent_ns = &writer->spent_ns[record->depth];
+
+	/* This also tells the time, by which there may be an allowance again. */
+	if (!may_read(writer, record->depth))
+		measure(writer, record, false);
+	if (!may_read(writer, record->depth))
+		return;
+	measure(writer, record, true);
+	if (writer->link->session.fd >= 0)
+		*spent_ns = MAX(*spent_ns, writer->last_ns) + READ_INTERVAL_NS;
+}
+
+static bool has_read_session(const struct writer *writer, const struct xpmu_marks_record *start)
+{
+	return start->measured & ((1ULL << writer->link->plan.nr_requests) - 1);
 }
 
 static void set_name(struct xpmu_marks_record *record, const char *name)
@@ -475,7 +514,7 @@ void xpmu_marks_begin(const char *name)
 		set_name(record, name ?: "bracket");
 		record->thread = writer->thread;
 		record->depth = lane->depth;
-		measure(writer, record);
+		measure_start(writer, record);
 	} else {
 		lose(lane);
 	}
@@ -492,7 +531,9 @@ void xpmu_marks_end(void)
 	if (!writer || !writer->lane->depth)
 		return;
 	depth = writer->lane->depth - 1;
-	measure(writer, &now);
+	measure(writer, &now,
+		depth < XPMU_MARKS_MAX_DEPTH &&
+			has_read_session(writer, &writer->lane->open[depth]));
 	store(writer->lane->depth, depth);
 	if (depth < XPMU_MARKS_MAX_DEPTH)
 		emit(writer, &writer->lane->open[depth], &now);
@@ -512,7 +553,7 @@ static void mark_frame(const char *name)
 		lose(lane);
 		return;
 	}
-	measure(frames, &now);
+	measure(frames, &now, true);
 	if (index < lane->depth) {
 		lane->open[index].thread = gettid();
 		emit(frames, &lane->open[index], &now);

@@ -188,6 +188,7 @@ void xpmu_marks_meter_close(struct xpmu_marks_meter *meter);
  * Sets @now's start, values and bits. Returns a bit for each value that cannot be compared with
  * earlier readings.
  */
-__u64 xpmu_marks_meter_read(struct xpmu_marks_meter *meter, struct xpmu_marks_record *now);
+__u64 xpmu_marks_meter_read(struct xpmu_marks_meter *meter, struct xpmu_marks_record *now,
+			    bool with_session);
 
 #endif

@@ -13,7 +13,7 @@
 
 #ifdef __aarch64__
 /* The "rdpmc" term of Arm's PMU. */
-#define USER_ACCESS_CONFIG1 2
+#define USER_ACCESS_CONFIG1 2ULL
 #define CYCLE_COUNTER 31
 
 static __u64 read_hardware(__u32 counter)
@@ -29,7 +29,7 @@ static __u64 read_hardware(__u32 counter)
 	return value;
 }
 #else
-#define USER_ACCESS_CONFIG1 0
+#define USER_ACCESS_CONFIG1 0ULL
 
 static __u64 read_hardware(__u32 counter)
 {
@@ -69,7 +69,7 @@ static struct perf_event_mmap_page *map_event(const struct xpmu_marks_event *eve
 		.type = event->type,
 		.size = sizeof(attr),
 		.config = event->config,
-		.config1 = is_software ? 0 : USER_ACCESS_CONFIG1,
+		.config1 = !is_software * USER_ACCESS_CONFIG1,
 		.exclude_kernel = !!event->exclude_kernel,
 		.exclude_hv = !!event->exclude_kernel,
 	};
@@ -174,7 +174,8 @@ static bool read_event(struct xpmu_marks_meter *meter, __u32 index, __u64 *value
 	       (counter && idle_ns == last_idle_ns);
 }
 
-__u64 xpmu_marks_meter_read(struct xpmu_marks_meter *meter, struct xpmu_marks_record *now)
+__u64 xpmu_marks_meter_read(struct xpmu_marks_meter *meter, struct xpmu_marks_record *now,
+			    bool with_session)
 {
 	const struct xpmu_marks_plan *plan = meter->plan;
 	__u64 broken = 0;
@@ -186,7 +187,7 @@ __u64 xpmu_marks_meter_read(struct xpmu_marks_meter *meter, struct xpmu_marks_re
 		if (meter->pages[i] && is_task_clock(&plan->events[i]))
 			read_task_clock(meter, i, 0);
 	}
-	if (meter->session->fd < 0 || !read_session(meter->session, now))
+	if (!with_session || meter->session->fd < 0 || !read_session(meter->session, now))
 		now->start_ns = clock_ns(CLOCK_MONOTONIC);
 	for (__u32 i = 0; i < plan->nr_events; i++) {
 		__u32 slot = plan->nr_requests + i;
