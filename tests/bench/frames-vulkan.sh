@@ -34,7 +34,7 @@ test_draws() {
 	local live=(xpmu frames --live --every 1 --overwrite -o capture --) draws frames plain timed replayed
 
 	for draws in 1250 5000 20000; do
-		frames=$((200000 / draws))
+		frames=$((60000 / draws))
 		plain=$(cpu_us_of_each 2 $frames many $draws)
 		timed=$(cpu_us_of_each 2 $frames many $draws "${live[@]}")
 		capture many.gfxr 2 vk_scene --frames 2 --draws $draws many
@@ -46,4 +46,5 @@ test_draws() {
 	done
 }
 
+gl_start
 run_tests "$@"

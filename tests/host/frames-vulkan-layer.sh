@@ -230,4 +230,5 @@ test_only_the_entry_point_is_exported_and_only_libc_is_needed() {
 	done
 }
 
+gl_start
 run_tests "$@"

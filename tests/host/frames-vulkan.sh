@@ -140,4 +140,5 @@ test_a_32_bit_program() {
 	assert_equal "$(pick 'select(.kind == "draw") | .frame, .function')" '2 vkCmdDraw 2 vkCmdDraw 2 vkCmdDraw'
 }
 
+gl_start
 run_tests "$@"

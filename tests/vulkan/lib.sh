@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# For tests that draw with lavapipe, on a display of their own.
+# For tests that draw with lavapipe. Call gl_start before run_tests, and use_lavapipe in each case.
+# shellcheck source=tests/support/gl.sh
+. "$XPMU_SOURCE/tests/support/gl.sh"
 
 # A program that is drawn by Zink over lavapipe.
 # shellcheck disable=SC2034 # for those who source this
@@ -11,12 +13,8 @@ use_lavapipe() {
 
 	[[ -e ${drivers[0]} ]] || skip "lavapipe is not installed"
 	cd "$TEST_TMP" || exit
-	Xvfb -displayfd 3 -screen 0 640x640x24 -nolisten tcp -noreset 3>display 2>/dev/null &
-	defer kill $!
-	wait_until 60 test -s display
-	unset "${!VK_@}" "${!GFXRECON_@}" WAYLAND_DISPLAY
-	export DISPLAY=:$(<display) VK_ICD_FILENAMES=${drivers[0]} LP_NUM_THREADS=1 \
-		XDG_RUNTIME_DIR=$TEST_TMP MESA_SHADER_CACHE_DIR=$XPMU_BUILD/mesa-cache
+	unset "${!VK_@}" "${!GFXRECON_@}"
+	export VK_ICD_FILENAMES=${drivers[0]} XDG_RUNTIME_DIR=$TEST_TMP
 }
 
 # Makes VK_LAYER_XPMU_model known, and the last that the loader finds, which puts it lowest.

@@ -157,13 +157,15 @@ static void record_secondaries(void)
 {
 	pthread_t thread;
 
-	if (!ways.threads)
+	if (!ways.threads) {
 		record_secondary(&halves[0]);
-	else if (pthread_create(&thread, NULL, record_secondary, &halves[0]))
+		record_secondary(&halves[1]);
+		return;
+	}
+	if (pthread_create(&thread, NULL, record_secondary, &halves[0]))
 		errx(1, "cannot start a thread");
 	record_secondary(&halves[1]);
-	if (ways.threads)
-		pthread_join(thread, NULL);
+	pthread_join(thread, NULL);
 }
 
 static void record_half(VkCommandBuffer buffer, const struct half *half)

@@ -350,7 +350,7 @@ static PFN_vkVoidFunction get_device_address(VkDevice handle, const char *name)
 	return find_own(name) ?: device_address(handle, name);
 }
 
-VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
 {
-	return loader_agree(interface, get_instance_address, get_device_address);
+	return loader_agree(pVersionStruct, get_instance_address, get_device_address);
 }

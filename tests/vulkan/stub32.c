@@ -38,20 +38,20 @@ static VkResult succeed(void)
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static VkResult create_instance(const void *info, const void *allocator, void **made)
+static VkResult make_instance(const void *info, const void *allocator, void **made)
 {
 	*made = new_thing();
 	return VK_SUCCESS;
 }
 
-static VkResult create_device(void *physical, const void *info, const void *allocator, void **made)
+static VkResult make_device(void *physical, const void *info, const void *allocator, void **made)
 {
-	return create_instance(info, allocator, made);
+	return make_instance(info, allocator, made);
 }
 
 static VkResult allocate_buffer(void *device, const void *info, void **made)
 {
-	return create_instance(info, NULL, made);
+	return make_instance(info, NULL, made);
 }
 
 static void get_queue(void *device, uint32_t family, uint32_t index, void **made)
@@ -122,8 +122,8 @@ static void *get_address(void *handle, const char *name)
 		const char *name;
 		void *function;
 	} calls[] = {
-		{ "vkCreateInstance", create_instance },
-		{ "vkCreateDevice", create_device },
+		{ "vkCreateInstance", make_instance },
+		{ "vkCreateDevice", make_device },
 		{ "vkCreateCommandPool", create_object },
 		{ "vkCreateFence", create_object },
 		{ "vkCreateQueryPool", create_object },
@@ -163,14 +163,20 @@ static VkDevice open_device(void)
 		  VK_LOADER_DATA_CALLBACK,
 		  { .pfnSetDeviceLoaderData = adopt } },
 	};
+	PFN_vkCreateInstance create_instance =
+		(PFN_vkCreateInstance)layer.pfnGetInstanceProcAddr(NULL, "vkCreateInstance");
+	PFN_vkCreateDevice create_device;
 	VkInstance instance;
 	VkDevice device;
 
-	if (((PFN_vkCreateInstance)layer.pfnGetInstanceProcAddr(NULL, "vkCreateInstance"))(
-		    &(VkInstanceCreateInfo){ .pNext = &instance_link }, NULL, &instance) ||
-	    ((PFN_vkCreateDevice)layer.pfnGetInstanceProcAddr(instance, "vkCreateDevice"))(
-		    new_thing(), &(VkDeviceCreateInfo){ .pNext = links }, NULL, &device))
-		errx(1, "the layer has failed");
+	if (!create_instance ||
+	    create_instance(&(VkInstanceCreateInfo){ .pNext = &instance_link }, NULL, &instance))
+		errx(1, "the layer has made no instance");
+	create_device =
+		(PFN_vkCreateDevice)layer.pfnGetInstanceProcAddr(instance, "vkCreateDevice");
+	if (!create_device ||
+	    create_device(new_thing(), &(VkDeviceCreateInfo){ .pNext = links }, NULL, &device))
+		errx(1, "the layer has made no device");
 	return device;
 }
 
@@ -183,7 +189,7 @@ int main(int argc, char **argv)
 	VkDevice device;
 	VkQueue queue;
 
-	if (!negotiate || negotiate(&layer))
+	if (!negotiate || negotiate(&layer) || !layer.pfnGetInstanceProcAddr)
 		errx(1, "usage: vk_stub32 LAYER");
 	device = open_device();
 	CALL(GetDeviceQueue, device, 0, 0, &queue);

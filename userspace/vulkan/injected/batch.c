@@ -272,9 +272,10 @@ void batch_close(struct batch *batch)
 	for (int kind = 0; kind < NR_QUERY_KINDS; kind++) {
 		const struct queries *queries = &batch->queries[kind];
 
-		for (uint32_t first = 0; first < queries->used; first += queries->per_pool)
-			device->next.CmdResetQueryPool(batch->head, POOL_AND_INDEX(queries, first),
-						       used_of_pool(queries, first));
+		for (uint32_t i = 0; i * queries->per_pool < queries->used; i++)
+			device->next.CmdResetQueryPool(batch->head, queries->pools.items[i], 0,
+						       used_of_pool(queries,
+								    i * queries->per_pool));
 	}
 	write_stamp(batch, batch->head, batch->stamps.begin);
 	batch_end_buffer(batch, batch->head);

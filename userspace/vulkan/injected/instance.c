@@ -137,7 +137,7 @@ static PFN_vkVoidFunction VKAPI_CALL get_address(VkInstance handle, const char *
 }
 
 __attribute__((visibility("default"))) VkResult VKAPI_CALL
-vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
 {
-	return loader_agree(interface, get_address, device_get_address);
+	return loader_agree(pVersionStruct, get_address, device_get_address);
 }

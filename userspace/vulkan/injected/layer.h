@@ -126,6 +126,7 @@ struct hook {
 	unsigned int needs;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): they take names to declare or paste
 #define HOOK(name, function, needs)                                          \
 	{                                                                    \
 		offsetof(struct device_calls, name),                         \
@@ -181,5 +182,6 @@ static inline void *key_of(const void *handle)
 #define vector_for_each(item, vector)                          \
 	for (typeof(&*(vector)->items) item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -67,7 +67,7 @@ static void enter_pass(struct player *player, enum part part)
 	if (pass->rendering) {
 		player->next->CmdBeginRendering(player->buffer,
 						pass->is_cut ? pass->parts[part] : pass->rendering);
-	} else {
+	} else if (pass->begin) {
 		VkRenderPassBeginInfo begin = *pass->begin;
 
 		if (pass->is_cut)

@@ -105,7 +105,7 @@ static void hand_on(VkAttachmentLoadOp *load, VkAttachmentStoreOp *store, enum p
 #define CUT_RENDER_PASS(info, Attachment, Subpass, part)                                        \
 	do {                                                                                    \
 		for (uint32_t i = 0; i < (info)->attachmentCount; i++) {                        \
-			Attachment *attachment = (void *)&(info)->pAttachments[i];              \
+			typeof(Attachment) *attachment = (void *)&(info)->pAttachments[i];      \
                                                                                                 \
 			hand_on(&attachment->loadOp, &attachment->storeOp, part);               \
 			hand_on(&attachment->stencilLoadOp, &attachment->stencilStoreOp, part); \

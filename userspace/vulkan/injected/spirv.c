@@ -46,11 +46,13 @@ enum opcode {
 #define LENGTH(instruction) ((instruction)[0] >> 16)
 
 /* Stops at an instruction that is empty or cut short. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it takes a name to declare
 #define spirv_for_each(instruction, code, size)                                               \
 	for (const uint32_t *instruction = (code) + HEADER_WORDS, *end = (code) + (size) / 4; \
 	     instruction < end && LENGTH(instruction) &&                                      \
 	     LENGTH(instruction) <= (size_t)(end - instruction);                              \
 	     instruction += LENGTH(instruction))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct id {
 	const uint32_t *definition;
