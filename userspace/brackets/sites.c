@@ -237,6 +237,7 @@ static struct sites_file *get_file(struct sites *sites, int fd, const char *path
 		return NULL;
 	fstat(fd, &status);
 	key = (struct file_key){ status.st_dev, status.st_ino };
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key is set. */
 	HASH_FIND(hh, sites->files, &key, sizeof(key), file);
 	if (file) {
 		close(fd);
@@ -260,6 +261,7 @@ static int scan_mapping(struct sites *sites, const struct maps *maps, const stru
 	struct sites_file *file;
 	char root[64];
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key is set. */
 	HASH_FIND(by_mapping, sites->mapped_files, &key, sizeof(key), file);
 	/* Subvolumes of btrfs share a device here, and repeat their inodes. */
 	if (!file || strcmp(file->path, mapping->path) != 0)
