@@ -47,7 +47,10 @@ static int study(const char *path, char **assignments)
 						       .replay = replay };
 	static struct frames_settings settings;
 	unsigned int nr_edges = 0;
-	struct frames_study study = { .settings = &settings,
+	__u64 cpu_ns[FRAMES_DEFAULT_FRAME + 1];
+	const struct frames_tracer tracer = { .cpu_ns = { cpu_ns, XPMU_COUNT(cpu_ns), 0 } };
+	struct frames_study study = { .tracer = &tracer,
+				      .settings = &settings,
 				      .backend = &backend,
 				      .trace = "model",
 				      .read_clocks = read_clocks,
@@ -57,6 +60,8 @@ static int study(const char *path, char **assignments)
 	sigset_t signals;
 	int error;
 
+	for (size_t i = 0; i < XPMU_COUNT(cpu_ns); i++)
+		cpu_ns[i] = (__u64)(1000 * model_number("program", 0));
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);

@@ -44,11 +44,13 @@ test_each_limit_gets_its_verdict() {
 	local case
 
 	for case in vertices:vertex=40 fill-rate:fill=40 shading:shade=40 texturing:texture=40 \
-		bandwidth:target=40 cpu-calls:cpu=400; do
+		bandwidth:target=40 cpu:program=5000 shading:program=500 cpu-calls:cpu=400; do
 		study "${case#*:} noise=0.02" repeat=3
 		assert_equal "$(cell all baseline .bound)" "${case%:*}"
 	done
 	assert_match "$(xpmu report run)" $'Verdict: +Bound by the CPU[^\n]*\nTry: +Make fewer calls'
+	study 'fill=40 draws=50 noise=0.2' repeat=2 passes=1
+	assert_equal "$(cell all baseline .bound)" fill-rate 'under much noise'
 	study '' variants=msaa-4x
 	assert_match "$(xpmu report run)" 'No verdict: that needs the variant no-draws'
 }
@@ -216,9 +218,9 @@ test_live_frames_are_timed_in_every_process() {
 }
 
 test_a_live_program_may_outlast_its_launcher() {
-	MODEL='frames=300 nap=1' xpmu frames --live -o run -- \
+	MODEL='frames=1500 nap=1' xpmu frames --live -o run -- \
 		sh -c 'frames_model live & until [ -e run-wal ] || ! kill -0 $!; do sleep 0.01; done'
-	assert_equal "$(xpmu report --csv run | grep -c ,all,)" 299
+	assert_equal "$(xpmu report --csv run | grep -c ,all,)" 1499
 }
 
 test_no_live_frame_is_lost_at_any_rate() {
@@ -296,7 +298,7 @@ test_two_captures_are_compared() {
 		'1 60 all worse 60 0 same 60 1 worse 60 2 same'
 	xpmu diff --fail-on worse run a
 	MODEL=frames=200 xpmu frames --live -o fast -- frames_model live
-	MODEL='frames=40 nap=20' xpmu frames --live -o slow -- frames_model live
+	MODEL='frames=21 nap=60' xpmu frames --live -o slow -- frames_model live
 	run xpmu diff --json fast slow
 	assert_equal "$status $(pick '.frame, .verdict')" '1 mean worse'
 	assert_fails 'a live run cannot be compared with a replay' xpmu diff a fast

@@ -78,11 +78,15 @@ terms:
           saves_mipmaps, saves_filter_point, saves_filter_bilinear)
   - name: target_part
     formula: max(saves_targets_16bit, saves_msaa_0x)
+  - name: other_part
+    formula: min(1 - draw_part, time_without_draws)
   - name: call_part
-    formula: min(1 - draw_part, submit_without_draws)
-  # So few vertices a draw take less time than the call that draws them.
+    formula: min(other_part, submit_without_draws)
+  # So few vertices take less time than the call that draws them, unless their shader is slow.
   - name: has_tiny_draws
-    formula: draw_count >= 100 && vertex_count > 0 && vertex_count < 100 * draw_count
+    formula: >-
+      draw_count >= 100 && vertex_count > 0 && vertex_count < 100 * draw_count &&
+      geometry_part * frame_time < 20e3 * draw_count
   - name: geometry_part
     formula: draw_part - pixel_part
 
@@ -93,8 +97,9 @@ verdicts:
     when: program_time > 3 * frame_time && program_time > frame_time + 2e6
     advice: >-
       The program took far more CPU time for this frame than drawing it takes. The tracer adds to
-      that, so confirm it with `xpmu frames --live --override no-draws`: if frames get no faster,
-      find the slow code with `xpmu functions`.
+      that, as does a driver that spins until the screen refreshes. So turn vsync off and confirm it
+      with `xpmu frames --override no-draws`: if frames get no faster, find the slow code with
+      `xpmu functions`.
   - name: cpu-calls
     bound_by: the CPU, in making graphics calls
     needs: [no-draws, viewport-1x1]
@@ -114,7 +119,7 @@ verdicts:
     needs: [viewport-1x1, simple-shader]
     share: >-
       max(pixel_part - max(saves_simple_shader, texture_part) - target_part, 0) +
-      if(saves_no_draws > 0, 1 - draw_part - call_part, 0)
+      other_part - call_part
     advice: >-
       Touch fewer pixels: draw opaque things front to back, trim large blended layers, drop clears
       and copies that are not needed, or lower the resolution.

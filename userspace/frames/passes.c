@@ -64,17 +64,17 @@ struct frames_order frames_runner_order(const struct frames_runner *runner, __u3
 	return order;
 }
 
-int frames_runner_draw(struct frames_runner *runner, const struct frames_order *given)
+int frames_runner_draw(struct frames_runner *runner, const struct frames_order *order)
 {
-	struct frames_player *player = given->effects & runner->own.effects ? &runner->own :
+	struct frames_player *player = order->effects & runner->own.effects ? &runner->own :
 									      &runner->main;
-	struct frames_order order = *given;
+	struct frames_order full = *order;
 	int error;
 
 	if (runner->watches_clocks || runner->meter.session)
-		order.wants |= FRAMES_WANT_EDGES;
+		full.wants |= FRAMES_WANT_EDGES;
 	runner->clocks_moved = false;
-	error = frames_player_run(player, &order, runner->patience_ns);
+	error = frames_player_run(player, &full, runner->patience_ns);
 	runner->peer = player->peer;
 	return error;
 }

@@ -7,8 +7,10 @@
 #include "userspace/capture/matrix.h"
 #include "userspace/metrics/values.h"
 
-/* A share that wins even though some rules could not be judged. */
+/* A verdict needs this much of the frame explained; by itself, if some rules could not be judged. */
 #define DECISIVE 0.5
+/* To take such a saving for none would pass its share to the wrong verdict, however noisy it is. */
+#define EVIDENT_SAVING 0.25
 
 struct judge {
 	const struct frames_settings *settings;
@@ -38,9 +40,9 @@ static const struct frames_cell *whole_frame(const struct frames_analysis *analy
 
 static double saving_of(const struct frames_cell *cell)
 {
-	if (!cell || (cell->change != FRAMES_FASTER && cell->change != FRAMES_UNKNOWN))
-		return 0;
-	return fmax(1 - cell->percent / 100, 0);
+	double saving = cell ? fmax(1 - cell->percent / 100, 0) : 0;
+
+	return saving >= EVIDENT_SAVING || (saving && cell->change != FRAMES_SAME) ? saving : 0;
 }
 
 static int put(struct judge *judge, const char *prefix, const char *name, double value)
@@ -68,31 +70,28 @@ static double total_of(const struct frames_analysis *analysis, const char *name)
 	return 0;
 }
 
+static double percent_of(const struct frames_cell *cell)
+{
+	return cell ? cell->percent : 0;
+}
+
 /* A NULL @analysis gives the names alone. */
 static int put_inputs(struct judge *judge, const struct frames_analysis *analysis)
 {
-	static const char *const names[] = { "frame_time",  "program_time",	   "submit_part",
-					     "draw_count",  "vertex_count",	   "fragment_count",
-					     "is_software", "submit_without_draws" };
-	double facts[sizeof(names) / sizeof(*names)] = {};
-	int error = 0;
+	int without = analysis ? find_variant(analysis->capture, "no-draws") : -1, error = 0;
 
-	if (analysis) {
-		const struct frames_capture *capture = analysis->capture;
-		int without = find_variant(capture, "no-draws");
-
-		facts[0] = fmax(frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns,
-				analysis->wall_ns);
-		facts[1] = (double)analysis->frame->program_ns;
-		facts[2] = analysis->submit_ns[0] / analysis->wall_ns;
-		facts[3] = (double)analysis->nr_draws;
-		facts[4] = total_of(analysis, FRAMES_VERTICES);
-		facts[5] = total_of(analysis, FRAMES_FRAGMENT_INVOCATIONS);
-		facts[6] = capture->streams[analysis->frame->stream].is_software;
-		facts[7] = without < 0 ? 0 : analysis->submit_ns[without] / analysis->wall_ns;
-	}
-	for (size_t i = 0; !error && i < sizeof(names) / sizeof(*names); i++)
-		error = put(judge, "", names[i], facts[i]);
+#define FACT(name, value) (error = error ?: put(judge, "", name, analysis ? (double)(value) : 0))
+	FACT("frame_time",
+	     fmax(frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns, analysis->wall_ns));
+	FACT("program_time", analysis->frame->program_ns);
+	FACT("submit_part", analysis->submit_ns[0] / analysis->wall_ns);
+	FACT("submit_without_draws",
+	     without < 0 ? 0 : analysis->submit_ns[without] / analysis->wall_ns);
+	FACT("time_without_draws", percent_of(whole_frame(analysis, "no-draws")) / 100);
+	FACT("draw_count", analysis->nr_draws);
+	FACT("vertex_count", total_of(analysis, FRAMES_VERTICES));
+	FACT("fragment_count", total_of(analysis, FRAMES_FRAGMENT_INVOCATIONS));
+	FACT("is_software", analysis->capture->streams[analysis->frame->stream].is_software);
 	for (size_t i = 0; !error && i < judge->settings->nr_variants; i++) {
 		const char *name = judge->settings->variants[i].name;
 
@@ -184,7 +183,7 @@ static int choose(struct frames_analysis *analysis, struct judge *judge, const c
 {
 	const struct frames_settings *settings = judge->settings;
 	const struct frames_rule *certain = NULL;
-	double most = 0;
+	double most = 0, all = 0;
 
 	for (size_t i = 0; i < settings->nr_rules; i++) {
 		const struct frames_rule *rule = &settings->rules[i];
@@ -196,6 +195,7 @@ static int choose(struct frames_analysis *analysis, struct judge *judge, const c
 			return error;
 		if (lacks)
 			analysis->shares[i] = NAN;
+		all += fmax(analysis->shares[i], 0);
 		*lacked = *lacked ?: lacks;
 		certain = certain ?: holds ? rule : NULL;
 		if (analysis->shares[i] > most) {
@@ -203,7 +203,7 @@ static int choose(struct frames_analysis *analysis, struct judge *judge, const c
 			analysis->verdict = rule;
 		}
 	}
-	if (certain || (*lacked && most < DECISIVE))
+	if (certain || (*lacked ? most : all) < DECISIVE)
 		analysis->verdict = certain;
 	return 0;
 }
@@ -231,7 +231,8 @@ int frames_judge(struct frames_analysis *analysis, const struct frames_settings 
 		analysis->sentence =
 			arena_printf(arena, "No verdict: that needs the variant %s.", lacked);
 	else
-		analysis->sentence = "No verdict: no variant made a difference beyond the noise.";
+		analysis->sentence =
+			"No verdict: the variants explain too little of the frame's time.";
 	return error ?: analysis->sentence ? 0 : -ENOMEM;
 }
 
