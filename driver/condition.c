@@ -118,26 +118,31 @@ void xpmu_device_describe(struct xpmu_device *device, struct xpmu_device_info *i
 	mutex_unlock(&device->mutex);
 }
 
+void xpmu_counter_stop(struct xpmu_counter *counter)
+{
+	enum xpmu_status condition = xpmu_counter_condition(counter);
+	struct xpmu_device *device = counter->device;
+
+	/* Readers keep what was counted up to this moment. */
+	if (counter->users)
+		xpmu_device_read(device, &counter, 1);
+	xpmu_counter_set_live(counter, false);
+	if (condition == XPMU_STATUS_NOT_COUNTED)
+		xpmu_total_suspend(&counter->total, device->now_ns);
+	else
+		xpmu_total_pause(&counter->total, condition ?: XPMU_STATUS_NOT_COUNTED,
+				 device->now_ns);
+}
+
 static void reconsider_counter(struct xpmu_counter *counter)
 {
 	struct xpmu_device *device = counter->device;
 	unsigned long flags = xpmu_device_lock(device, xpmu_clock_ns());
-	enum xpmu_status condition = xpmu_counter_condition(counter);
-	struct xpmu_total *total = &counter->total;
 
-	if (!xpmu_counter_is_wanted(counter)) {
-		/* Readers keep what was counted up to this moment. */
-		if (counter->users)
-			xpmu_device_read(device, &counter, 1);
-		xpmu_counter_set_live(counter, false);
-		if (condition == XPMU_STATUS_NOT_COUNTED)
-			xpmu_total_suspend(total, device->now_ns);
-		else
-			xpmu_total_pause(total, condition ?: XPMU_STATUS_NOT_COUNTED,
-					 device->now_ns);
-	} else if (!counter->live && !total->waiting) {
-		xpmu_total_pause(total, XPMU_STATUS_NOT_COUNTED, device->now_ns);
-	}
+	if (!xpmu_counter_is_wanted(counter))
+		xpmu_counter_stop(counter);
+	else if (!counter->live && !counter->total.waiting)
+		xpmu_total_pause(&counter->total, XPMU_STATUS_NOT_COUNTED, device->now_ns);
 	xpmu_device_unlock(device, flags);
 }
 

@@ -240,6 +240,8 @@ bool xpmu_counter_is_wanted(const struct xpmu_counter *counter);
 /* Takes the mutex. */
 void xpmu_device_describe(struct xpmu_device *device, struct xpmu_device_info *info);
 
+/* Takes its last reading. Call it with the mutex and the spinlock held. */
+void xpmu_counter_stop(struct xpmu_counter *counter);
 /* Stops at once whatever may no longer count, and has the worker start whatever now may. */
 void xpmu_device_reconsider(struct xpmu_device *device);
 

@@ -107,6 +107,19 @@ static void assign_slots(struct xpmu_device *device, unsigned int bank)
 	}
 }
 
+/*
+ * Whoever changes a condition stops the counters only afterwards. The worker may see the change
+ * first, and must not take the slot or the source from under a counter that is still being read.
+ */
+static bool keep_or_stop(struct xpmu_counter *counter)
+{
+	bool wanted = xpmu_counter_is_wanted(counter);
+
+	if (!wanted && counter->live)
+		xpmu_counter_stop(counter);
+	return wanted;
+}
+
 /* Lets wanted counters be read if they need no slot, or have one and are to keep it. */
 static void update_live(struct xpmu_device *device, bool end_turn)
 {
@@ -115,7 +128,7 @@ static void update_live(struct xpmu_device *device, bool end_turn)
 
 	lockdep_assert_held(&device->mutex);
 	xpmu_for_each_counter(counter, device) {
-		if (!xpmu_counter_is_wanted(counter))
+		if (!keep_or_stop(counter))
 			continue;
 		if (end_turn && counter->mux.bank)
 			xpmu_total_end_turn(&counter->total);
@@ -272,10 +285,13 @@ static bool is_wanted(struct xpmu_device *device)
 {
 	struct xpmu_counter *counter;
 	bool wanted = false;
+	unsigned long flags;
 
 	mutex_lock(&device->mutex);
+	flags = xpmu_device_lock(device, xpmu_clock_ns());
 	xpmu_for_each_counter(counter, device)
-		wanted |= xpmu_counter_is_wanted(counter);
+		wanted |= keep_or_stop(counter);
+	xpmu_device_unlock(device, flags);
 	mutex_unlock(&device->mutex);
 	return wanted;
 }
