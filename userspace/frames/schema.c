@@ -2,9 +2,11 @@
 /* Stored captures depend on every line. */
 #include "store.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a member's name takes none */
 #define RECORDS(member, max)                             \
 	CAPTURE_NUMBER("nr_records", member.count, max), \
 		CAPTURE_FIELD("records", member.packed, BYTES)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define ROW struct frames_text_row
 static const struct capture_column text_columns[] = {

@@ -64,9 +64,9 @@ typedef void frames_handler(void *data, struct frames_peer *peer, enum frames_me
 
 struct frames_server;
 
-/* Sets FRAMES_ENVIRONMENT in @command. Close @server even after a failure. */
+/* Sets FRAMES_ENVIRONMENT in @command. Close @result even after a failure. */
 int frames_server_open(frames_handler *handler, void *data, struct frames_command *command,
-		       struct frames_server **server);
+		       struct frames_server **result);
 
 /* Each peer is then gone. */
 void frames_server_close(struct frames_server *server);

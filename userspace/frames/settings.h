@@ -100,7 +100,7 @@ int frames_settings_load(struct frames_settings *settings, const char *path);
 void frames_settings_free(struct frames_settings *settings);
 
 /* @key is as in the YAML file, and as the option is called. The message does not repeat it. */
-int frames_settings_set(struct frames_settings *settings, const char *key, const char *text);
+int frames_settings_set(struct frames_settings *settings, const char *key, const char *given);
 
 /* The names of @effects, joined by "+". */
 char *frames_name_effects(struct arena *arena, __u32 effects);

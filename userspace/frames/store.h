@@ -232,7 +232,7 @@ struct frames_store;
  * failure to write is kept: later calls do nothing, and _commit() and _finish() return it.
  */
 int frames_store_create(const char *path, bool overwrite, const struct capture_run *run,
-			struct frames_store **store);
+			struct frames_store **result);
 void frames_store_close(struct frames_store *store);
 
 /* @row is the table's structure. Returns the row's number. */
