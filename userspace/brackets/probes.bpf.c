@@ -9,6 +9,7 @@
  * bracket ends at the jump, and the recorder is asked for a probe at the return address.
  *
  * Tasks are known by their addresses alone, so the kernel needs no type information.
+ * Loops are unrolled, since Linux 6.1 refuses one that the compiler closes by falling through.
  */
 #include <linux/bpf.h>
 
@@ -162,13 +163,15 @@ static __always_inline void take_reading(struct thread *thread)
 	if (!own)
 		return;
 	now->cpu = cpu;
+#pragma unroll
 	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
 		__u32 nr_switches = thread->nr_switches;
 
 		now->time_ns = bpf_ktime_get_ns();
 		now->failed = 0;
 		now->nr_failures = thread->nr_failures;
-		for (__u32 i = 0; i < nr_columns && i < PROBE_MAX_COLUMNS; i++) {
+#pragma unroll PROBE_MAX_COLUMNS
+		for (__u32 i = 0; i < PROBE_MAX_COLUMNS && i < nr_columns; i++) {
 			__u64 total = read_column(now->cpu, i, now->time_ns);
 
 			now->failed |= is_error(total) << i;
@@ -201,7 +204,8 @@ static __always_inline void end_call(struct probe_call *call, const struct threa
 		record->measured &= ~thread->failed;
 	record->inexact = start->cpu == now->cpu ? 0 :
 						   inexact_on(start->cpu) | inexact_on(now->cpu);
-	for (__u32 i = 0; i < nr_columns && i < PROBE_MAX_COLUMNS; i++)
+#pragma unroll PROBE_MAX_COLUMNS
+	for (__u32 i = 0; i < PROBE_MAX_COLUMNS && i < nr_columns; i++)
 		record->counts[i] = now->totals[i] - start->totals[i];
 }
 
@@ -296,7 +300,8 @@ static __always_inline struct probe_call *push_call(__u64 task, struct thread *t
 	call->stack_pointer = stack_pointer;
 	call->resumption = 0;
 	__builtin_memcpy(&call->start, now, __builtin_offsetof(struct probe_reading, totals));
-	for (__u32 i = 0; i < nr_columns && i < PROBE_MAX_COLUMNS; i++)
+#pragma unroll PROBE_MAX_COLUMNS
+	for (__u32 i = 0; i < PROBE_MAX_COLUMNS && i < nr_columns; i++)
 		call->start.totals[i] = now->totals[i];
 	call->record.start_ns = now->time_ns;
 	call->record.function = function;
@@ -393,9 +398,13 @@ static __always_inline void move_bases(__u64 task, __s64 sign)
 		return;
 	cpu = bpf_get_smp_processor_id();
 	time_ns = bpf_ktime_get_ns();
-	for (__u32 i = nr_device_columns; i < nr_columns && i < PROBE_MAX_COLUMNS; i++) {
-		__u64 total = read_column(cpu, i, time_ns);
+#pragma unroll PROBE_MAX_COLUMNS
+	for (__u32 i = 0; i < PROBE_MAX_COLUMNS && i < nr_columns; i++) {
+		__u64 total;
 
+		if (i < nr_device_columns)
+			continue;
+		total = read_column(cpu, i, time_ns);
 		failed |= is_error(total) << i;
 		thread->bases[i] += sign * total;
 	}
