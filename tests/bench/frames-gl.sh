@@ -6,18 +6,11 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/support/gl.sh
 . "$XPMU_SOURCE/tests/support/gl.sh"
+# shellcheck source=tests/bench/frames.bash
+. "$XPMU_SOURCE/tests/bench/frames.bash"
 
 late_frame=300
-peer_runs=5
-live_frames=500
-pairs=${PAIRS:-24}
-
-# measure FORMAT COMMAND...
-measure() {
-	local TIMEFORMAT=$1
-
-	{ time "${@:2}" >"$TEST_TMP/log" 2>&1; } 2>&1 || fail "$(<"$TEST_TMP/log")"
-}
+peer_runs=3
 
 test_a_late_frame() {
 	local trace=$TEST_TMP/trace capture=$TEST_TMP/capture own peer passes
@@ -39,32 +32,13 @@ test_a_late_frame() {
 	}')"
 }
 
-# per_frame [PREFIX...]: microseconds of CPU time, xpmu's included, less that of starting.
-per_frame() {
-	local count
-
-	for count in 1 $((1 + live_frames)); do
-		measure '%3U %3S' "$@" glmark2 --benchmark "build:nframes=$count"
-	done | awk -v frames=$live_frames '{ s = $1 + $2 - s } END { print 1e6 * s / frames }'
+# horse FRAMES [PREFIX...]
+horse() {
+	"${@:2}" glmark2 --benchmark "build:nframes=$1:duration=1000"
 }
 
 test_live_timing() {
-	local live=(xpmu frames --live --overwrite -o "$TEST_TMP/capture" --) plain timed
-
-	per_frame >/dev/null
-	for ((i = 0; i < pairs; i++)); do
-		((i % 2)) || plain=$(per_frame)
-		timed=$(per_frame "${live[@]}")
-		! ((i % 2)) || plain=$(per_frame)
-		echo "$plain $timed"
-	done >"$TEST_TMP/pairs"
-	# Student's t, by the first terms of its series.
-	note "$(awk '{ d = 100 * ($2 / $1 - 1); sum += d; squares += d * d; plain += $1 } END {
-		mean = sum / NR; t = 1.96 + 2.37 / (NR - 1) + 2.82 / (NR - 1) ^ 2
-		half = t * sqrt((squares - NR * mean * mean) / (NR - 1) / NR)
-		printf "live timing adds %+.2f%% to %.0f us of CPU time a frame", mean, plain / NR
-		printf " (95%% interval %+.2f%% to %+.2f%%, %d pairs)", mean - half, mean + half, NR
-	}' "$TEST_TMP/pairs")"
+	note_live_overhead 500 horse
 }
 
 gl_start

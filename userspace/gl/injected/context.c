@@ -9,6 +9,7 @@ struct gl_layer gl_layer = { .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP };
 __thread struct gl_context *gl_current;
 
 static struct gl_context *contexts;
+static pthread_t first_thread;
 
 static struct gl_context *find(void *handle)
 {
@@ -77,6 +78,8 @@ void gl_context_leaving(void)
 	GL_LOCKED;
 
 	if (gl_current && !gl_layer.is_idle) {
+		gl_sampling_release();
+		gl_textures_restore();
 		gl_targets_settle(false);
 		gl_targets_changing();
 		gl_pass_collect();
@@ -117,6 +120,8 @@ void gl_context_entered(void *handle, bool is_egl, void *display, unsigned long 
 	if (&gl_tracer)
 		gl_tracer.choose(is_egl);
 	is_new_surface = !context->is_known || (surface && surface != context->surface);
+	first_thread = first_thread ?: pthread_self();
+	gl_layer.has_threads |= !pthread_equal(first_thread, pthread_self());
 	context->is_bound = true;
 	context->display = display;
 	context->surface = surface;

@@ -74,6 +74,8 @@ bool gl_draw_begin(struct gl_call *call)
 		gl_list_note(true, call->sets_state);
 		return false;
 	}
+	if (!context->is_in_primitive && (call->kind != FRAMES_DRAW || call->sets_state))
+		gl_sampling_release();
 	if (call->texture)
 		gl_texture_changing(call->texture);
 	if (context->is_in_primitive || context->is_in_draw)

@@ -110,6 +110,10 @@ void gl_twin_free(struct gl_twin *twin, bool deletes_objects);
 
 const char *gl_sampling_apply(struct gl_call *call, __u32 effects);
 void gl_sampling_undo(void);
+/* Undoes what has been left in place, before anything else uses textures or samplers. */
+void gl_sampling_release(void);
+/* The program is binding a texture. Returns the one to bind, which keeps a needless call so. */
+GLuint gl_sampling_rebind(GLenum target, GLuint name);
 
 /* textures.c */
 
@@ -121,6 +125,8 @@ struct gl_texture {
 	/* Copies with whole mip chains, as it is and compressed; or why there is none. */
 	GLuint shadows[2];
 	const char *refusals[2];
+	/* While they differ, an effect has left the base level raised. */
+	GLint own_base, raised_base;
 };
 
 /* 0 for a target that effects leave alone. */
@@ -131,6 +137,9 @@ GLint gl_level_get(GLenum target, GLint level, GLenum name);
 GLuint gl_texture_shadow(struct gl_texture *texture, GLenum target, bool is_compressed,
 			 const char **why_not);
 GLuint gl_texture_tiny(GLenum target, const char **why_not);
+/* Puts back the base level of one texture, or of all. */
+void gl_texture_restore(struct gl_texture *texture);
+void gl_textures_restore(void);
 void gl_texture_changing(GLuint name);
 void gl_bound_texture_changing(GLenum target);
 void gl_texture_attaching(GLuint name);

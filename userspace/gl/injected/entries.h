@@ -122,22 +122,40 @@
 #define SETS_STATE gl_list_note(false, true)
 #define SETS_CAPABILITY gl_list_note(false, is_changed_by_effects(a))
 #define READS gl_targets_settle(true)
-#define SHARES gl_targets_settle(false)
+#define TEXTURES (gl_list_note(false, true), gl_sampling_release())
+#define SHARES (TEXTURES, gl_targets_settle(false))
 #define RETARGETS gl_targets_changing()
-#define UPLOADS gl_bound_texture_changing(a)
-#define UPLOADS_NAMED gl_texture_changing(a)
+#define UPLOADS (TEXTURES, gl_bound_texture_changing(a))
+#define UPLOADS_NAMED (TEXTURES, gl_texture_changing(a))
+#define PARAMETERS_OF(X, name, object) \
+	X(TEXTURES, name##f, object, GLenum, GLfloat) X(TEXTURES, name##i, object, GLenum, GLint) \
+	X(TEXTURES, name##fv, object, GLenum, const GLfloat *) \
+	X(TEXTURES, name##iv, object, GLenum, const GLint *)
 #define COPIES_TO_TEXTURE (READS, UPLOADS)
 
 /* X(what to do before it, name, types...) */
 #define GL_WATCHED_ENTRIES(X) \
-	X(gl_list_begin(a), glNewList, GLuint, GLenum) \
+	X((gl_sampling_release(), gl_list_begin(a)), glNewList, GLuint, GLenum) \
 	X(gl_current->compiling = NULL, glEndList) \
 	X(SETS_CAPABILITY, glEnable, GLenum) \
 	X(SETS_CAPABILITY, glDisable, GLenum) \
-	X(SETS_STATE, glPopAttrib) \
+	X(TEXTURES, glPopAttrib) \
+	X(TEXTURES, glPushAttrib, GLbitfield) \
 	X((SETS_STATE, gl_replay_viewport(a + c, b + d)), glViewport, BOX2) \
 	X(SETS_STATE, glScissor, BOX2) \
-	X(SETS_STATE, glBindTexture, GLenum, GLuint) \
+	ALSO1(X, EXT, (SETS_STATE, b = gl_sampling_rebind(a, b)), glBindTexture, GLenum, GLuint) \
+	X(TEXTURES, glBindTextures, GLuint, GLsizei, const GLuint *) \
+	X(TEXTURES, glBindTextureUnit, GLuint, GLuint) \
+	X(TEXTURES, glBindMultiTextureEXT, GLenum, GLenum, GLuint) \
+	X(TEXTURES, glBindSampler, GLuint, GLuint) \
+	X(TEXTURES, glBindSamplers, GLuint, GLsizei, const GLuint *) \
+	X(TEXTURES, glDeleteSamplers, GLsizei, const GLuint *) \
+	PARAMETERS_OF(X, glTexParameter, GLenum) PARAMETERS_OF(X, glTextureParameter, GLuint) \
+	PARAMETERS_OF(X, glSamplerParameter, GLuint) \
+	X(TEXTURES, glTexImage3D, GLenum, GLint, GLint, GLsizei, GLsizei, GLsizei, GLint, PIXELS) \
+	X(TEXTURES, glTexSubImage3D, GLenum, GLint, BOX3, PIXELS) \
+	X(TEXTURES, glCompressedTexSubImage3D, GLenum, GLint, BOX3, BLOCKS) \
+	X(UPLOADS, glTexStorage2D, GLenum, GLsizei, GLenum, GLsizei, GLsizei) \
 	X(SETS_STATE, glUseProgram, GLuint) \
 	X(SETS_STATE, glUseProgramObjectARB, GLhandleARB) \
 	ALSO1(X, NV, gl_current->is_conditional = true, glBeginConditionalRender, GLuint, GLenum) \
@@ -151,7 +169,7 @@
 	ALSO1(X, OES, gl_program_forget(a), glProgramBinary, GLuint, GLenum, const void *, \
 	      GLsizei) \
 	X(gl_program_forget(a), glDeleteProgram, GLuint) \
-	X(gl_textures_deleting(a, b), glDeleteTextures, GLsizei, const GLuint *) \
+	X((TEXTURES, gl_textures_deleting(a, b)), glDeleteTextures, GLsizei, const GLuint *) \
 	X(UPLOADS, glTexImage2D, GLenum, GLint, GLint, GLsizei, GLsizei, GLint, PIXELS) \
 	X(UPLOADS, glTexSubImage2D, GLenum, GLint, BOX2, PIXELS) \
 	X(UPLOADS_NAMED, glTextureSubImage2D, GLuint, GLint, BOX2, PIXELS) \
@@ -163,7 +181,7 @@
 	X(UPLOADS_NAMED, glCompressedTextureSubImage2D, GLuint, GLint, BOX2, BLOCKS) \
 	X(COPIES_TO_TEXTURE, glCopyTexImage2D, GLenum, GLint, GLenum, BOX2, GLint) \
 	X(COPIES_TO_TEXTURE, glCopyTexSubImage2D, GLenum, GLint, GLint, GLint, BOX2) \
-	X(READS, glCopyTexSubImage3D, GLenum, GLint, GLint, GLint, GLint, BOX2) \
+	X((TEXTURES, READS), glCopyTexSubImage3D, GLenum, GLint, GLint, GLint, GLint, BOX2) \
 	X((READS, UPLOADS_NAMED), glCopyTextureSubImage2D, GLuint, GLint, GLint, GLint, BOX2) \
 	X(gl_texture_attaching(b), glBindImageTexture, GLuint, GLuint, GLint, GLboolean, GLint, \
 	  GLenum, GLenum) \

@@ -51,18 +51,21 @@ void gl_frame_start(void)
 	}
 }
 
+static bool is_on_window(void)
+{
+	return gl_current && gl_current->has_back_buffer;
+}
+
 static bool is_trusted(enum gl_frame_end end)
 {
-	return end == GL_END_SWAP || !gl_current->has_back_buffer || counts[end] > PATIENCE;
+	return end == GL_END_SWAP || !is_on_window() || counts[end] > PATIENCE;
 }
 
 static bool ends_frame(enum gl_frame_end end)
 {
-	bool is_window = gl_current && gl_current->has_back_buffer;
-
 	if (gl_role_is(FRAMES_REPLAY))
 		return end == replay_end;
-	if (end != GL_END_SWAP && (!gl_current || (end == GL_END_FLUSH && is_window)))
+	if (end != GL_END_SWAP && (!gl_current || (end == GL_END_FLUSH && is_on_window())))
 		return false;
 	counts[end]++;
 	if (end != gl_frame_end_choose(counts))

@@ -141,13 +141,14 @@ struct gl_context {
  * @welcome: NULL until the program makes a context.
  * @is_idle: no draw will ever be changed or measured, so calls are only passed on.
  * @is_in_pass: this frame's draws are counted, and get @order.
+ * @has_threads: more than one thread has had a context.
  * @order: for this frame.
  * @nr_draws: so far in this frame.
  */
 extern struct gl_layer {
 	pthread_mutex_t lock;
 	const struct frames_welcome *welcome;
-	bool is_idle, is_in_pass;
+	bool is_idle, is_in_pass, has_threads;
 	struct frames_order order;
 	__u32 nr_draws;
 } gl_layer;

@@ -170,6 +170,10 @@ void gl_replay_ending(void)
 	if (!gl_layer.is_in_pass)
 		return;
 	gl_pass_end();
+	if (gl_current) {
+		gl_sampling_release();
+		gl_textures_restore();
+	}
 	if (replay.stage == FIRST_PLAY) {
 		keep_first_picture();
 		replay.nr_draws = gl_layer.nr_draws;

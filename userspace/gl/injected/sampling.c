@@ -15,8 +15,13 @@ struct change {
 	GLuint texture;
 };
 
+/* @is_held: the changes, made for @sampled with @why_not as the outcome, outlast their draw. */
 static struct {
 	GLint active_unit;
+	bool is_held;
+	const char *why_not;
+	unsigned int nr_sampled;
+	struct gl_sampled sampled[GL_MAX_SAMPLERS];
 	unsigned int count;
 	struct change changes[MAX_CHANGES_A_UNIT * GL_MAX_SAMPLERS];
 } saved;
@@ -100,15 +105,45 @@ static void substitute(GLuint shadow, GLuint original)
 	}
 }
 
-/* How many levels, up to @wanted, the bound texture has below its base. */
-static GLint levels_below(GLint wanted)
+/* How many levels, up to @wanted, the bound texture has below @base. */
+static GLint levels_below(GLint base, GLint wanted)
 {
-	GLint base = (GLint)get(GL_TEXTURE_BASE_LEVEL), last = (GLint)get(GL_TEXTURE_MAX_LEVEL);
+	GLint last = (GLint)get(GL_TEXTURE_MAX_LEVEL);
 	GLint count = 0;
 
 	while (count < wanted && base + count < last &&
 	       gl_level_get(place.target, base + count + 1, GL_TEXTURE_WIDTH))
 		count++;
+	return count;
+}
+
+/*
+ * A driver builds its view of a texture anew when the base level changes, so these two do not put it
+ * back after each draw, unless they must. They return how many levels are left out.
+ */
+static GLint set_shadows_base(GLint wanted)
+{
+	GLint count = levels_below(0, wanted);
+
+	GL(TexParameteri, place.target, GL_TEXTURE_BASE_LEVEL, count);
+	return count;
+}
+
+static GLint raise_base(struct gl_texture *texture, GLint wanted)
+{
+	GLint base = (GLint)get(GL_TEXTURE_BASE_LEVEL), count;
+
+	if (texture->raised_base != texture->own_base && base == texture->raised_base)
+		return base - texture->own_base;
+	count = levels_below(base, wanted);
+	if (!gl_role_is(FRAMES_REPLAY) || gl_layer.order.nr_ranges) {
+		set(GL_TEXTURE_BASE_LEVEL, base + count);
+		return count;
+	}
+	texture->target = place.target;
+	texture->own_base = base;
+	texture->raised_base = base + count;
+	GL(TexParameteri, place.target, GL_TEXTURE_BASE_LEVEL, base + count);
 	return count;
 }
 
@@ -135,12 +170,15 @@ static const char *change_image(GLuint name, __u32 effects)
 		set(GL_TEXTURE_MIN_FILTER, get(GL_TEXTURE_MIN_FILTER) == GL_LINEAR ?
 						   GL_LINEAR_MIPMAP_LINEAR :
 						   GL_NEAREST_MIPMAP_NEAREST);
-	if (halvings && (shadow || had_chain)) {
-		if (set(GL_TEXTURE_BASE_LEVEL, get(GL_TEXTURE_BASE_LEVEL) + levels_below(halvings)))
-			return NULL;
-		why_not = "the draw's textures have no smaller level";
-	}
-	return shadow && (compresses || adds_chain) ? NULL : why_not;
+	if (shadow)
+		halvings = set_shadows_base(halvings);
+	else if (halvings && had_chain)
+		halvings = raise_base(texture, halvings);
+	else
+		return why_not;
+	if (halvings || (shadow && (compresses || adds_chain)))
+		return NULL;
+	return "the draw's textures have no smaller level";
 }
 
 /* GL ES filters these only with an extension, and depth never. */
@@ -206,7 +244,10 @@ const char *gl_sampling_apply(struct gl_call *call, __u32 effects)
 	unsigned int count = gl_find_sampled(sampled, &why_not);
 
 	(void)call;
-	saved.count = 0;
+	if (saved.is_held && count == saved.nr_sampled &&
+	    !memcmp(sampled, saved.sampled, count * sizeof(*sampled)))
+		return saved.why_not;
+	gl_sampling_release();
 	saved.active_unit = count ? gl_get(GL_ACTIVE_TEXTURE) : 0;
 	for (unsigned int i = 0; i < count; i++) {
 		const char *reason;
@@ -218,12 +259,48 @@ const char *gl_sampling_apply(struct gl_call *call, __u32 effects)
 	}
 	if (count)
 		GL(ActiveTexture, saved.active_unit);
+	/*
+	 * Changing textures for every draw costs a driver time that the baseline does not pay. A
+	 * replayer never asks for state, so there they can stay until it touches one.
+	 */
+	saved.is_held = count && gl_role_is(FRAMES_REPLAY) && !gl_layer.order.nr_ranges &&
+			!gl_layer.has_threads;
+	saved.why_not = why_not;
+	saved.nr_sampled = count;
+	memcpy(saved.sampled, sampled, count * sizeof(*sampled));
 	return why_not;
+}
+
+void gl_sampling_release(void)
+{
+	if (saved.is_held) {
+		saved.is_held = false;
+		gl_sampling_undo();
+	}
+}
+
+GLuint gl_sampling_rebind(GLenum target, GLuint name)
+{
+	if (saved.is_held && gl_binding_of(target)) {
+		GLuint unit = gl_get(GL_ACTIVE_TEXTURE) - GL_TEXTURE0;
+		GLuint bound = gl_get(gl_binding_of(target)), own = bound;
+
+		for (const struct change *change = saved.changes;
+		     change < saved.changes + saved.count; change++) {
+			if (!change->name && change->place.unit == unit &&
+			    change->place.target == target)
+				own = change->texture;
+		}
+		if (own == name)
+			return bound;
+	}
+	gl_sampling_release();
+	return name;
 }
 
 void gl_sampling_undo(void)
 {
-	if (!saved.count)
+	if (!saved.count || saved.is_held)
 		return;
 	/* A display list may have chosen another. */
 	saved.active_unit = gl_get(GL_ACTIVE_TEXTURE);

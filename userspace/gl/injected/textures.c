@@ -268,8 +268,11 @@ static const char *build(struct gl_texture *texture, GLenum target, bool compres
 				     gl_current->is_es ? es_format : (GLenum)format, false);
 		GL(GenerateMipmap, target);
 	}
-	if (compresses)
+	if (compresses) {
+		GL(BindTexture, target, shadows[0]);
+		GL(TexParameteri, target, GL_TEXTURE_BASE_LEVEL, 0);
 		shadows[1] = create(target);
+	}
 	for (GLint level = 0; compresses && is_fine && size >> level; level++)
 		is_fine = copy_level(shadows[1], shadows[0], target, level, 0,
 				     compressed_format(format), true);
@@ -310,14 +313,39 @@ GLuint gl_texture_shadow(struct gl_texture *texture, GLenum target, bool is_comp
 	return *refusal ? 0 : texture->shadows[is_compressed];
 }
 
+void gl_texture_restore(struct gl_texture *texture)
+{
+	GLint base = 0;
+	GLuint bound;
+
+	if (texture->raised_base == texture->own_base)
+		return;
+	bound = gl_get(gl_binding_of(texture->target));
+	GL(BindTexture, texture->target, texture->name);
+	GL(GetTexParameteriv, texture->target, GL_TEXTURE_BASE_LEVEL, &base);
+	if (base == texture->raised_base)
+		GL(TexParameteri, texture->target, GL_TEXTURE_BASE_LEVEL, texture->own_base);
+	GL(BindTexture, texture->target, bound);
+	texture->raised_base = texture->own_base;
+}
+
+void gl_textures_restore(void)
+{
+	for (struct gl_texture *texture = gl_current->share->textures; texture;
+	     texture = texture->hh.next)
+		gl_texture_restore(texture);
+}
+
 void gl_texture_changing(GLuint name)
 {
 	GL_LOCKED;
 	struct gl_texture *texture;
 
 	HASH_FIND_INT(gl_current->share->textures, &name, texture);
-	if (texture)
+	if (texture) {
+		gl_texture_restore(texture);
 		texture->is_changed = true;
+	}
 	if (texture && texture->is_render_target)
 		gl_targets_texture_changing(name);
 }
@@ -326,7 +354,6 @@ void gl_bound_texture_changing(GLenum target)
 {
 	if (target >= GL_TEXTURE_CUBE_MAP_POSITIVE_X && target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z)
 		target = GL_TEXTURE_CUBE_MAP;
-	gl_list_note(false, true);
 	if (gl_binding_of(target) && gl_current->share->textures && !gl_current->is_in_primitive)
 		gl_texture_changing(gl_get(gl_binding_of(target)));
 }
@@ -337,8 +364,10 @@ void gl_texture_attaching(GLuint name)
 	struct gl_texture *texture = name ? GL_ENTRY_OF(gl_current->share->textures, name) : NULL;
 
 	gl_targets_changing();
-	if (texture)
+	if (texture) {
+		gl_texture_restore(texture);
 		texture->is_render_target = true;
+	}
 }
 
 void gl_textures_deleting(GLsizei count, const GLuint *names)

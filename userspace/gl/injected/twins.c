@@ -88,13 +88,14 @@ static long find_version(const char *source)
 	return gl_current->is_es ? 100 : 110;
 }
 
+/* With an alpha of 1, a compiler could leave out blending too. */
 static void attach_simple(GLuint program, long version)
 {
 	bool is_es = version == 100 || (version >= 300 && version <= 320);
 	char source[256];
 
 	snprintf(source, sizeof(source),
-		 "#version %ld%s\n%s void main() { %s = vec4(1.0, 0.0, 1.0, 1.0); }\n", version,
+		 "#version %ld%s\n%s void main() { %s = vec4(1.0, 0.0, 1.0, 0.75); }\n", version,
 		 is_es && version >= 300 ? " es" : "",
 		 version < 130 ? "" : "out mediump vec4 xpmu_color;",
 		 version < 130 ? "gl_FragColor" : "xpmu_color");
