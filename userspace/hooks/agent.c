@@ -138,9 +138,16 @@ static int take_out(struct space *space)
 int agent_remove(struct space *space)
 {
 	int error = space_hold(space);
+	struct task *task, *next;
 
 	if (!error && space->nr_arenas)
 		error = take_out(space);
+	/* While any is traced, ignored signals still wake the others, so the fragile ones go last. */
+	for (task = space->tasks; task; task = next) {
+		next = task->next;
+		if (!task->tracee.restart.is_watched)
+			task_let_go(space->hooks, task);
+	}
 	while (space->tasks)
 		task_let_go(space->hooks, space->tasks);
 	return error;

@@ -83,6 +83,20 @@ static int attach_threads(struct space *space, pid_t pid, enum program_role role
 	return result;
 }
 
+/* A clone() that was under way at the seize is not reported, but is over once its thread pauses. */
+static int attach_all_threads(struct space *space, pid_t pid, enum program_role role)
+{
+	int result;
+
+	while ((result = attach_threads(space, pid, role)) > 0) {
+		space->is_held = false;
+		result = space->is_due ? space_hold(space) : 0;
+		if (result)
+			return result;
+	}
+	return result ?: space->tasks ? 0 : xpmu_fail(-ESRCH, "it has ended");
+}
+
 /* The first thread may have ended before the others. */
 static int find_live_thread(pid_t pid)
 {
@@ -117,26 +131,23 @@ static int attach_one(struct hooks *hooks, pid_t pid, enum program_role role)
 			return result;
 		space->is_due = true;
 	}
-	do {
-		result = attach_threads(space, pid, role);
-	} while (result > 0);
-	if (!result && !space->tasks)
-		result = xpmu_fail(-ESRCH, "it has ended");
+	result = attach_all_threads(space, pid, role);
 	if (result) {
 		space->is_due = false;
+		space_resume(space);
 		return result;
 	}
 
 	/* If it has made an exec meanwhile, it is prepared anew at the next update. */
-	program_identify(&prepared, space->tasks->tracee.tid);
+	program_identify(&prepared, space->is_held ? space->tasks->tracee.tid : tid);
 	if (strcmp(prepared.path, space->program.path) != 0) {
 		space->program = prepared;
 		space->is_due = program_is_chosen(&prepared, hooks->options, pid, role);
 	} else if (space->is_due) {
 		result = agent_install(space);
 		space->is_due = false;
-		space_resume(space);
 	}
+	space_resume(space);
 	return result;
 }
 

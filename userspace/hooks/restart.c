@@ -176,8 +176,10 @@ void restart_at_stop(struct tracee *tracee)
 	if (tracee->stop == TRACEE_IN_SYSCALL) {
 		if (REGS_PC(&regs) != restart->pc || (restart->is_entered && !is_interrupted))
 			*restart = (struct restart){ 0 };
-		else
+		else if (!restart->is_entered)
 			restart->is_entered = true;
+		else /* Another thread may take the signal, and this one would not stop again. */
+			tracee_interrupt(tracee);
 	} else if (tracee->stop == TRACEE_SIGNALLED && restart->is_watched &&
 		   !is_ignored(tracee->tid, tracee->signal)) {
 		interrupt_call(tracee, &regs);
