@@ -49,6 +49,7 @@ volatile bool is_stopped;
  * @depth: how many calls it is in.
  * @is_reading: its bases have to be kept up even so.
  * @nr_switches: tells a probe that it was preempted.
+ * @is_away: the last switch that was seen took it off its CPU.
  * @nr_failures: how often a base could not be kept up.
  * @failed: a bit for each column where that has happened.
  * @bases: see above.
@@ -58,6 +59,7 @@ struct thread {
 	__u32 depth;
 	volatile __u32 is_reading;
 	volatile __u32 nr_switches;
+	volatile __u32 is_away;
 	__u32 nr_failures;
 	__u64 failed;
 	__u64 bases[PROBE_MAX_COLUMNS];
@@ -154,6 +156,16 @@ static __always_inline __u64 read_column(__u32 cpu, __u32 column, __u64 time_ns)
 	return bpf_perf_event_read(&events, cpu * nr_columns + column);
 }
 
+/* The kernel does not promise to run a program at every switch, and one that is missed spoils the bases. */
+static __always_inline void expect_away(struct thread *thread, bool is_away)
+{
+	if (thread->is_away == is_away)
+		return;
+	thread->is_away = is_away;
+	thread->failed |= ~0ULL << nr_device_columns;
+	thread->nr_failures++;
+}
+
 static __always_inline void take_reading(struct thread *thread)
 {
 	struct probe_reading *now = &thread->now;
@@ -167,6 +179,7 @@ static __always_inline void take_reading(struct thread *thread)
 	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
 		__u32 nr_switches = thread->nr_switches;
 
+		expect_away(thread, false);
 		now->time_ns = bpf_ktime_get_ns();
 		now->failed = 0;
 		now->nr_failures = thread->nr_failures;
@@ -388,7 +401,7 @@ int at_site(__u64 *registers)
 	return 0;
 }
 
-static __always_inline void move_bases(__u64 task, __s64 sign)
+static __always_inline void move_bases(__u64 task, bool leaves)
 {
 	struct thread *thread = bpf_map_lookup_elem(&threads, &task);
 	__u64 failed = 0, time_ns;
@@ -396,6 +409,8 @@ static __always_inline void move_bases(__u64 task, __s64 sign)
 
 	if (!thread || (!thread->depth && !thread->is_reading))
 		return;
+	expect_away(thread, !leaves);
+	thread->is_away = leaves;
 	cpu = bpf_get_smp_processor_id();
 	time_ns = bpf_ktime_get_ns();
 #pragma unroll PROBE_MAX_COLUMNS
@@ -406,7 +421,7 @@ static __always_inline void move_bases(__u64 task, __s64 sign)
 			continue;
 		total = read_column(cpu, i, time_ns);
 		failed |= is_error(total) << i;
-		thread->bases[i] += sign * total;
+		thread->bases[i] += leaves ? total : -total;
 	}
 	thread->failed |= failed;
 	thread->nr_failures += !!failed;
@@ -416,8 +431,8 @@ static __always_inline void move_bases(__u64 task, __s64 sign)
 SEC("raw_tp/sched_switch")
 int at_switch(struct bpf_raw_tracepoint_args *context)
 {
-	move_bases(context->args[1], 1);
-	move_bases(context->args[2], -1);
+	move_bases(context->args[1], true);
+	move_bases(context->args[2], false);
 	return 0;
 }
 
