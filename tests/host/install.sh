@@ -127,7 +127,7 @@ offers() {
 
 test_completion_follows_the_help() {
 	assert_equal "$(offers re)" 'record report'
-	assert_equal "$(offers help do)" doctor
+	assert_equal "$(offers help doc)" doctor
 	assert_equal "$(offers stat -r 3 --metr)" '--metrics --metric-file'
 	assert_equal "$(offers stat --csv --mode f)" force
 	assert_equal "$(offers stat --mode = o)" off

@@ -1,0 +1,143 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What an administrator does, on the system that tests/install/boot starts. Each case goes on from
+# where the last one ended.
+
+. "$(dirname "$0")/../lib.sh"
+
+as_nobody=(setpriv --reuid nobody --regid nogroup)
+packages=(xpmu xpmu-dkms libxpmu0 libxpmu-dev)
+
+setup() {
+	cd "$TEST_TMP"
+}
+
+assert_dkms_installed_the_module() {
+	assert_match "$(dkms status)" "^xpmu/[0-9.]+, [^ ]+, x86_64: installed$"
+	assert_match "$(modinfo -F filename xpmu)" "/$(uname -r | sed 's/+/[+]/')/updates/dkms/xpmu\.ko"
+	assert_equal "$(modinfo -F signer xpmu)" 'DKMS module signing key'
+}
+
+assert_perf_counts_jobs() {
+	local jobs
+
+	perf stat -x, -o counts -e xpmu_drm_0/jobs/ -- \
+		glmark2-es2-drm --off-screen -b build:nframes=60
+	jobs=$(grep jobs counts | cut -d, -f1)
+	assert_between "$jobs" 60 1000 'the jobs of 60 frames'
+	note "perf counted $jobs jobs"
+}
+
+# assert_the_daemon_runs PROGRAM
+assert_the_daemon_runs() {
+	local pid
+
+	systemctl restart xpmu
+	pid=$(systemctl show -P MainPID xpmu)
+	wait_until 300 sh -c "ls -l /proc/$pid/fd | grep -q /dev/xpmu"
+	assert_equal "$(readlink "/proc/$pid/exe")" "$1"
+	systemctl reload xpmu
+	systemctl stop xpmu
+	assert_equal "$(systemctl show -P Result xpmu) $(systemctl show -P NRestarts xpmu)" 'success 0'
+}
+
+assert_a_program_builds() {
+	# shellcheck disable=SC2046 # several flags
+	cc -o frames "$1/frames.c" $(pkgconf --cflags --libs xpmu)
+	./frames drm_0.jobs
+}
+
+assert_nothing_is_left() {
+	assert_equal "$(dkms status)" ''
+	assert_equal "$(find /usr/{bin,src,include,lib,lib/x86_64-linux-gnu,lib/systemd/system} \
+		-maxdepth 1 -name '*xpmu*' && find /usr/local /lib/modules -name '*xpmu*')" ''
+}
+
+test_dpkg_installs_and_dkms_builds() {
+	dpkg -i /out/*xpmu{,0,-dkms,-dev}_*.deb
+	assert_dkms_installed_the_module
+	assert_equal "$(systemctl is-enabled xpmu xpmu-serve | xargs)" 'enabled disabled'
+}
+
+test_the_service_loads_the_module_and_runs() {
+	assert_the_daemon_runs /usr/bin/xpmu
+}
+
+test_perf_counts_the_jobs_of_glmark2() {
+	assert_perf_counts_jobs
+}
+
+test_a_program_builds_with_pkg_config() {
+	assert_a_program_builds /usr/share/doc/libxpmu-dev/examples
+}
+
+scrape() {
+	{ printf 'GET /metrics HTTP/1.0\r\nHost: localhost\r\n\r\n' >&3 && cat <&3; } \
+		3<>/dev/tcp/127.0.0.1/9478 >metrics
+}
+
+test_the_exporter_runs() {
+	defer systemctl stop xpmu-serve xpmu
+	systemctl start xpmu-serve
+	wait_until 300 scrape
+	assert_match "$(<metrics)" $'\n''xpmu_[a-z_]*jobs[a-z_]*\{[^}]*drm_0[^}]*\} [0-9]'
+}
+
+# reload [PARAMETER...]: prints the module's group, once udev has seen it.
+reload() {
+	rmmod xpmu
+	modprobe xpmu "$@"
+	udevadm settle
+	cat /sys/module/xpmu/parameters/group
+}
+
+test_udev_admits_the_group_xpmu() {
+	assert_equal "$(reload)" none
+	echo xpmu:x:987: >>/etc/group
+	assert_equal "$(reload group=44)" 44
+	assert_equal "$(reload)" 987
+	run "${as_nobody[@]}" --groups 987 xpmu doctor
+	assert_match "$stdout" 'GPU counters, through its group'
+	run "${as_nobody[@]}" --clear-groups xpmu doctor
+	assert_match "$stdout" 'problem +access'
+}
+
+test_purging_leaves_nothing() {
+	dpkg --purge "${packages[@]}"
+	rmmod xpmu
+	assert_nothing_is_left
+}
+
+# The programs are those that the packages' build left in the clone.
+make_in_clone() {
+	make -C /out/xpmu O=debian/build --old-file=userspace "$@"
+}
+
+test_make_install_works_alike() {
+	make_in_clone install
+	assert_dkms_installed_the_module
+	systemctl daemon-reload
+	assert_the_daemon_runs /usr/local/bin/xpmu
+	assert_perf_counts_jobs
+	assert_a_program_builds /out/xpmu/examples
+}
+
+# The switch cannot be turned back.
+test_a_key_that_is_not_enrolled_is_explained() {
+	rmmod xpmu
+	echo 1 >/sys/module/module/parameters/sig_enforce
+	assert_fails 'Key was rejected' modprobe xpmu
+	run xpmu doctor
+	assert_match "$stdout" 'mokutil --import /var/lib/dkms/mok.pub'
+	assert_no_match "$stdout" 'install it through DKMS'
+	test -s /var/lib/dkms/mok.pub
+	systemctl start xpmu
+	assert_equal "$(systemctl show -P ConditionResult xpmu)" no
+}
+
+test_make_uninstall_leaves_nothing() {
+	make_in_clone uninstall
+	assert_nothing_is_left
+}
+
+run_tests "$@"
