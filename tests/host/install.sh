@@ -66,6 +66,15 @@ test_uninstall_removes_exactly_what_was_installed() {
 	assert_fails 'has put nothing in' stage uninstall
 }
 
+test_the_files_of_a_package_are_not_taken_over() {
+	local before
+
+	stage install PREFIX=/usr
+	before=$(listing)
+	assert_fails 'belongs to another installation' stage install
+	assert_equal "$(listing)" "$before"
+}
+
 test_a_prefix_that_cannot_work_is_refused() {
 	assert_fails 'PREFIX must be an absolute path' stage install PREFIX=relative
 	assert_fails 'PREFIX must be an absolute path' stage install 'PREFIX=/two words'
