@@ -217,6 +217,14 @@ test_live_frames_are_timed_in_every_process() {
 	assert_equal "$(xpmu report --csv run | grep -c ,all,baseline,)" 58
 }
 
+test_a_live_program_has_cpu_counters_only_on_request() {
+	export MODEL='frames=300 nap=1'
+	xpmu frames --live -o plain -- frames_model live
+	assert_no_match "$(xpmu report --csv --counters plain)" 'cpu\.'
+	xpmu frames --live -e cpu.task_clock -o counted -- frames_model live
+	assert_match "$(xpmu report --csv --counters counted)" 'cpu\.task_clock'
+}
+
 test_a_live_program_may_outlast_its_launcher() {
 	MODEL='frames=1500 nap=1' xpmu frames --live -o run -- \
 		sh -c 'frames_model live & until [ -e run-wal ] || ! kill -0 $!; do sleep 0.01; done'

@@ -284,6 +284,19 @@ static int finish(struct run *run, int error)
 	return run->status ?: !!error;
 }
 
+/* Counters on a program's threads add to each of its context switches, and so to its frames. */
+static struct xpmu_selection *select_counters(struct xpmu_context *context,
+					      const struct cli_frames_job *job)
+{
+	struct xpmu_selection *selection;
+
+	if (!job->is_live || job->events.count)
+		return cli_select(context, &job->events, job->settings.mode);
+	cli_check(xpmu_selection_new(context, &selection));
+	cli_check(stat_select_gpus(context, selection, job->settings.mode));
+	return selection;
+}
+
 int cli_frames_capture(struct cli_frames_job *job)
 {
 	struct xpmu_context *context = cli_open_context(&job->discovery);
@@ -291,7 +304,7 @@ int cli_frames_capture(struct cli_frames_job *job)
 	int status;
 
 	if (job->settings.mode != XPMU_MODE_OFF) {
-		run.counters = cli_select(context, &job->events, job->settings.mode);
+		run.counters = select_counters(context, job);
 		cli_check(xpmu_selection_new(context, &run.clocks));
 		cli_check(frames_select_clocks(context, run.clocks));
 	}

@@ -37,14 +37,22 @@ static int add_device(struct xpmu_selection *selection, struct xpmu_device *devi
 	return result < 0 ? result : 0;
 }
 
-int stat_select_defaults(struct xpmu_context *context, struct xpmu_selection *selection,
-			 enum xpmu_mode mode)
+int stat_select_gpus(struct xpmu_context *context, struct xpmu_selection *selection,
+		     enum xpmu_mode mode)
 {
 	struct xpmu_device *device;
 	int error = 0;
 
 	for (size_t i = 0; !error && (device = xpmu_context_device(context, i)); i++)
 		error = add_device(selection, device, mode);
+	return error;
+}
+
+int stat_select_defaults(struct xpmu_context *context, struct xpmu_selection *selection,
+			 enum xpmu_mode mode)
+{
+	int error = stat_select_gpus(context, selection, mode);
+
 	for (size_t i = 0; !error && i < XPMU_COUNT(cpu_defaults); i++)
 		error = xpmu_selection_parse(selection, cpu_defaults[i]);
 	return error;

@@ -8,7 +8,11 @@
 
 #include "userspace/metrics/metrics.h"
 
-/* Each GPU device's main counters, then the CPU's. */
+/* The main counters of each GPU device. */
+int stat_select_gpus(struct xpmu_context *context, struct xpmu_selection *selection,
+		     enum xpmu_mode mode);
+
+/* Those, and then the CPU's. */
 int stat_select_defaults(struct xpmu_context *context, struct xpmu_selection *selection,
 			 enum xpmu_mode mode);
 
