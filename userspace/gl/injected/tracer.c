@@ -27,6 +27,12 @@ static bool owns(const void *address)
 	return base && (base == tracers[0].base || base == tracers[1].base);
 }
 
+/* After the tracer has closed its file, a destructor's GL call would make it start another. */
+static void discard_the_rest(void)
+{
+	setenv("TRACE_FILE", "/dev/null", true);
+}
+
 static void *load(bool is_egl)
 {
 	static const char *const folders[] = { "/usr/$LIB", "/usr/local/lib", "/usr/lib" };
@@ -37,6 +43,7 @@ static void *load(bool is_egl)
 
 	if (handle || !folder)
 		return handle;
+	atexit(discard_the_rest);
 	for (size_t i = 0; !handle && i < COUNT_OF(folders); i++) {
 		snprintf(path, sizeof(path), "%s/apitrace/wrappers/%strace.so", folders[i], api);
 		handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
