@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -22,20 +23,21 @@ void maps_trim_path(char *path)
 }
 
 /* Such as "400000-401000 r-xp 00001000 fe:00 1234   /bin/true". */
-static void parse_line(char *at, struct mapping *mapping)
+static bool parse_line(char *line, struct mapping *mapping)
 {
-	unsigned int major;
+	unsigned int major, minor;
+	char rights[5] = "";
+	int length;
 
-	mapping->start = strtoull(at, &at, 16);
-	mapping->end = strtoull(at + 1, &at, 16);
-	mapping->is_code = at[3] == 'x' && at[4] == 'p';
-	mapping->offset = strtoull(at + strlen(" r-xp"), &at, 16);
-	major = strtoul(at, &at, 16);
-	mapping->device = makedev(major, strtoul(at + 1, &at, 16));
-	mapping->inode = strtoull(at, &at, 10);
-	at += strspn(at, " ");
-	maps_trim_path(at);
-	mapping->path = at;
+	// NOLINTNEXTLINE(cert-err34-c): the kernel prints no number that does not fit.
+	if (sscanf(line, "%llx-%llx %4s %llx %x:%x %llu %n", &mapping->start, &mapping->end, rights,
+		   &mapping->offset, &major, &minor, &mapping->inode, &length) != 7)
+		return false;
+	mapping->is_code = rights[2] == 'x' && rights[3] == 'p';
+	mapping->device = makedev(major, minor);
+	maps_trim_path(line + length);
+	mapping->path = line + length;
+	return true;
 }
 
 int maps_read(pid_t tid, struct maps *maps)
@@ -67,7 +69,7 @@ int maps_read(pid_t tid, struct maps *maps)
 		return xpmu_no_memory();
 	for (line = maps->text; (end = strchr(line, '\n')); line = end + 1) {
 		*end = '\0';
-		parse_line(line, &maps->items[maps->count++]);
+		maps->count += parse_line(line, &maps->items[maps->count]);
 	}
 	maps->tid = tid;
 	return 0;
