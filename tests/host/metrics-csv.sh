@@ -174,4 +174,9 @@ test_a_capture_brings_its_own_metrics() {
 	assert_fails run.xpmu xpmu metrics run.xpmu
 }
 
+test_a_file_past_the_limit_is_refused_unread() {
+	truncate -s $(((512 << 20) + 1)) in.csv
+	assert_fails 'larger than 512 MiB' prlimit --data=$((64 << 20)) xpmu metrics in.csv
+}
+
 run_tests "$@"

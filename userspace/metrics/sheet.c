@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <csv.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "driver/model/env.h"
 #include "number.h"
@@ -108,8 +109,11 @@ const char *sheet_cell(const struct sheet_row *row, long index)
 static int read_stream(struct sheet *sheet, FILE *stream)
 {
 	const size_t limit = (size_t)MAX_FILE_MIB << 20;
+	struct stat status;
+	/* A pipe has no size, and has to be read to find out. */
+	bool may_fit = fstat(fileno(stream), &status) || (size_t)status.st_size <= limit;
 
-	for (size_t room = 1 << 16;; room *= 2) {
+	for (size_t room = 1 << 16; may_fit && room <= limit; room *= 2) {
 		char *data = realloc(sheet->data, room + 2);
 
 		if (!data)
@@ -125,10 +129,8 @@ static int read_stream(struct sheet *sheet, FILE *stream)
 					 sheet->path);
 		if (sheet->size <= room)
 			return 0;
-		if (room >= limit)
-			return xpmu_fail(-EFBIG, "%s is larger than %d MiB", sheet->path,
-					 MAX_FILE_MIB);
 	}
+	return xpmu_fail(-EFBIG, "%s is larger than %d MiB", sheet->path, MAX_FILE_MIB);
 }
 
 struct score {
