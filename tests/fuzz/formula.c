@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* For libFuzzer: any bytes as a formula and as a list for -M, compiled, run, saved and run again. */
-#include <assert.h>
+/* Formulas, lists for -M and files of metrics: compiled, run, saved and run again. */
 #include <math.h>
-#include <stdint.h>
-#include <stdlib.h>
 
-#include "driver/model/env.h"
+#include "fuzz.h"
 #include "userspace/metrics/library.h"
 
 static const struct metrics_input inputs[] = {
@@ -62,13 +59,12 @@ static double evaluate(struct metrics_library *library, const char *request, cha
 	return first;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz_formula(const __u8 *data, size_t size)
 {
 	struct metrics_library *library = open_empty(), *restored = open_empty();
-	char *text = strndup((const char *)data, size), *saved = NULL;
+	char *text = text_of(data, size), *saved = NULL;
 	double value = NAN;
 
-	assert(text);
 	if (!metrics_define(library, "f", text))
 		value = evaluate(library, "f", &saved);
 	else
@@ -85,5 +81,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	metrics_library_close(restored);
 	free(saved);
 	free(text);
-	return 0;
+}
+
+void fuzz_metric_yaml(const __u8 *data, size_t size)
+{
+	struct metrics_library *library = open_empty(), *restored = open_empty();
+	struct metrics_set *set = NULL;
+	char *saved = NULL;
+
+	if (succeeds(metrics_library_load(library, write_file("metrics.yaml", data, size))) &&
+	    succeeds(metrics_bind(library, inputs, XPMU_COUNT(inputs), NULL, 0, &set))) {
+		metrics_evaluate(set, values, 2);
+		for (size_t i = 0; i < metrics_count(set); i++)
+			assert(metrics_judge(set, i).advice);
+		if (succeeds(metrics_save(set, &saved)))
+			assert(!metrics_library_load_text(restored, "saved", saved));
+		metrics_set_free(set);
+	}
+	metrics_library_close(library);
+	metrics_library_close(restored);
+	free(saved);
 }

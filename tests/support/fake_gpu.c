@@ -111,7 +111,9 @@ struct xpmu_context *fake_context(__u64 flags)
 	struct xpmu_context_options options = { .size = sizeof(options), .flags = flags };
 	struct xpmu_context *context;
 
-	ck_assert_msg(!xpmu_context_open(&options, &context), "%s", xpmu_error());
+	/* The fuzzer has no Check runner, which a passing assertion needs. */
+	if (xpmu_context_open(&options, &context))
+		ck_abort_msg("%s", xpmu_error());
 	xpmu_context_set_providers(context, providers);
 	return context;
 }

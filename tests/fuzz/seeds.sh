@@ -1,0 +1,156 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# seed_TARGET makes that target's first inputs. A form feed separates the files of one input.
+# shellcheck disable=SC2016 # the dollar signs are the inputs' own
+
+# Each argument is an input, with printf's escapes.
+seed() {
+	local text
+
+	for text; do
+		printf %b "$text" >"$(mktemp corpus/seed.XXXXXX)"
+	done
+}
+
+seed_formula() {
+	seed 'min(($a / $m) * 100, 100)' 'if(a <= b || !c, -2^.5e1, max(1, 2, 3) ** a)' \
+		'first(c, estimate(abs(drm.a)), "cycles:u") != ${sim_0.c} && cycles:u >= elapsed' \
+		'x=y+shader_cores, y=drm_0.x/cpu_time, sim_?.*, a/b' "$(printf '(%.0s' {1..70})"
+}
+
+seed_metric_yaml() {
+	local file
+
+	for file in "$XPMU_SOURCE"/userspace/catalogs/metrics/*.yaml; do
+		head -n 30 "$file" | sed -E 's/formula: .*/formula: a \/ b/' >"corpus/${file##*/}"
+	done
+}
+
+seed_catalog_yaml() {
+	head -n 10 "$XPMU_SOURCE/userspace/catalogs/mali-g77.yaml" | tee corpus/includes |
+		grep -v ^include >corpus/alone
+}
+
+seed_catalog_xml() {
+	local gpus='<SupportedGPUs><GPU>K</GPU></SupportedGPUs><GroupName>3 a</GroupName>'
+
+	seed "<L><ProductInfo><Name>Mali-G1</Name><DatabaseKey>K</DatabaseKey></ProductInfo></L>\f\
+<L><CounterBlock type='Tiler' bank='0'><Counter name='A' index='4' shift='1'/></CounterBlock></L>\f\
+<L><CounterInfo><MachineName>MaliA</MachineName><SourceName>B</SourceName>$gpus\
+<SourceAlias>A</SourceAlias><Units>cycles</Units></CounterInfo>\
+<CounterInfo><MachineName>MaliB</MachineName><Equation>MaliA / 2</Equation>$gpus</CounterInfo></L>"
+}
+
+seed_csv() {
+	seed 'gpu_active,100\ncycles,"1,200"\n' '\xef\xbb\xbftitle\r\ntime (s);a;b\r\n0,5;1;2\r\n1;3;4%\r\n' \
+		'# perf\n1.0,12,,cycles:u,100,50.00,,\n1.0,<not counted>,,instructions,0,0,,\n' \
+		'\xff\xfea\0\t\0001\0\n\0'
+	head -n 8 "$XPMU_SOURCE/tests/fixtures/capture-v1.csv" >corpus/series
+}
+
+seed_selection() {
+	seed 'sim_0.jobs,{sim_1.clock,sim_1.energy},sim_?.*' 'cycles:u,cpu.instructions:k,r1a2,jobz'
+}
+
+seed_exclusions() {
+	seed '# why\nlibc.so*:mem* # hot\n\nns::f(char*, int)\r\n"a b"\nlibfoo.so+0x1a40\n'
+}
+
+seed_frame_settings() {
+	seed 'repeat: 3\nframes: [1, 5-9]\nvariants: [baseline]\n\f1,4-7' \
+		'terms:\n  - {name: t, formula: "1 / 2"}\n\fbaseline+1'
+	cp "$XPMU_SOURCE/userspace/catalogs/frames.yaml" corpus
+}
+
+seed_fdinfo() {
+	seed 'drm-driver:\tx\ndrm-client-id:\t7\ndrm-pdev:\t0000:03:00.0\ndrm-engine-gfx:\t12 ns\n' \
+		'drm-engine-capacity-a: 2\ndrm-total-cycles-a: 9\ndrm-maxfreq-a: 5 MHz\n' \
+		'drm-resident-vram: 4 KiB\ndrm-memory-gtt: 1 MiB\ndrm-total-a: 0\n'
+}
+
+seed_gpu_metrics() {
+	local version
+
+	for version in '\1\'{0..8} '\2\'{0..4} '\3\0'; do
+		seed "\0\10${version//\\/\\0}$(printf '%2044s' '')"
+	done
+}
+
+seed_pmu_sysfs() {
+	seed '12\n\f0-3\n\fconfig:0-7,32\n\fconfig1:3\n\fa=0x1ff,b,config2=5\n\f2.3e-10\n\fJoules\n'
+}
+
+seed_uevent() {
+	seed 'add@/devices/a\0ACTION=add\0PCI_CLASS=30000\0SUBSYSTEM=drm'
+}
+
+seed_maps() {
+	seed '400000-401000 r-xp 00001000 fe:00 12   /a b (deleted)\n500000-600000 rw-p 0 00:00 0 [heap]\n'
+}
+
+seed_elf() {
+	local level
+
+	for level in -O0 -O2; do
+		g++ $level -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro \
+			-Wl,-z,max-page-size=16 -o "corpus/program$level" -xc++ - <<-END
+			struct guard { ~guard(); };
+			int other(int);
+			int catches(int n) { guard g; try { return other(n); } catch (int e) { return e; } }
+			int jumps(int n) { return other(n + 1); }
+			int loops(int n) { while (n > 3) n = n % 2 ? other(n) : n / 2; return n; }
+			int picks(int n) {
+				switch (n) {
+				case 0: return other(5) + 1; case 1: return other(7) * 3; case 2: return 9;
+				case 3: return loops(n); case 4: return jumps(2) - 1; default: throw n;
+				}
+			}
+			void empty() {}
+		END
+	done
+}
+
+# The device's properties, a state marker, and two presents.
+seed_gfxr() {
+	local size='\x14\0\0\0\0\0\0\0' one='\x01\0\0\0\0\0\0\0' start present
+
+	start="GFXR\0\0\0\0\0\0\0\0\0\0\0\0$size\x03\0\0\0\x0b\0\x01\0$one$one"
+	present="$size\x04\0\0\0\xae\x10\x01\0$one$one"
+	seed "$start$present$present" "$start$size\x02\0\0\0\x02\0\0\0$one$one$present"
+}
+
+seed_spirv() {
+	glslangValidator --quiet -V --stdin -S frag -o corpus/shader <<-END
+		#version 450
+		layout(binding = 0) uniform sampler2D image;
+		layout(location = 0) out vec4 colours[2];
+		layout(location = 2) out int number;
+		void main() { colours[0] = texture(image, vec2(0)); number = 1; }
+	END
+}
+
+seed_matrix() {
+	seed '\x02\x01\0\x05\x01\x02\x81\x01'
+}
+
+# Every command on every stored capture.
+seed_capture() {
+	local file number=0 command
+
+	for file in "$XPMU_SOURCE"/tests/fixtures/capture*.sql; do
+		sqlite3 "$number.xpmu" <"$file"
+		for command in {0..24}; do
+			seed "$(printf '\\x%02x' $number "$command")"
+		done
+		number=$((number + 1))
+	done
+}
+
+# The second makes the count of used bytes odd.
+seed_ledger() {
+	seed '\x08\x02\0\x04' '\x02\0\0\x04'
+}
+
+seed_marks() {
+	seed '\x08\x02\0\x04'
+}
