@@ -5,6 +5,7 @@
 #   make demo       count a real GPU driver's work in a guest
 #   make check      linters and every test; TESTS='PATTERN...' runs some (docs/testing.md)
 #   make check-install  build the Debian packages, and install them in guests
+#   make stress     the long stress run, fuzzing and limits (docs/stress.md)
 #   make bench      benchmarks
 #   make lint       linters only; `make format` lays the C files out. Both take FILES='PATH...'.
 #   make packages   install the Debian packages that all this needs
@@ -46,7 +47,7 @@ endif
 include mk/userspace.mk mk/module.mk mk/tests.mk mk/install.mk \
 	$(wildcard userspace/*/rules.mk tests/*/rules.mk)
 
-.PHONY: all demo check bench lint format packages clean FORCE
+.PHONY: all demo check stress bench lint format packages clean FORCE
 
 all: userspace module
 
@@ -55,6 +56,9 @@ demo: packages
 
 check: packages
 	@set -f; tests/run $(TESTS)
+
+stress: packages
+	@tests/stress/run
 
 bench: packages
 	@tests/bench/run

@@ -13,14 +13,21 @@
 
 #define PATIENCE_NS (30 * XPMU_NS_PER_S)
 
+static int device_fd = -1;
+
 int raw_device_fd(void)
 {
-	static int fd = -1;
+	if (device_fd < 0)
+		device_fd = open("/dev/xpmu", O_RDONLY | O_CLOEXEC);
+	if (device_fd < 0)
+		ck_abort_msg("/dev/xpmu: %s", strerror(errno));
+	return device_fd;
+}
 
-	if (fd < 0)
-		fd = open("/dev/xpmu", O_RDONLY | O_CLOEXEC);
-	ck_assert_msg(fd >= 0, "/dev/xpmu: %s", strerror(errno));
-	return fd;
+void raw_close_device(void)
+{
+	close(device_fd);
+	device_fd = -1;
 }
 
 int raw_ioctl(int fd, unsigned long command, void *argument)

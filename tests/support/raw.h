@@ -20,6 +20,8 @@ struct raw_session {
 
 /* A descriptor of /dev/xpmu, opened once. */
 int raw_device_fd(void);
+/* Lets go of it, so that the module can be unloaded. */
+void raw_close_device(void);
 
 /* Returns the ioctl's result, or a negative errno. */
 int raw_ioctl(int fd, unsigned long command, void *argument);

@@ -64,7 +64,7 @@ void reader_drain(struct reader *reader, union reader_sample *samples, size_t co
 #define eventually(condition)                                             \
 	do {                                                              \
 		for (int tries = 0; !(condition); tries++) {              \
-			ck_assert_msg(tries < 6000, "never " #condition); \
+			ck_assert_msg(tries < 6000, "never %s", #condition); \
 			usleep(5000);                                     \
 		}                                                         \
 	} while (0)

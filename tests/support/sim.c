@@ -129,17 +129,25 @@ void load_module(const char *name)
 }
 
 /* Without modprobe, whose processes would take most of a test's time in the debug guest. */
-static void insert_module(const char *name)
+int try_insert_module(const char *name)
 {
 	char path[PATH_MAX];
-	int fd;
+	int fd, result;
 
 	snprintf(path, sizeof(path), "%s/module/%s/%s.ko", getenv("XPMU_BUILD"),
 		 getenv("XPMU_KERNEL"), name);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	ck_assert_msg(fd >= 0 && !syscall(SYS_finit_module, fd, "", 0), "%s: %s", path,
-		      strerror(errno));
-	close(fd);
+	result = fd < 0 || syscall(SYS_finit_module, fd, "", 0) ? -errno : 0;
+	if (fd >= 0)
+		close(fd);
+	return result;
+}
+
+static void insert_module(const char *name)
+{
+	int result = try_insert_module(name);
+
+	ck_assert_msg(!result, "loading %s: %s", name, strerror(-result));
 }
 
 void sim_load(void)

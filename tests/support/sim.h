@@ -17,6 +17,8 @@ void sim_unload(void);
 /* Any other module. Removing one that is not loaded does nothing. */
 void load_module(const char *name);
 void remove_module(const char *name);
+/* One of the build's, without what it depends on. Returns 0, or a negative errno. */
+int try_insert_module(const char *name);
 
 /*
  * Makes the device or counter at @path, such as "gpu" or "gpu/jobs", if need be, and writes each

@@ -1,0 +1,167 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Each input at its stated limit, past it, and at ten times its usual size, under a cap on memory
+# and CPU time. The module's limits are tests/guest/test_ioctl.c's and test_supply.c's.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+mib=$((1 << 20))
+
+setup() {
+	cd "$TEST_TMP"
+	export XDG_CONFIG_HOME=$TEST_TMP/config
+}
+
+# capped MIB SECONDS ARGUMENT...: xpmu, with so much memory of its own and so much CPU time.
+capped() {
+	prlimit "--data=$(($1 * mib))" "--cpu=$2" xpmu "${@:3}"
+}
+
+# A refusal is quick, small and an error of xpmu's own. It is not a signal or a lack of memory.
+refuses() {
+	run capped 64 2 "${@:2}"
+	assert_between "$status" 1 125 "the status of 'xpmu $2', after '${stderr:0:300}',"
+	assert_match "${stderr:0:2000}" "$1"
+}
+
+# repeat COUNT FORMAT: the format may have the number from 1 as %d.
+repeat() {
+	awk -v count="$1" -v format="$2" 'BEGIN { for (i = 1; i <= count; i++) printf format, i, i }'
+}
+
+# pad FILE BYTES: fills a file up with comment lines.
+pad() {
+	{
+		cat "$1"
+		repeat $(($2 / 64 + 1)) "#$(repeat 62 x)\n"
+	} >padded
+	truncate -s "$2" padded
+	mv padded "$1"
+}
+
+test_formulas() {
+	assert_equal "$(capped 64 2 eval "$(repeat 2047 1+)10")" 2057
+	refuses 4096 eval "$(repeat 2048 1+)1"
+	refuses 4096 eval "$(repeat 20480 1+)1"
+	assert_equal "$(capped 64 2 eval "$(repeat 63 '(')1$(repeat 63 ')')")" 1
+	refuses 64 eval "$(repeat 640 '(')1$(repeat 640 ')')"
+	refuses 64 eval -- "$(repeat 4000 '!')1"
+}
+
+# Each uses the last one twice, so this would take 2^32 steps if none were remembered.
+chain() {
+	awk -v count="$1" 'BEGIN { print "metrics:\n  - {name: m0, formula: \"1\"}"
+		for (i = 1; i <= count; i++) printf "  - {name: m%d, formula: m%d + m%d}\n", i, i - 1, i - 1 }'
+}
+
+test_metrics_that_use_metrics() {
+	chain 30 >chain.yaml
+	assert_equal "$(capped 64 2 eval --metric-file chain.yaml m30)" $((1 << 30))
+	chain 320 >chain.yaml
+	refuses 32 eval --metric-file chain.yaml m320
+}
+
+test_files_of_metrics() {
+	{
+		echo metrics:
+		repeat 65000 '  - {name: m%d, formula: a * %d}\n'
+	} >many.yaml
+	pad many.yaml $((4 * mib))
+	assert_equal "$(capped 256 10 eval --metric-file many.yaml m65000 a=2)" 130000
+	echo >>many.yaml
+	refuses '4 MiB' eval --metric-file many.yaml 1
+	refuses '4 MiB|regular' eval --metric-file /dev/zero 1
+	echo "metrics: $(repeat 1000000 '[')" >nested.yaml
+	refuses nested.yaml eval --metric-file nested.yaml 1
+}
+
+test_catalogs() {
+	printf 'gpus: [Mali-T1]\ncounters:\n  - {name: a, block: tiler, index: 4}\n' >one.yaml
+	pad one.yaml $((4 * mib))
+	assert_equal "$(capped 64 5 eval --catalog ./one.yaml --gpu T1 a a=1)" 1
+	echo >>one.yaml
+	refuses '4 MiB' eval --catalog ./one.yaml --gpu T1 a a=1
+	mkdir database
+	repeat 1000000 '<a>' >database/Mali-ProductInfo.xml
+	refuses ProductInfo eval --catalog ./database --gpu T1 a a=1
+}
+
+test_csv_files() {
+	local row
+
+	row=$(repeat 31 1000000,)1000000
+	echo "a,$(repeat 30 c%d,)b" >values.csv
+	repeat $((512 * mib / (${#row} + 1) - 1)) "$row\n" >>values.csv
+	assert_match "$(capped 1100 120 metrics --csv -M f=a/b values.csv)" 'f,1,'
+	truncate -s $((512 * mib + 1)) values.csv
+	refuses '512 MiB' metrics values.csv
+}
+
+test_exclusion_lists() {
+	repeat 600000 'libgame.so!function_%d\n' >list
+	pad list $((16 * mib - 4096))
+	capped 512 10 exclude import list
+	assert_equal "$(capped 512 10 exclude export | grep -c function_)" 600000
+	rm -r config
+	pad list $((17 * mib))
+	refuses '16 MiB' exclude import list
+}
+
+test_selections() {
+	refuses 255 stat -e "$(repeat 2560 a)" -- true
+	refuses '8192|8,192' stat -e "$(repeat 8192 '{cycles},'){cycles}" -- true
+	refuses . record -o capture -F 10000000 -e task_clock -- true
+	refuses . itrace -o capture --limit 1000000000 main -- true
+}
+
+test_frame_settings() {
+	refuses 64 frames -o capture --frames "$(repeat 640 %d0,)1" -- true
+	refuses 64 frames -o capture --draws "$(repeat 640 %d0,)1" -- true
+	{
+		echo terms:
+		repeat 2560 '  - {name: t%d, formula: "%d"}\n'
+	} >settings.yaml
+	refuses 256 frames --settings settings.yaml --list
+}
+
+# Ten minutes of 64 counters at 1 kHz, with 60,000 frames.
+test_a_long_capture_of_counters() {
+	make_capture long counters=64 samples=600000 hz=1000 noise=0.1 brackets=1
+	capped 256 30 report long >/dev/null
+	capped 256 30 report --brackets long >/dev/null
+	capped 256 30 report --html page long
+	capped 256 30 report --perfetto trace long
+	capped 256 30 diff long long >/dev/null
+	assert_equal "$(capped 256 30 report --frames --csv long | wc -l)" 60001
+}
+
+test_a_capture_of_many_functions() {
+	awk 'BEGIN {
+		print "thread|1|main"
+		for (i = 0; i < 200000; i++) printf "function|f%d|f%d|/src/f.c|%d|\n", i, i, i
+		for (i = 0; i < 200000; i++) {
+			printf "edge|0|0|%d|%d|10|5|9|%d|70\n", i - 1, i, 70 * (200000 - i)
+			printf "edge|0|0|%d|%d|1|5|5|0|0\n", i * 7919 % 200000, i
+		}
+	}' | make_profile many
+	capped 512 20 report many >/dev/null
+	capped 512 20 report --flame --csv many >/dev/null
+	capped 512 20 report --html page many
+	capped 512 20 diff many many >/dev/null
+	assert_equal "$(capped 512 20 report --table --csv many | wc -l)" 200001
+}
+
+# Two million calls, half of them in one stack.
+test_a_large_callgraph() {
+	awk 'BEGIN {
+		print "thread|1|main\nfunction|f|f|||\nfunction|g|g|||\nrun|4000000|0|0"
+		for (i = 0; i < 1000000; i++)
+			printf "call|0|0|0|%d|0|%d|%d|%d\n", i - 1, i, 4000000 - i, 4000000 - 2 * i
+		for (i = 1000000; i < 3000000; i += 2) printf "call|0|0|1|999999|0|%d|%d|1\n", i, i + 1
+	}' | make_profile calls
+	capped 1024 30 report calls >/dev/null
+	capped 1024 30 report --html page calls
+	capped 1024 30 report --perfetto trace calls
+}
+
+run_tests "$@"
