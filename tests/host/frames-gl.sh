@@ -164,6 +164,13 @@ test_every_way_of_loading_gl() {
 	done
 }
 
+test_a_program_is_traced_after_its_launcher_has_ended() {
+	# shellcheck disable=SC2016 # for the inner shell
+	replay control -- sh -c \
+		'(while kill -0 $$ 2>&-; do sleep 0.05; done; sleep 0.2; gl_scene --checksums compute) &'
+	assert_baseline_is_the_programs
+}
+
 test_lookups_are_left_as_they_were() {
 	run env LD_PRELOAD="$XPMU_BUILD/lib/xpmu/libxpmu-gl.so" gl_lookups
 	assert_match "${stdout//$'\n'/ }" '^next=libxpmu-gl.so absent= draw=libGL[^ ]* finish=libxpmu-gl.so found=libxpmu-gl.so error=$'

@@ -231,6 +231,30 @@ test_a_live_program_may_outlast_its_launcher() {
 	assert_equal "$(xpmu report --csv run | grep -c ,all,)" 1499
 }
 
+# The program starts once xpmu has reaped the launcher.
+# shellcheck disable=SC2016 # for the inner shell
+test_a_launcher_may_end_before_its_program_draws() {
+	MODEL=frames=30 xpmu frames --live -o run -- \
+		sh -c '(while kill -0 $$; do sleep 0.05; done; sleep 0.2; frames_model live &) 2>&- &'
+	assert_equal "$(xpmu report --csv run | grep -c ,all,)" 29
+}
+
+test_only_what_the_command_left_is_waited_for() {
+	has_said() {
+		grep -q 'sh has ended; waiting .* Ctrl-C' said
+	}
+	xpmu frames --live -o run -- sh -c 'sleep 600 & echo $! >pid' 2>said &
+	wait_until 60 has_said
+	defer kill "$(<pid)"
+	kill $!
+	wait $! || true
+	assert_match "$(<said)" 'showed no frame'
+	assert_fails 'showed no frame' timeout 60 \
+		sh -c 'sleep 600 >&- 2>&- & echo $! >pid; exec xpmu frames --live -o run -- true'
+	kill "$(<pid)"
+	assert_no_match "$stderr" waiting
+}
+
 test_no_live_frame_is_lost_at_any_rate() {
 	MODEL=frames=50000 xpmu frames --live -o run -- frames_model live
 	assert_equal "$(xpmu report --csv --percentiles run | tail -n 1 | cut -d, -f4)" 49999

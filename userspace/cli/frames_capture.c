@@ -11,22 +11,30 @@
 #include "frames.h"
 #include "userspace/frames/command.h"
 #include "userspace/frames/experiment.h"
+#include "userspace/frames/orphans.h"
 
 /* Marks pile up meanwhile, which spares the program the cost of waking xpmu for each. */
 #define NAP_NS (20 * XPMU_NS_PER_MS)
 #define EXIT_PATIENCE_NS (5 * XPMU_NS_PER_S)
 #define WRAPPER_PATIENCE_NS XPMU_NS_PER_S
+#define ORPHAN_PATIENCE_NS (10 * XPMU_NS_PER_S)
 
 /* Not in the job, so that an exit from anywhere can take them away. */
 static struct frames_store *store;
 static char folder[PATH_MAX];
 
-/* @shown_ns is when progress was last printed. */
+/*
+ * @shown_ns is when progress was last printed. Since @idle_ns, unless that is 0, the command has been
+ * gone and nothing has drawn.
+ */
 struct run {
 	struct cli_frames_job *job;
 	struct xpmu_selection *counters;
 	struct xpmu_selection *clocks;
 	struct frames_meter clock_meter;
+	struct frames_orphans orphans;
+	bool has_named_orphan;
+	__u64 idle_ns;
 	__u64 start_ns;
 	__u64 shown_ns;
 	int status;
@@ -75,6 +83,37 @@ static void create_capture(struct run *run)
 	frames_settings_store(&job->settings, store, job->is_live, job->trace);
 }
 
+/*
+ * A launcher may end before its program draws. Once there are frames, what is left is more likely a
+ * server that never ends, but those may have been the launcher's own; so it gets a little time.
+ */
+static bool may_draw_more(struct run *run, bool is_drawing, bool has_frames)
+{
+	const struct cli_workload *workload = &run->job->workload;
+	pid_t orphan = frames_orphans_reap(&run->orphans);
+	__u64 now_ns = xpmu_clock_ns();
+
+	if (workload->child || is_drawing) {
+		run->idle_ns = 0;
+		return workload->child || !workload->interrupted;
+	}
+	if (!orphan || workload->interrupted)
+		return false;
+	run->idle_ns = run->idle_ns ?: now_ns;
+	if (!run->has_named_orphan && now_ns - run->idle_ns > WRAPPER_PATIENCE_NS) {
+		warnx("%s has ended; waiting for what it started (process %d) to draw. Ctrl-C stops that.",
+		      workload->argv[0], orphan);
+		run->has_named_orphan = true;
+	}
+	return (!has_frames && !run->status) || now_ns - run->idle_ns < ORPHAN_PATIENCE_NS;
+}
+
+/* When may_draw_more() is to be asked again though nothing has happened, or 0. */
+static __u64 next_look_ns(const struct run *run)
+{
+	return run->idle_ns ? xpmu_clock_ns() + FRAMES_TICK_MS * XPMU_NS_PER_MS : 0;
+}
+
 static int run_live(struct run *run)
 {
 	struct cli_workload *workload = &run->job->workload;
@@ -83,7 +122,7 @@ static int run_live(struct run *run)
 				    .store = store,
 				    .start_ns = run->start_ns };
 	struct xpmu_session_options options = { .size = sizeof(options), .mode = settings->mode };
-	bool naps = !settings->every && !settings->frames.count, has_ended = false;
+	bool naps = !settings->every && !settings->frames.count;
 	struct frames_command command;
 	int fd;
 
@@ -93,20 +132,20 @@ static int run_live(struct run *run)
 	signal(SIGXFSZ, SIG_IGN);
 	cli_workload_target(workload, &options);
 	cli_check(frames_meter_open(&live.meter, run->counters, &options));
+	frames_orphans_open(&run->orphans);
 	cli_workload_start(workload);
 
-	/* A launcher may end while the program that it started draws on. */
 	fd = frames_server_fd(live.server);
-	while (!has_ended || (live.nr_connected && !workload->interrupted)) {
-		enum cli_event event = cli_workload_wait(workload, fd, 0);
+	while (may_draw_more(run, live.nr_connected, live.nr_frames)) {
+		enum cli_event event = cli_workload_wait(workload, fd, next_look_ns(run));
 
 		frames_live_serve(&live);
 		if (event != CLI_ENDED && naps && live.nr_frames && live.nr_connected)
 			event = cli_workload_wait(workload, -1, xpmu_clock_ns() + NAP_NS);
-		if (event == CLI_ENDED && !has_ended)
+		if (event == CLI_ENDED && workload->child)
 			run->status = cli_workload_finish(workload);
-		has_ended |= event == CLI_ENDED;
 	}
+	frames_orphans_close(&run->orphans);
 	frames_live_serve(&live);
 	frames_live_close(&live);
 	return live.nr_frames ? 0 : xpmu_fail(-ENODATA, FRAMES_NOTHING_DRAWN);
@@ -119,9 +158,10 @@ static bool follow(struct run *run, struct frames_tracer *tracer, __u64 patience
 	__u64 deadline_ns = patience_ns ? xpmu_clock_ns() + patience_ns : 0;
 	bool had_enough = tracer->has_enough, had_peer = tracer->peer;
 
-	while (workload->child || (tracer->nr_connected && !workload->interrupted)) {
-		enum cli_event event =
-			cli_workload_wait(workload, frames_server_fd(tracer->server), deadline_ns);
+	while (may_draw_more(run, tracer->nr_connected, tracer->nr_frames) &&
+	       !(run->idle_ns && tracer->has_enough)) {
+		enum cli_event event = cli_workload_wait(workload, frames_server_fd(tracer->server),
+							 deadline_ns ?: next_look_ns(run));
 
 		while (frames_server_serve(tracer->server) && event == CLI_ENDED)
 			;
@@ -165,9 +205,11 @@ static int trace_command(struct run *run, struct frames_tracer *tracer, char pat
 	frames_command_init(&command);
 	cli_check(frames_tracer_open(tracer, &command));
 	prepare(&job->workload, &command);
+	frames_orphans_open(&run->orphans);
 	cli_workload_start(&job->workload);
 	if (!follow(run, tracer, 0))
 		end_command(run, tracer);
+	frames_orphans_close(&run->orphans);
 	error = frames_tracer_find(tracer, path);
 	if (!error && job->keep_trace && rename(path, job->keep_trace))
 		return xpmu_fail(-errno, "cannot keep the trace as %s: %m", job->keep_trace);
