@@ -2,17 +2,16 @@
 /* Gives an address space the memory that it shares with xpmu. */
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "internal.h"
 
+#define MIN_ADDRESS_LIMIT (8 * LEDGER_SIZE)
+
 /* Takes @fd over. */
 static int open_ledger(struct space *space, int fd)
 {
-	if (ftruncate(fd, LEDGER_SIZE)) {
-		close(fd);
-		return xpmu_fail(-ENOMEM, "cannot size the memory for its sums: %m");
-	}
 	return ledger_open(space->hooks->options->setup, fd, space->ledger_address,
 			   space->hooks->event_fd, &space->ledger);
 }
@@ -31,7 +30,6 @@ static int map_ledger(struct space *space, struct remote *remote, int remote_fd)
 	return 0;
 }
 
-/* Under mlockall(), mapping it would fill it, unless it is still empty. */
 static int make_first_ledger(struct space *space, struct remote *remote, int remote_fd, int fd)
 {
 	int error = map_ledger(space, remote, remote_fd);
@@ -63,11 +61,24 @@ static int replace_ledger(struct space *space, struct remote *remote, int remote
 	return error;
 }
 
+/* The ledger's addresses count against the limit, and would be missed by the program's own. */
+static int check_address_limit(pid_t tid)
+{
+	struct rlimit limit;
+
+	if (prlimit(tid, RLIMIT_AS, NULL, &limit) || limit.rlim_cur >= MIN_ADDRESS_LIMIT)
+		return 0;
+	return xpmu_fail(-ENOMEM, "its limit on addresses (ulimit -v) is under %llu GiB",
+			 MIN_ADDRESS_LIMIT >> 30);
+}
+
 int ledgers_create(struct space *space, const struct task *parent)
 {
+	int error = space->ledger_address ? 0 : check_address_limit(space->tasks->tracee.tid);
 	struct remote remote;
-	int error = space_begin_remote(space, space->tasks, &remote), remote_fd, fd;
+	int remote_fd, fd;
 
+	error = error ?: space_begin_remote(space, space->tasks, &remote);
 	if (error)
 		return error;
 	remote_fd = remote_call(&remote, memfd_create, remote_name(&remote), MFD_CLOEXEC);
