@@ -33,6 +33,11 @@ void burn_us(long us);
 	X(signals)      \
 	X(handler_jump) \
 	X(high_handler) \
+	X(traps)        \
+	X(stuck)        \
+	X(barrier)      \
+	X(overflow)     \
+	X(locked)       \
 	X(registers)    \
 	X(vectors)      \
 	X(known)

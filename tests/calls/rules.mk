@@ -9,7 +9,7 @@ $(OUT)/tests/bin/calls: $(wildcard tests/calls/*.[chS])
 	$(call quiet,CC) $(CC) $(CALLS_FLAGS) -o $@ $(filter-out %.h,$^)
 
 $(OUT)/obj/tests/calls/unwind.o: tests/calls/unwind.cc tests/calls/calls.h
-	$(call quiet,CXX) $(CXX) $(CALLS_FLAGS) -c -o $@ $<
+	$(call quiet,CXX) $(CXX) $(CALLS_FLAGS) -fnon-call-exceptions -c -o $@ $<
 
 $(OUT)/tests/bin/unwind_own_libgcc: UNWIND_FLAGS := -static-libgcc -static-libstdc++
 $(OUT)/tests/bin/unwind_static: UNWIND_FLAGS := -static -s

@@ -2,6 +2,7 @@
 /* Ordinary calls, whose times and counts are known. */
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -129,4 +130,16 @@ int scene_faults(long count)
 	madvise(memory, size, MADV_NOHUGEPAGE);
 	touch_all(memory, count, page_size);
 	return munmap(memory, size);
+}
+
+/* Prints how many MiB it takes with all its mappings filled. */
+int scene_locked(long count)
+{
+	struct rusage usage;
+
+	(void)count;
+	if (mlockall(MCL_CURRENT) || getrusage(RUSAGE_SELF, &usage))
+		return 1;
+	printf("%ld\n", usage.ru_maxrss >> 10);
+	return 0;
 }

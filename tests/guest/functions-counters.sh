@@ -35,6 +35,11 @@ test_registers_and_flags_are_kept() {
 	assert_calls keeps_all_too 100
 }
 
+test_faults_are_found_in_the_program() {
+	hook_unchanged calls traps
+	hook_unchanged calls overflow 4
+}
+
 test_fibres() {
 	hook -- calls many_fibres 20
 	assert_equal "$printed" 120

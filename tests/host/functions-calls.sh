@@ -56,6 +56,20 @@ test_recursion_is_not_counted_twice() {
 		"$(figure scene_recursion inclusive_ns)"
 }
 
+test_the_memory_for_sums_grows_only_when_it_must() {
+	hook -- calls recursion 200000
+	assert_calls descend 200000
+	((EUID == 0)) || skip "it takes root to lock so much memory"
+	hook -- calls locked
+	assert_between "$printed" 1 64 "the MiB that mlockall() filled"
+}
+
+test_a_tight_limit_on_addresses_is_left_to_the_program() {
+	run xpmu functions -o "$capture" -- prlimit --as=$((1500 << 20)) calls longjmp 3
+	assert_match "$stderr" 'calls is not hooked: its limit on addresses'
+	assert_equal "$stdout" "$(calls longjmp 3)"
+}
+
 test_the_histogram_shows_one_spike() {
 	hook -- calls spike 100000
 	assert_between "$(figure rarely_slow max_ns)" $((300 * ms)) 1e10
@@ -127,6 +141,30 @@ test_a_signal_stack_above_the_threads_own() {
 	assert_calls raiser 100 0 100
 }
 
+test_a_handler_finds_a_fault_in_the_program() {
+	hook_unchanged calls traps 3
+	assert_calls bystander 3
+	assert_match "$(xpmu report --skipped "$capture")" 'it faulted[^/]* load_next'
+	hook_unchanged calls barrier 300
+	assert_calls bystander 1200
+}
+
+test_an_exception_is_thrown_from_a_fault() {
+	hook_unchanged unwind fault
+	assert_match "$printed" 'leaving second.*faulted'
+}
+
+test_a_cancelled_thread_runs_its_destructors() {
+	hook_unchanged unwind cancel
+	assert_match "$printed" 'leaving cancelled_thread'
+}
+
+test_a_probe_overflows_no_stack() {
+	hook_unchanged calls overflow 4
+	assert_match "$printed" '^came back'
+	assert_match "$(xpmu report --skipped "$capture")" 'no room for a probe[^/]* dive'
+}
+
 # Without a bound, these calls' frames would fill the memory, and probes would be lost.
 test_tail_calls_without_end() {
 	hook_unchanged calls tail 5000000
@@ -184,6 +222,22 @@ test_a_shadow_stack_stays_on() {
 		skip "this kernel or C library gives programs no shadow stack"
 	hook_unchanged calls tail_away
 	hook_unchanged unwind
+}
+
+# Only the kernel's word for the shadow stack is made up.
+test_a_thread_with_a_shadow_stack_is_not_moved_into_a_call() {
+	local pid
+
+	unshare -m true || skip "it takes root to mount over a file in /proc"
+	calls stuck >"$TEST_TMP/out" &
+	pid=$!
+	defer kill $pid
+	wait_until 30 grep -q stuck "$TEST_TMP/out"
+	sed '/^x86_Thread_features:/d; $a x86_Thread_features:\tshstk' /proc/$pid/status >"$TEST_TMP/status"
+	# shellcheck disable=SC2016 # for the other shell
+	unshare -m sh -c 'mount --bind "$1" /proc/$2/status && xpmu functions -o "$3" -p $2 --duration 0.01' \
+		- "$TEST_TMP/status" $pid "$capture"
+	assert_match "$(xpmu report --skipped "$capture")" 'shadow stack[^/]* call_through'
 }
 
 run_tests "$@"

@@ -51,9 +51,6 @@ int agent_install(struct space *space)
 
 	/* Remote calls can let a signal in, so they all come before the stacks are looked at. */
 	placements_write_stubs(space);
-	result = space->is_fresh ? 0 : placements_mind_shadow_stack(space);
-	if (result)
-		return result;
 	for_each_task(task, space) {
 		hooks_notify(space->hooks, task_start_counting(task, PROFILE_NONE, true),
 			     space_name(space), "has a thread that is not counted");
@@ -140,8 +137,10 @@ int agent_remove(struct space *space)
 	int error = space_hold(space);
 	struct task *task, *next;
 
-	if (!error && space->nr_arenas)
+	if (!error && space->nr_arenas) {
+		faults_serve(space);
 		error = take_out(space);
+	}
 	/* While any is traced, ignored signals still wake the others, so the fragile ones go last. */
 	for (task = space->tasks; task; task = next) {
 		next = task->next;

@@ -205,7 +205,7 @@ static int read_journal(int memory, __u64 address, size_t size, struct plan_outp
 }
 
 int arena_take_journals(int memory, const struct arena *arena,
-			int (*visit)(const struct plan_output *output, void *data), void *data)
+			int (*visit)(struct plan_output *output, void *data), void *data)
 {
 	struct block_header header;
 	__u64 block;

@@ -53,6 +53,6 @@ int arena_fill(int memory, __u64 block, const struct plan_output *output, size_t
 
 /* Calls @visit for what each journal holds, and then forgets that journal. */
 int arena_take_journals(int memory, const struct arena *arena,
-			int (*visit)(const struct plan_output *output, void *data), void *data);
+			int (*visit)(struct plan_output *output, void *data), void *data);
 
 #endif

@@ -230,7 +230,10 @@ bool events_take_one(struct hooks *hooks)
 			on_clone(hooks, task);
 		else
 			restart_at_stop(&task->tracee);
-		task_resume(task);
+		if (task->tracee.stop == TRACEE_SIGNALLED)
+			faults_intercept(task);
+		if (task->tracee.stop != TRACEE_SIGNALLED || !cancels_delay(task))
+			task_resume(task);
 	} else if (task->tracee.stop != TRACEE_PAUSED) {
 		tracee_resume(&task->tracee, true);
 	}

@@ -163,6 +163,9 @@ static bool tend_spaces(struct hooks *hooks)
 		} else if (space->is_due) {
 			start(space);
 			has_worked = true;
+		} else if (faults_serve(space)) {
+			space_resume(space);
+			has_worked = true;
 		} else {
 			has_worked |= waiters_serve(space);
 		}

@@ -24,6 +24,10 @@
  * @is_borrowing: it comes from vfork(), and its parent cannot stop until it has left the space.
  * @is_waiting: it is at AGENT_WAIT, so its stops need no excuse.
  * @is_inside: what space_is_vacant() last found.
+ * @cancel: the signal that cancels it.
+ * @nr_cancel_delays: how often that has been put off; unless 0, it is on its way again.
+ * @fault_pc: where in a stub it faults until faults_serve() has moved it, or 0.
+ * @fault_is_caught: the program has a handler for that.
  */
 struct task {
 	struct tracee tracee;
@@ -36,6 +40,10 @@ struct task {
 	bool is_borrowing;
 	bool is_waiting;
 	bool is_inside;
+	siginfo_t cancel;
+	unsigned int nr_cancel_delays;
+	__u64 fault_pc;
+	bool fault_is_caught;
 };
 
 /**
@@ -44,6 +52,7 @@ struct task {
  * @code: its file, and the addresses around all of its code.
  * @bias: is added to the file's addresses.
  * @block: of its stubs, or 0.
+ * @place: what they were made for.
  * @output: only while it is being patched.
  * @is_due: it has yet to be patched.
  */
@@ -52,6 +61,7 @@ struct placement {
 	struct mapping code;
 	__u64 bias;
 	__u64 block;
+	struct plan_place place;
 	struct plan_output output;
 	bool is_due;
 };
@@ -249,11 +259,25 @@ void placements_write_stubs(struct space *space);
 void placements_seed(struct space *space);
 void placements_patch(struct space *space);
 
-/* After the first step, in a process that has run: lets tasks get past where a move is unsafe. */
-int placements_mind_shadow_stack(struct space *space);
-
 /* Takes out of a held space the patches of all its arenas, whoever made them. */
 int placements_revert(struct space *space);
+
+/* Takes out those of one function. */
+int placements_revert_function(struct space *space, const struct placement *placement,
+			       __u32 function);
+
+/* cancels.c */
+
+/* For a task that has stopped for a signal. Returns whether it has been let go on without it. */
+bool cancels_delay(struct task *task);
+
+/* faults.c */
+
+/* Keeps back the signal that a task has stopped for, if that is a fault in a stub. */
+void faults_intercept(struct task *task);
+
+/* Has such tasks fault in the program's own code instead. Returns whether it has held the space. */
+bool faults_serve(struct space *space);
 
 /* agent.c */
 

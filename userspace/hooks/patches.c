@@ -8,6 +8,7 @@
 #include "proc.h"
 #include "userspace/lib/error.h"
 
+#define CODE_CHANGED "its code in memory differs from its file: a breakpoint, a probe or a patch"
 #define MAX_PAGE_SIZE 65536
 /* Of a patch, the journal has this much and then the used parts of its two arrays. */
 #define PATCH_HEAD offsetof(struct plan_patch, before)
@@ -76,47 +77,73 @@ static void put_bytes(struct page *page, __u64 address, const __u8 *bytes, size_
 	}
 }
 
-static bool has_bytes_of(struct page *page, const struct plan_patch *patch, const __u8 *or_else)
+static bool has_bytes(struct page *page, const struct plan_patch *patch, const __u8 *either,
+		      const __u8 *or_else)
 {
 	for (size_t i = 0; i < patch->size; i++) {
 		int byte = get_byte(page, patch->address + i);
 
-		if (byte != patch->before[i] && byte != or_else[i])
+		if (byte != either[i] && byte != or_else[i])
 			return false;
 	}
 	return true;
 }
 
-static size_t drop_moves(struct plan_move *moves, size_t count, const bool *is_changed)
+int patches_find_changed(int memory, const struct plan_output *output, const char **reasons)
+{
+	const struct plan_patch *patch, *end = output->patches + output->nr_patches;
+	struct page *page = create_page(memory);
+
+	if (!page)
+		return xpmu_no_memory();
+	for (patch = output->patches; patch < end; patch++) {
+		if (!has_bytes(page, patch, patch->before, patch->before))
+			reasons[patch->function] = CODE_CHANGED;
+	}
+	free(page);
+	return 0;
+}
+
+static size_t drop_moves(struct plan_move *moves, size_t count, const char *const *reasons)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!is_changed[moves[i].function])
+		if (!reasons[moves[i].function])
 			moves[kept++] = moves[i];
 	}
 	return kept;
 }
 
-int patches_drop_changed(int memory, struct plan_output *output, bool *is_changed)
+void patches_drop(struct plan_output *output, const char *const *reasons)
 {
-	struct plan_patch *patches = output->patches;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < output->nr_patches; i++) {
+		if (!reasons[output->patches[i].function])
+			output->patches[kept++] = output->patches[i];
+	}
+	output->nr_patches = kept;
+	output->nr_moves_in = drop_moves(output->moves_in, output->nr_moves_in, reasons);
+	output->nr_moves_out = drop_moves(output->moves_out, output->nr_moves_out, reasons);
+}
+
+int patches_drop_absent_islands(int memory, struct plan_output *output)
+{
+	const struct plan_patch *patch = output->patches, *end = patch + output->nr_patches;
 	struct page *page = create_page(memory);
 	size_t kept = 0;
 
 	if (!page)
 		return xpmu_no_memory();
-	for (size_t i = 0; i < output->nr_patches; i++)
-		is_changed[patches[i].function] |=
-			!has_bytes_of(page, &patches[i], patches[i].before);
-	free(page);
-	for (size_t i = 0; i < output->nr_patches; i++) {
-		if (!is_changed[patches[i].function])
-			patches[kept++] = patches[i];
+	for (size_t i = 0; i < output->nr_moves_out; i++) {
+		while (patch < end && patch->address < output->moves_out[i].from)
+			patch++;
+		if (patch < end && has_bytes(page, patch, patch->after, patch->after))
+			output->moves_out[kept++] = output->moves_out[i];
 	}
-	output->nr_patches = kept;
-	output->nr_moves_in = drop_moves(output->moves_in, output->nr_moves_in, is_changed);
-	output->nr_moves_out = drop_moves(output->moves_out, output->nr_moves_out, is_changed);
+	output->nr_moves_out = kept;
+	free(page);
 	return 0;
 }
 
@@ -136,7 +163,7 @@ static int write_stages(int memory, const struct plan_output *output, bool is_re
 				continue;
 			if (!is_reverting)
 				put_bytes(page, patch->address, patch->after, patch->size);
-			else if (has_bytes_of(page, patch, patch->after))
+			else if (has_bytes(page, patch, patch->before, patch->after))
 				put_bytes(page, patch->address, patch->before, patch->size);
 		}
 		error = flush(page);

@@ -5,8 +5,14 @@
 
 #include "userspace/plan/plan.h"
 
-/* Drops the patches and moves of each function whose code is not its file's, and marks it. */
-int patches_drop_changed(int memory, struct plan_output *output, bool *is_changed);
+/* Gives each function whose code is not its file's that as its reason. */
+int patches_find_changed(int memory, const struct plan_output *output, const char **reasons);
+
+/* Drops the patches and moves of each function that has a reason. */
+void patches_drop(struct plan_output *output, const char *const *reasons);
+
+/* Drops the moves out of islands that are not there, where a thread runs the program's own code. */
+int patches_drop_absent_islands(int memory, struct plan_output *output);
 
 /* The code is correct after each write, which is to one page. */
 int patches_apply(int memory, const struct plan_output *output);

@@ -5,7 +5,7 @@
 #include "internal.h"
 #include "patches.h"
 
-#define CODE_CHANGED "its code in memory differs from its file: a breakpoint, a probe or a patch"
+#define IN_CALL "a thread with a shadow stack was stopped just before one of its calls"
 
 /* Some programs copy their code, patches and all, into huge pages at the same address. */
 static bool overlaps(const struct placement *placement, const struct mapping *mapping)
@@ -182,28 +182,58 @@ static int emit(struct space *space, struct placement *placement, size_t size)
 		memcpy(place.routines, arena->routines, sizeof(place.routines));
 	}
 	placement->block = place.stubs;
+	placement->place = place;
 	if (!place.stubs)
 		return xpmu_fail(-ESRCH, "it has ended");
 	return plan_emit(module->plan, &place, &placement->output);
 }
 
-static int drop_changed(struct space *space, struct placement *placement)
+struct call_search {
+	const struct plan_output *output;
+	const char **reasons;
+};
+
+static bool note_call(__u64 pc, const void *data)
+{
+	const struct call_search *search = data;
+	const struct plan_move *move =
+		stack_find_move(search->output->moves_in, search->output->nr_moves_in, pc);
+
+	if (move && move->is_in_call)
+		search->reasons[move->function] = IN_CALL;
+	return false;
+}
+
+/* A thread that is moved to a stub which it has not called would leave its shadow stack behind. */
+static void find_shadowed_calls(struct space *space, const struct call_search *search)
+{
+	struct stacks stacks = { space->memory, &space->maps, NULL };
+	const struct task *task;
+
+	for_each_task(task, space) {
+		if (tracee_has_shadow_stack(&task->tracee))
+			stack_is_at(&stacks, &task->tracee, note_call, search);
+	}
+	stacks_close(&stacks);
+}
+
+static int drop_unsafe(struct space *space, struct placement *placement)
 {
 	struct hooks_module *module = &placement->module->public;
 	size_t count = symbols_info(module->symbols)->nr_functions;
-	bool *is_changed = calloc(count + 1, sizeof(*is_changed));
+	const char **reasons = calloc(count + 1, sizeof(*reasons));
 	int error;
 
-	if (!is_changed)
+	if (!reasons)
 		return xpmu_no_memory();
-	error = patches_drop_changed(space->memory, &placement->output, is_changed);
+	find_shadowed_calls(space, &(struct call_search){ &placement->output, reasons });
+	error = patches_find_changed(space->memory, &placement->output, reasons);
+	patches_drop(&placement->output, reasons);
 	/* In a process that has been killed, nothing can be read. */
 	error = error ?: memory_read(space->memory, placement->block, &(char){ 0 }, 1);
-	for (size_t i = 0; !error && i < count; i++) {
-		if (is_changed[i])
-			module->skipped[i] = CODE_CHANGED;
-	}
-	free(is_changed);
+	for (size_t i = 0; !error && i < count; i++)
+		module->skipped[i] = reasons[i] ?: module->skipped[i];
+	free(reasons);
 	return error;
 }
 
@@ -229,7 +259,7 @@ static int write_stubs(struct space *space, struct placement *placement)
 		withdraw(space, placement);
 		error = emit(space, placement, size);
 	}
-	error = error ?: drop_changed(space, placement);
+	error = error ?: drop_unsafe(space, placement);
 	return error ?: arena_fill(space->memory, placement->block, &placement->output, stubs_size);
 }
 
@@ -298,31 +328,6 @@ void placements_seed(struct space *space)
 	stacks_close(&stacks);
 }
 
-static bool would_be_moved(__u64 pc, const void *data)
-{
-	const struct space *space = data;
-
-	for (size_t i = 0; i < space->nr_placements; i++) {
-		const struct plan_output *output = &space->placements[i].output;
-
-		if (find_move(output->moves_in, output->nr_moves_in, pc))
-			return true;
-	}
-	return false;
-}
-
-/* Where a patch covers a call, a moved thread pushes its return address by hand. */
-int placements_mind_shadow_stack(struct space *space)
-{
-	char features[64] = "";
-	int result;
-
-	proc_field(space->tasks->tracee.tid, "status", "x86_Thread_features", features,
-		   sizeof(features));
-	result = strstr(features, "shstk") ? space_vacate(space, would_be_moved, space) : 0;
-	return MIN(result, 0);
-}
-
 void placements_write_stubs(struct space *space)
 {
 	for (size_t i = 0; i < space->nr_placements; i++) {
@@ -359,12 +364,13 @@ void placements_patch(struct space *space)
 	}
 }
 
-static int revert(const struct plan_output *output, void *data)
+static int revert(struct plan_output *output, void *data)
 {
 	struct space *space = data;
+	int error = patches_drop_absent_islands(space->memory, output);
 
-	return space_move_tasks(space, output->moves_out, output->nr_moves_out) ?:
-		       patches_revert(space->memory, output);
+	error = error ?: space_move_tasks(space, output->moves_out, output->nr_moves_out);
+	return error ?: patches_revert(space->memory, output);
 }
 
 int placements_revert(struct space *space)
@@ -373,5 +379,17 @@ int placements_revert(struct space *space)
 
 	for (size_t i = 0; i < space->nr_arenas && !error; i++)
 		error = arena_take_journals(space->memory, &space->arenas[i], revert, space);
+	return error;
+}
+
+int placements_revert_function(struct space *space, const struct placement *placement,
+			       __u32 function)
+{
+	struct plan_output output = { 0 };
+	int error = plan_emit_function(placement->module->public.plan, &placement->place, function,
+				       &output);
+
+	error = error ?: space_read_maps(space) ?: revert(&output, space);
+	plan_output_free(&output);
 	return error;
 }

@@ -89,7 +89,9 @@ int space_hold(struct space *space)
 
 	for (task = space->is_held ? NULL : space->tasks; task; task = next) {
 		next = task->next;
-		if (task->tracee.stop != TRACEE_RUNNING || task->is_borrowing)
+		/* One whose cancellation is on its way stops for that, and must not pause first. */
+		if (task->tracee.stop != TRACEE_RUNNING || task->is_borrowing ||
+		    task->nr_cancel_delays)
 			continue;
 		/* It may also have been given another id by an exec. */
 		if (tracee_interrupt(&task->tracee) && task->tracee.tid == space->hooks->command)

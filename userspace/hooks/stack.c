@@ -153,7 +153,7 @@ static int compare_move(const void *key, const void *item)
 	return pc < from ? -1 : pc > from;
 }
 
-const struct plan_move *find_move(const struct plan_move *moves, size_t count, __u64 pc)
+const struct plan_move *stack_find_move(const struct plan_move *moves, size_t count, __u64 pc)
 {
 	return !count ? NULL : bsearch(&pc, moves, count, sizeof(*moves), compare_move);
 }
@@ -171,7 +171,7 @@ int stack_move(struct stacks *stacks, struct tracee *tracee, const struct plan_m
 	error = tracee_get_regs(tracee, &regs) ?:
 						 find_signal_frames(stacks, REGS_SP(&regs), &frames);
 	for (size_t i = 0; !error && i < frames.count; i++) {
-		move = find_move(moves, count, frames.items[i].pc);
+		move = stack_find_move(moves, count, frames.items[i].pc);
 		if (move)
 			error = memory_write(stacks->memory, frames.items[i].pc_slot, &move->to,
 					     sizeof(move->to));
@@ -182,10 +182,10 @@ int stack_move(struct stacks *stacks, struct tracee *tracee, const struct plan_m
 	/* An interrupted call may go on at either side of its instruction, so that is decided now. */
 	settled = regs;
 	regs_settle(&settled, NULL);
-	move = find_move(moves, count, REGS_PC(&settled));
+	move = stack_find_move(moves, count, REGS_PC(&settled));
 	if (move)
 		REGS_PC(&settled) = move->to;
-	else if (!find_move(moves, count, REGS_PC(&regs)))
+	else if (!stack_find_move(moves, count, REGS_PC(&regs)))
 		return 0;
 	return tracee_set_regs(tracee, &settled);
 }

@@ -33,7 +33,7 @@ size_t stack_unwind(struct stacks *stacks, const struct tracee *tracee,
 		    struct stack_frame **frames);
 
 /* The one that starts at @pc, or NULL. */
-const struct plan_move *find_move(const struct plan_move *moves, size_t count, __u64 pc);
+const struct plan_move *stack_find_move(const struct plan_move *moves, size_t count, __u64 pc);
 
 /* Applies @moves to the thread, and to the code that its signal handlers have interrupted. */
 int stack_move(struct stacks *stacks, struct tracee *tracee, const struct plan_move *moves,

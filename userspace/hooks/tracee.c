@@ -175,6 +175,15 @@ int tracee_set_regs(const struct tracee *tracee, const struct user_regs_struct *
 	return ptrace(PTRACE_SETREGSET, tracee->tid, (long)NT_PRSTATUS, &vector) ? has_ended() : 0;
 }
 
+bool tracee_has_shadow_stack(const struct tracee *tracee)
+{
+	char features[64];
+
+	return proc_field(tracee->tid, "status", "x86_Thread_features", features,
+			  sizeof(features)) &&
+	       strstr(features, "shstk");
+}
+
 /* The stop has preempted a restartable sequence, which the kernel aborts only if the pc is in it. */
 int tracee_leave_rseq(const struct tracee *tracee, int memory, struct user_regs_struct *regs)
 {

@@ -81,6 +81,9 @@ pid_t tracee_event_tid(const struct tracee *tracee);
 int tracee_get_regs(const struct tracee *tracee, struct user_regs_struct *regs);
 int tracee_set_regs(const struct tracee *tracee, const struct user_regs_struct *regs);
 
+/* On x86-64; no thread stops within a patch on arm64. */
+bool tracee_has_shadow_stack(const struct tracee *tracee);
+
 /* Changes nothing but what must be done before a paused thread's pc is changed. */
 int tracee_leave_rseq(const struct tracee *tracee, int memory, struct user_regs_struct *regs);
 
