@@ -71,6 +71,7 @@ static struct word_change {
 
 /* The command runs in a child, since it may exit. That hands its coverage back through @shared. */
 extern char __start___sancov_cntrs[], __stop___sancov_cntrs[];
+#define NR_COUNTERS (__stop___sancov_cntrs - __start___sancov_cntrs)
 static struct {
 	bool has_exited;
 	char counters[];
@@ -198,16 +199,9 @@ static void write_changed(const struct stored *stored, struct input *input)
 	sqlite3_close(db);
 }
 
-__attribute__((no_sanitize("address", "coverage"))) static void copy_counters(char *to,
-									      const char *from)
-{
-	for (long i = 0; i < __stop___sancov_cntrs - __start___sancov_cntrs; i++)
-		to[i] = from[i];
-}
-
 static void hand_back(void)
 {
-	copy_counters(shared->counters, __start___sancov_cntrs);
+	memcpy(shared->counters, __start___sancov_cntrs, NR_COUNTERS);
 	shared->has_exited = true;
 	_exit(EXIT_SUCCESS);
 }
@@ -239,8 +233,8 @@ static void prepare(void)
 	for (; nr_captures < paths.gl_pathc; nr_captures++)
 		load_capture(&captures[nr_captures], paths.gl_pathv[nr_captures]);
 	globfree(&paths);
-	shared = mmap(NULL, sizeof(*shared) + (__stop___sancov_cntrs - __start___sancov_cntrs),
-		      PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	shared = mmap(NULL, sizeof(*shared) + NR_COUNTERS, PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	assert(shared != MAP_FAILED);
 }
 
@@ -262,5 +256,5 @@ void fuzz_capture(const __u8 *data, size_t size)
 		assert(errno == EINTR);
 	/* If not, the file "messages" says why. */
 	assert(shared->has_exited);
-	copy_counters(__start___sancov_cntrs, shared->counters);
+	memcpy(__start___sancov_cntrs, shared->counters, NR_COUNTERS);
 }

@@ -71,8 +71,8 @@ seed_fdinfo() {
 seed_gpu_metrics() {
 	local version
 
-	for version in '\1\'{0..8} '\2\'{0..4} '\3\0'; do
-		seed "\0\10${version//\\/\\0}$(printf '%2044s' '')"
+	for version in 1.{0..9} 2.{0..4} 3.0; do
+		seed "\\x00\\x08\\x0${version/./\\x0}$(printf '%2044s' '')"
 	done
 }
 

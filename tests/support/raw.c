@@ -125,12 +125,14 @@ void raw_read(struct raw_session *session)
 void raw_read_page(struct raw_session *session)
 {
 	const struct xpmu_page *page = session->page;
+	const volatile char *latest = (const char *)page + session->layout.latest_offset;
 	uint32_t sequence;
 
 	do {
 		sequence = __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE);
-		memcpy(session->sample, (const char *)page + session->layout.latest_offset,
-		       session->layout.sample_size);
+		/* Slowly, so that a writer who does not say so gets caught. */
+		for (size_t i = 0; i < session->layout.sample_size; i++)
+			((char *)session->sample)[i] = latest[i];
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	} while ((sequence & 1) || sequence != __atomic_load_n(&page->sequence, __ATOMIC_RELAXED));
 }
