@@ -223,7 +223,7 @@ test_the_library_exports_its_header_and_needs_little() {
 
 	assert_equal "$(nm -D --defined-only "$library" | grep -oP ' T \K\w+' | sort)" \
 		"$(cc -E -P -I"$XPMU_SOURCE" "$XPMU_SOURCE/userspace/lib/include/xpmu.h" |
-			grep -oP '\bxpmu_\w+(?=\()' | sort -u)"
+			grep -v '^static inline ' | grep -oP '\bxpmu_\w+(?=\()' | sort -u)"
 	assert_equal "$(readelf -d "$library" | grep -oP 'NEEDED.*\[\K[^.]+' | grep -v ^ld- | sort | xargs)" \
 		"libc libcyaml libexpat"
 }
