@@ -6,6 +6,7 @@
  * reversed=N, constant=N, disjoint=N, throttled=N: in every Nth pass        wrapped: a short timer
  * deferred, lumped: the work lands after the draws, or on the last        cpu: calls take the time
  * program=US: the CPU time that the traced program took for each frame
+ * vertices=N: that each draw is said to have        software: it says that it is no GPU
  * apart: msaa-4x needs its own process        crash: mipmaps does        once: cannot repeat
  * counters, bad_counters: the driver has some, or crashes on them        frames=N: of a live run
  */
@@ -107,7 +108,7 @@ static double draw_all(const struct frames_order *order, double speed)
 		if (order->timing || order->wants & FRAMES_WANT_DRAWS)
 			frames_client_draw(&draw);
 		if (order->wants & FRAMES_WANT_STATISTICS)
-			count(i, FRAMES_VERTICES, 3000, false);
+			count(i, FRAMES_VERTICES, model_number("vertices", 3000), false);
 		if (order->wants & FRAMES_WANT_COUNTERS)
 			count(i, "model_cycles", 7 + i, true);
 	}
@@ -173,6 +174,8 @@ static const struct frames_welcome *start(void)
 
 	if (model_has("counters") || model_has("bad_counters"))
 		device.flags |= FRAMES_DEVICE_HAS_COUNTERS;
+	if (model_has("software"))
+		device.flags |= FRAMES_DEVICE_SOFTWARE;
 	random_state[1] = (unsigned short)model_number("seed", 0);
 	now_ticks = 1000;
 	frames_client_describe(&device);

@@ -55,6 +55,17 @@ test_each_limit_gets_its_verdict() {
 	assert_match "$(xpmu report run)" 'No verdict: that needs the variant no-draws'
 }
 
+test_the_cost_of_small_draws_is_not_put_down_to_vertices() {
+	local case
+
+	for case in cpu-calls:vertices=4 vertices:vertices=3000 'vertices:vertices=4 vertex=40' \
+		'cpu-calls:vertices=0 software' vertices:vertices=0; do
+		study "${case#*:} vertex=10 shade=0" repeat=2 clock=gpu \
+			variants=viewport-1x1,simple-shader,no-draws
+		assert_equal "$(cell all baseline .bound)" "${case%:*}" "the verdict on ${case#*:}"
+	done
+}
+
 test_one_heavy_draw_among_200_is_the_only_hot_one() {
 	study 'draws=200 heavy=137 noise=0.05' variants=none
 	assert_equal "$(pick 'select(.hot) | .draw')" 137

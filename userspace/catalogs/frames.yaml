@@ -83,10 +83,11 @@ terms:
   - name: call_part
     formula: min(other_part, submit_without_draws)
   # So few vertices take less time than the call that draws them, unless their shader is slow.
+  # OpenGL ES does not count them, but a software renderer gets through few in that time.
   - name: has_tiny_draws
     formula: >-
-      draw_count >= 100 && vertex_count > 0 && vertex_count < 100 * draw_count &&
-      geometry_part * frame_time < 20e3 * draw_count
+      if(vertex_count > 0, vertex_count < 100 * draw_count, is_software) &&
+      geometry_part * baseline_time < 20e3 * draw_count
   - name: geometry_part
     formula: draw_part - pixel_part
 

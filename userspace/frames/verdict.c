@@ -83,6 +83,7 @@ static int put_inputs(struct judge *judge, const struct frames_analysis *analysi
 #define FACT(name, value) (error = error ?: put(judge, "", name, analysis ? (double)(value) : 0))
 	FACT("frame_time",
 	     fmax(frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns, analysis->wall_ns));
+	FACT("baseline_time", frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns);
 	FACT("program_time", analysis->frame->program_ns);
 	FACT("submit_part", analysis->submit_ns[0] / analysis->wall_ns);
 	FACT("submit_without_draws",
