@@ -78,10 +78,19 @@ static void print_checksum(void)
 	free(pixels);
 }
 
+/* As the static objects of a C++ program do. */
+static void call_gl_late(void)
+{
+	if (gl.Enable)
+		gl.Enable(GL_DITHER);
+}
+
 int main(int argc, char **argv)
 {
 	const struct scene *scene = parse(argc, argv);
 
+	if (!strcmp(scene->name, "fixed"))
+		atexit(call_gl_late);
 	window_open();
 	scenes_start();
 	if (scene->prepare)

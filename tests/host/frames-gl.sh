@@ -118,7 +118,9 @@ test_variants_keep_to_the_chosen_draws() {
 }
 
 test_fixed_function_and_display_lists() {
+	cd "$TEST_TMP"
 	replay simple-shader,textures-2x2,viewport-1x1,no-draws -- gl_scene --checksums fixed
+	assert_equal "$(ls)" capture 'what a GL call during exit leaves behind'
 	assert_baseline_is_the_programs
 	assert_equal "$(draws baseline .function)" 'glClear glBegin glCallList glCallList'
 	assert_match "$(draws simple-shader 'select(.draw == 1) | .reason')" 'fixed-function'
@@ -204,6 +206,25 @@ test_a_trace_without_swaps_is_replayed_without_x() {
 	assert_fails 'no frame 8; the last is 7' xpmu frames -o "$TEST_TMP/x" --frames 8 "$TEST_TMP/trace"
 	printf 'at\377\377\0\0rubbish' >"$TEST_TMP/trace"
 	assert_fails 'cannot read|no whole frame' xpmu frames -o "$TEST_TMP/x" "$TEST_TMP/trace"
+}
+
+test_the_capture_never_replaces_the_trace() {
+	cd "$TEST_TMP"
+	echo at >trace
+	assert_fails 'different names' xpmu frames --overwrite -o ./trace trace
+	assert_fails 'different names' xpmu frames --overwrite -o ./new --keep-trace new -- true
+	assert_equal "$(ls) $(<trace)" 'trace at'
+}
+
+test_reading_a_long_trace_can_be_interrupted() {
+	cd "$TEST_TMP"
+	echo at >trace
+	printf '#!/bin/sh\n: >started\nexec sleep 600\n' >apitrace
+	chmod +x apitrace
+	PATH=$TEST_TMP:$PATH xpmu frames -o capture trace 2>said &
+	wait_until 60 test -e started
+	kill $!
+	wait_until 60 grep -q interrupted said
 }
 
 # judge COMMAND...

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "counters.h"
@@ -240,6 +241,17 @@ static void read_clocks(void *data, double levels[FRAMES_MAX_CLOCKS])
 	frames_meter_levels(&((struct run *)data)->clock_meter, levels);
 }
 
+/* The trace may be the only record of what the program drew, so not even --overwrite takes it. */
+static void check_names(const struct cli_frames_job *job)
+{
+	const char *trace = job->trace ?: job->keep_trace;
+	struct stat traced, captured;
+
+	if (trace && !stat(trace, &traced) && !stat(job->output, &captured) &&
+	    traced.st_dev == captured.st_dev && traced.st_ino == captured.st_ino)
+		cli_usage_error("the trace and the capture need different names");
+}
+
 /* A trace is only renamed to be kept, and so is made on that file system. */
 static void make_folder(const struct cli_frames_job *job)
 {
@@ -247,8 +259,6 @@ static void make_folder(const struct cli_frames_job *job)
 
 	if (kept && !job->overwrite && !access(kept, F_OK))
 		errx(EXIT_FAILURE, "%s exists; choose another name, or give --overwrite", kept);
-	if (kept && !strcmp(kept, job->output))
-		cli_usage_error("the trace and the capture need different names");
 	cli_check(frames_make_folder(kept ? dirname(kept) : NULL, folder));
 	free(kept);
 }
@@ -273,6 +283,7 @@ static int run_replay(struct run *run)
 				      .data = run };
 	int error = 0;
 
+	check_names(job);
 	make_folder(job);
 	if (!job->trace) {
 		error = trace_command(run, &tracer, path);

@@ -242,6 +242,13 @@ bool frames_tool_finish(struct frames_tool *tool, bool kill_it, char words[XPMU_
 	return !status;
 }
 
+bool frames_tool_complete(struct frames_tool *tool, char words[XPMU_TEXT_SIZE])
+{
+	while (!frames_tool_wait(tool, FRAMES_TICK_MS * XPMU_NS_PER_MS) && !frames_is_interrupted())
+		;
+	return frames_tool_finish(tool, frames_is_interrupted(), words);
+}
+
 int frames_command_run(const struct frames_command *command)
 {
 	char words[XPMU_TEXT_SIZE];
@@ -250,10 +257,7 @@ int frames_command_run(const struct frames_command *command)
 
 	if (error)
 		return error;
-	while (!frames_tool_wait(&tool, FRAMES_TICK_MS * XPMU_NS_PER_MS) &&
-	       !frames_is_interrupted())
-		;
-	if (frames_tool_finish(&tool, frames_is_interrupted(), words))
+	if (frames_tool_complete(&tool, words))
 		return 0;
 	if (frames_is_interrupted())
 		return xpmu_fail(-EINTR, "it was interrupted");

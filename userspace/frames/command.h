@@ -40,4 +40,7 @@ bool frames_tool_wait(const struct frames_tool *tool, __u64 patience_ns);
  */
 bool frames_tool_finish(struct frames_tool *tool, bool kill_it, char words[XPMU_TEXT_SIZE]);
 
+/* The same, but it is killed only if this process is interrupted. */
+bool frames_tool_complete(struct frames_tool *tool, char words[XPMU_TEXT_SIZE]);
+
 #endif

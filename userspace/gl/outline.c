@@ -40,8 +40,10 @@ static int list_calls(const char *path, FILE **lines)
 	if (error)
 		return error;
 	fd = fcntl(tool.log_fd, F_DUPFD_CLOEXEC, 0);
-	if (!frames_tool_finish(&tool, false, reason))
-		error = xpmu_fail(-EINVAL, "cannot read %s: apitrace %s", path, reason);
+	if (!frames_tool_complete(&tool, reason))
+		error = frames_is_interrupted() ?
+				xpmu_fail(-EINTR, "it was interrupted") :
+				xpmu_fail(-EINVAL, "cannot read %s: apitrace %s", path, reason);
 	*lines = error ? NULL : fdopen(fd, "r");
 	if (!*lines)
 		close(fd);
