@@ -140,5 +140,20 @@ test_a_32_bit_program() {
 	assert_equal "$(pick 'select(.kind == "draw") | .frame, .function')" '2 vkCmdDraw 2 vkCmdDraw 2 vkCmdDraw'
 }
 
+# Older headers lack the command, and with newer ones the player cannot follow it.
+test_a_newer_command_leaves_the_program_as_it_is() {
+	local layer=$XPMU_BUILD/lib/xpmu/libxpmu-vulkan-32.so
+
+	type -P vk_stub32 >/dev/null || skip "this machine has no 32-bit programs"
+	frames --every 2 --override no-draws -- vk_stub32 "$layer" vkCmdBindShadersEXT
+	assert_equal "$(paste -sd' ' <<<"$printed")" '3 6 9 3 6 9 3 6 9 3 6 9'
+	assert_match "$warnings" 'without the override: the program [a-z ]* vkCmdBindShadersEXT'
+
+	frames --every 2 -- vk_stub32 "$layer" vkCmdBindShadersEXT
+	assert_match "$warnings" 'ran untimed: the program [a-z ]* vkCmdBindShadersEXT'
+	assert_no_match "$warnings" Timestamps
+	assert_equal "$(pick '.draw')" 'all all all'
+}
+
 gl_start
 run_tests "$@"

@@ -2,6 +2,7 @@
 /*
  * A 32-bit program that is its own loader and driver, for machines with neither. It shows four
  * frames of three draws through the layer named, and prints the vertices of the draws that run.
+ * A second argument names a command to record before them, with zeros for its arguments.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -182,7 +183,7 @@ static VkDevice open_device(void)
 
 int main(int argc, char **argv)
 {
-	void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
+	void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW) : NULL;
 	PFN_vkNegotiateLoaderLayerInterfaceVersion negotiate =
 		library ? dlsym(library, "vkNegotiateLoaderLayerInterfaceVersion") : NULL;
 	VkCommandBuffer buffer;
@@ -190,7 +191,7 @@ int main(int argc, char **argv)
 	VkQueue queue;
 
 	if (!negotiate || negotiate(&layer) || !layer.pfnGetInstanceProcAddr)
-		errx(1, "usage: vk_stub32 LAYER");
+		errx(1, "usage: vk_stub32 LAYER [COMMAND]");
 	device = open_device();
 	CALL(GetDeviceQueue, device, 0, 0, &queue);
 	CALL(AllocateCommandBuffers, device,
@@ -198,6 +199,8 @@ int main(int argc, char **argv)
 					     .commandBufferCount = 1 },
 	     &buffer);
 	CALL(BeginCommandBuffer, buffer, &(VkCommandBufferBeginInfo){});
+	if (argc > 2)
+		((PFN_vkCmdDraw)layer.pfnGetDeviceProcAddr(device, argv[2]))(buffer, 0, 0, 0, 0);
 	for (uint32_t i = 1; i <= 3; i++)
 		CALL(CmdDraw, buffer, 3 * i, 1, 0, 0);
 	for (int frame = 0; frame < 4; frame++) {

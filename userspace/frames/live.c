@@ -144,8 +144,9 @@ static const char *time_pass(struct frames_live *live, struct frames_peer *peer,
 		return NULL;
 	}
 	fault = frames_take_times(peer, &order, frame->clock, times);
-	if (fault || !(peer->device.flags & FRAMES_DEVICE_SOFTWARE || times->has_bad_part ||
-		       frames_work_is_deferred(times, NULL, nr_draws)))
+	if (fault || !nr_draws ||
+	    !(peer->device.flags & FRAMES_DEVICE_SOFTWARE || times->has_bad_part ||
+	      frames_work_is_deferred(times, NULL, nr_draws)))
 		return fault;
 	frames_store_note(
 		live->store,

@@ -52,10 +52,17 @@ static void retire(struct device *device)
 	}
 }
 
-static void note_failure(const char *why)
+/* The first of a frame is enough. */
+static void note_failure(const struct frames_order *order, const char *why)
 {
-	frames_client_note(why);
+	char text[FRAMES_MAX_TEXT];
+
+	if (live.pass.why_not)
+		return;
 	live.pass.why_not = frames_client_text(why);
+	snprintf(text, sizeof(text), "Some or all draws ran %s: %s.",
+		 order->effects ? "without the override" : "untimed", why);
+	frames_client_note(text);
 }
 
 /* Puts a buffer of @batch in the place of each list that has tapes. */
@@ -68,7 +75,7 @@ static void play_lists(struct batch *batch, struct buffer_list *lists, uint32_t 
 						      lists[i].buffers, lists[i].count);
 
 		if (why_not) {
-			note_failure(why_not);
+			note_failure(live.frame.order, why_not);
 			submissions[i].nr_tapes = 0;
 		}
 		batch->nr_draws += submission_count_draws(&submissions[i]);
@@ -136,7 +143,8 @@ struct batch *live_submit(struct queue *queue, struct buffer_list *lists, uint32
 	}
 	if (!batch->error && !batch->arena.incomplete)
 		return batch;
-	note_failure("xpmu's layer could not record a submission again, which ran as it was");
+	note_failure(order,
+		     "xpmu's layer could not record a submission again, which ran as it was");
 	live_submitted(batch, VK_ERROR_UNKNOWN);
 	return NULL;
 }
