@@ -16,7 +16,7 @@
 
 #include "subject.h"
 
-static char self[] = "/proc/self/exe";
+static char self[] = "/proc/thread-self/exe";
 
 FUNCTION long leaf(long value)
 {
