@@ -27,6 +27,24 @@ test_version_1_reads_exactly() {
 	done | diff - "$XPMU_SOURCE/tests/fixtures/capture-functions-v1.csv"
 }
 
+test_a_mean_lies_between_the_shortest_and_the_longest_call() {
+	make_profile means <<-EOF
+		thread|1|main
+		function|moved
+		function|recursive
+		function|rounded
+		edge|0|0|-1|0|2|900|1000|1400|1400
+		edge|0|1|-1|0|0|1|0|500|500
+		edge|0|0|-1|1|1|500|500|500|100
+		edge|0|0|1|1|9|100|400|0|400
+		edge|0|0|-1|2|2|9|9|20|20
+	EOF
+	run xpmu report --json means
+	assert_equal "$(pick '.mean_ns | tostring')" "null null null 9"
+	run xpmu report --json --by function --filter moved means
+	assert_equal "$(pick '.mean_ns')" 950
+}
+
 test_the_summary_has_each_threads_top_five() {
 	run xpmu report game
 	assert_match "$stdout" '8 of 9 functions \(88.8%\).*20.0 ns.*subtracted.*this CPU lacks it'

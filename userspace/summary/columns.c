@@ -2,9 +2,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "columns.h"
 #include "driver/model/env.h"
+
+/* Sums and single calls are rounded apart. */
+#define ROUNDING_NS 1
 
 static const struct {
 	const char *name;
@@ -129,6 +133,20 @@ static struct summary_cell value_cell(const struct profile *profile, const __u64
 			  values[index]);
 }
 
+/*
+ * The time is not always that of the row's whole calls: recursive ones add none, and a call can move
+ * to another CPU or outlast the capture. A quotient that no call could have is no mean.
+ */
+static struct summary_cell mean_cell(const struct profile_edge *row)
+{
+	__u64 mean_ns = (row->inclusive[0] + row->entries / 2) / (row->entries ?: 1);
+	__u64 nearest_ns = MIN(MAX(mean_ns, row->min_ns), row->max_ns);
+	__u64 distance_ns = MAX(mean_ns, nearest_ns) - MIN(mean_ns, nearest_ns);
+
+	return count_cell(row->entries && row->min_ns <= row->max_ns && distance_ns <= ROUNDING_NS,
+			  nearest_ns);
+}
+
 static struct summary_cell metric_cell(const struct summary *summary, const __u64 *values,
 				       size_t index)
 {
@@ -179,8 +197,7 @@ struct summary_cell summary_cell(const struct summary *summary, const struct sum
 	case SUMMARY_ABNORMAL_EXITS:
 		return count_cell(true, row->abnormal_exits);
 	case SUMMARY_MEAN:
-		return count_cell(row->entries,
-				  (row->inclusive[0] + row->entries / 2) / (row->entries ?: 1));
+		return mean_cell(row);
 	case SUMMARY_MIN:
 		return count_cell(has_whole_call, row->min_ns);
 	case SUMMARY_MAX:

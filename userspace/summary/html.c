@@ -138,8 +138,7 @@ static void write_cell(FILE *out, const struct summary *summary,
 /* What the page cannot look up or get by one division. */
 static bool is_stored(const struct summary_column *column)
 {
-	return column->field >= SUMMARY_NR_PLAIN_FIELDS ||
-	       (column->type == SUMMARY_COUNT && column->field != SUMMARY_MEAN);
+	return column->field >= SUMMARY_NR_PLAIN_FIELDS || column->type == SUMMARY_COUNT;
 }
 
 /* Of an edge or a top row, the page shows only the calls and the two times. */

@@ -32,7 +32,7 @@ function tableColumns(by) {
 		percent('Exclusive %', 'exclusive_ns'),
 		stored('Inclusive', 'inclusive_ns', duration),
 		percent('Inclusive %', 'inclusive_ns'),
-		numberColumn('Mean', row => table.calls[row] ? table.inclusive_ns[row] / table.calls[row] : null, duration),
+		stored('Mean', 'mean_ns', duration),
 		stored('Min', 'min_ns', duration),
 		stored('Max', 'max_ns', duration),
 		...data.moreColumns.map(name => stored(name, name, real)),
