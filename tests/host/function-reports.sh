@@ -138,7 +138,7 @@ test_inlined_skipped_and_suggested() {
 	shows '.function, .reason' "odd a jump lands in its first bytes" --skipped
 	shows '.function, .hooks_ns' "Vec::operator[](int) 4000000" --suggest
 	eval "$(xpmu report --suggest game | grep '^  xpmu exclude add')"
-	assert_match "$(xpmu exclude export)" _ZN3VecixEi
+	assert_match "$(xpmu exclude export)" 'Vec::operator\[\]\(int\)'
 }
 
 test_the_editor_gets_the_path_as_text() {

@@ -70,7 +70,7 @@ int summary_find(const struct summary *summary, const char *pattern, struct summ
 /* A name that was cut short has "..." at its end. */
 const char *summary_pattern_of(const struct profile_function *function)
 {
-	bool is_plain = !strpbrk(function->name, GLOB_CHARACTERS) && !strstr(function->name, "...");
+	bool is_plain = !symbols_is_glob(function->name) && !strstr(function->name, "...");
 
 	return is_plain || !function->symbol[0] ? function->name : function->symbol;
 }
