@@ -86,6 +86,12 @@ test_a_process_is_left_running_and_a_timeout_is_clear() {
 	kill -0 "$pid"
 }
 
+test_a_template_is_suggested_for_its_bare_name() {
+	echo 'namespace n { template <class T> T sum(T a) { return a; } } int main() { return n::sum(0); }' |
+		g++ -xc++ -o sums -
+	assert_fails "did you mean '.*n::sum<int>" xpmu callgraph -o run sum -- ./sums
+}
+
 test_mistakes_are_explained() {
 	assert_fails "'scene_spike' was not called.* before the program ended" \
 		xpmu callgraph -o run scene_spike -- calls empty 1

@@ -58,13 +58,27 @@ int target_find(const struct symbols_module *module, const char *name, bool *mea
 	return error ?: count;
 }
 
-/* A slip of the keyboard, or a name without its class or namespace. */
+/* The length of a name without the template arguments at its end. */
+static size_t stem_length(const char *name)
+{
+	size_t whole = strlen(name), depth = 0;
+
+	for (size_t i = whole; i--;) {
+		depth += (name[i] == '>') - (name[i] == '<');
+		if (!depth)
+			return name[i] == '<' ? i : whole;
+	}
+	return whole;
+}
+
+/* A slip of the keyboard, or a name without its class, namespace or template arguments. */
 static bool is_near(const char *candidate, const void *typed)
 {
 	size_t length = strlen(typed), slack = length / 4 + (length > 2), whole = strlen(candidate);
+	size_t stem = stem_length(candidate);
 
-	if (whole > length + 2 && !strncmp(candidate + whole - length - 2, "::", 2) &&
-	    !strcasecmp(candidate + whole - length, typed))
+	if (stem >= length && !strncasecmp(candidate + stem - length, typed, length) &&
+	    (stem == length || candidate[stem - length - 1] == ':'))
 		return true;
 	return whole <= length + slack && length <= whole + slack &&
 	       xpmu_edit_distance(typed, candidate) <= slack;
