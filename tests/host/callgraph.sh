@@ -86,6 +86,19 @@ test_a_process_is_left_running_and_a_timeout_is_clear() {
 	kill -0 "$pid"
 }
 
+test_an_endless_command_is_never_waited_for_in_silence() {
+	local pids=()
+
+	xpmu callgraph -o late --timeout 0.1 load_assets -- slow_frame 0 2>late.txt &
+	pids+=($!)
+	xpmu itrace -o typo load_asets -- slow_frame 0 2>typo.txt &
+	pids+=($!)
+	defer kill "${pids[@]}"
+	wait_until 60 grep -q 'slow_frame runs on without hooks' late.txt
+	assert_match "$(<late.txt)" "timed out: 'load_assets'|no function is called"
+	wait_until 60 grep -q "so far, .* did you mean 'load_assets'" typo.txt
+}
+
 test_a_template_is_suggested_for_its_bare_name() {
 	echo 'namespace n { template <class T> T sum(T a) { return a; } } int main() { return n::sum(0); }' |
 		g++ -xc++ -o sums -

@@ -44,6 +44,21 @@ test_a_failure_keeps_the_old_capture() {
 	assert_equal "$(ls) $(calls_of known_leaf)" 'run 105'
 }
 
+test_a_kill_leaves_nothing_beside_the_old_capture() {
+	local command
+
+	echo old >run
+	for command in functions 'callgraph never' 'itrace never'; do
+		# shellcheck disable=SC2086 # a command and its function
+		xpmu $command -o run --overwrite -- sh -c 'touch started; while [ -e started ]; do sleep 0.05; done' &
+		wait_until 60 test -e started
+		kill -KILL $!
+		wait $! || true
+		rm started
+		assert_equal "$(ls) $(<run)" 'run old' "$command"
+	done
+}
+
 test_the_outcome_is_printed() {
 	run xpmu functions -o run -- stepped known
 	assert_equal "$stdout" ok

@@ -139,7 +139,7 @@ static bool save(struct job *job)
 
 	describe(job);
 	profile->elapsed_ns = caught->end_ns;
-	if (callgraph_write(hooking->file, profile, recording)) {
+	if (cli_hooking_open(hooking) || callgraph_write(hooking->file, profile, recording)) {
 		warnx("%s", xpmu_error());
 		return false;
 	}
@@ -178,8 +178,7 @@ int cmd_callgraph(int argc, char **argv)
 		is_saved = save(&job);
 	else
 		explain_miss(&job);
-	capture_file_close(hooking->file);
-	hooking->file = NULL;
+	cli_hooking_close_file(hooking);
 
 	status = cli_hooking_end(hooking, !is_saved);
 	cli_hooking_close(hooking);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "driver/model/env.h"
@@ -9,6 +10,8 @@
 #include "userspace/functions/target.h"
 
 #define DEFAULT_ATTACH_TIMEOUT_NS (10 * XPMU_NS_PER_S)
+/* A wait that may have no end is explained after this long. */
+#define PATIENCE_NS XPMU_NS_PER_S
 
 /* An exit at any step takes the hooks out, and an unfinished capture away. */
 static struct cli_hooking *unclosed;
@@ -106,6 +109,19 @@ static void keep_options(struct cli_hooking *hooking)
 		cli_need(NULL);
 }
 
+int cli_hooking_open(struct cli_hooking *hooking)
+{
+	if (hooking->file)
+		return 0;
+	return capture_file_create(hooking->output, hooking->overwrite, &hooking->file);
+}
+
+void cli_hooking_close_file(struct cli_hooking *hooking)
+{
+	capture_file_close(hooking->file);
+	hooking->file = NULL;
+}
+
 void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
 {
 	struct hooks_options *options = &hooking->options;
@@ -116,7 +132,10 @@ void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
 	unclosed = hooking;
 	atexit(close_at_exit);
 
-	cli_check(capture_file_create(hooking->output, hooking->overwrite, &hooking->file));
+	cli_check(cli_hooking_open(hooking));
+	/* It can be made. Kept through a long wait, it would be left behind by a SIGKILL. */
+	if (hooking->file->temporary)
+		cli_hooking_close_file(hooking);
 	cli_check(capture_run_describe(run, kind, hooking->workload.argv));
 	run->mode = hooking->mode;
 	if (hooking->workload.pid)
@@ -189,24 +208,41 @@ void cli_hooking_stop(struct cli_hooking *hooking)
 	cli_check(profile_numbering_create(hooks_modules(hooking->hooks), &hooking->numbering));
 }
 
+/* Returns when to look again. The function may yet come with a library or another program. */
+static __u64 warn_if_absent(const struct cli_hooking *hooking, const struct cli_target *target)
+{
+	const struct hooks_module *modules = hooks_modules(hooking->hooks);
+
+	if (!modules)
+		return xpmu_clock_ns() + PATIENCE_NS;
+	if (target_check(modules, target->function)) {
+		cli_warn_printable("so far, %s", xpmu_error());
+		warnx("still waiting, in case code that is loaded later has it; Ctrl-C gives up");
+	}
+	return XPMU_U64_MAX;
+}
+
 void cli_hooking_await(struct cli_hooking *hooking, struct cli_target *target,
 		       bool (*is_done)(void *data))
 {
-	__u64 deadline_ns;
+	__u64 deadline_ns, check_ns = xpmu_clock_ns() + PATIENCE_NS;
 
 	if (hooking->workload.pid && !target->timeout_ns)
 		target->timeout_ns = DEFAULT_ATTACH_TIMEOUT_NS;
-	deadline_ns = target->timeout_ns ? hooking->workload.start_ns + target->timeout_ns : 0;
+	deadline_ns = target->timeout_ns ? hooking->workload.start_ns + target->timeout_ns :
+					   XPMU_U64_MAX;
 	target->outcome = CLI_READABLE;
 	/* With those options, the user may be waiting for something that is not loaded yet. */
 	if (hooking->workload.pid && !hooking->options.process && !hooking->modules.count &&
 	    target_check(hooks_modules(hooking->hooks), target->function))
 		target->outcome = CLI_ENDED;
 	while (target->outcome == CLI_READABLE && !is_done(hooking->options.data)) {
-		target->outcome = cli_hooking_wait(hooking, deadline_ns);
-		if (target->outcome == CLI_READABLE && deadline_ns &&
-		    xpmu_clock_ns() >= deadline_ns)
+		if (cli_hooking_wait(hooking, MIN(deadline_ns, check_ns)) == CLI_ENDED)
+			target->outcome = CLI_ENDED;
+		else if (xpmu_clock_ns() >= deadline_ns)
 			target->outcome = CLI_DEADLINE;
+		else if (xpmu_clock_ns() >= check_ns)
+			check_ns = warn_if_absent(hooking, target);
 	}
 	cli_hooking_stop(hooking);
 }
@@ -277,10 +313,15 @@ bool cli_hooking_describe(struct cli_hooking *hooking)
 int cli_hooking_end(struct cli_hooking *hooking, bool failed)
 {
 	struct capture_ending *ending = &hooking->profile.ending;
+	struct cli_workload *workload = &hooking->workload;
+	__u64 notice_ns = xpmu_clock_ns() + PATIENCE_NS;
 
-	while (hooking->workload.child && cli_workload_wait(&hooking->workload, -1, 0) != CLI_ENDED)
-		;
-	ending->exit_status = cli_workload_finish(&hooking->workload);
+	while (workload->child && cli_workload_wait(workload, -1, notice_ns) != CLI_ENDED) {
+		cli_warn_printable("%s runs on without hooks; waiting for its end, or for Ctrl-C",
+				   workload->argv[0]);
+		notice_ns = 0;
+	}
+	ending->exit_status = cli_workload_finish(workload);
 	return (int)ending->exit_status ?: failed || *ending->failure;
 }
 
@@ -291,7 +332,7 @@ void cli_hooking_close(struct cli_hooking *hooking)
 		hooks_free(hooking->hooks);
 	if (hooking->setup)
 		ledger_setup_free(hooking->setup);
-	capture_file_close(hooking->file);
+	cli_hooking_close_file(hooking);
 	profile_free(&hooking->profile);
 	exclusions_free(&hooking->exclusions);
 	cli_formulas_close(&hooking->formulas);

@@ -127,6 +127,7 @@ static bool trace_call(struct job *job)
 	struct cli_hooking *hooking = &job->hooking;
 	struct itrace *trace = &job->trace;
 
+	cli_check(cli_hooking_open(hooking) ?: itrace_begin_writing(hooking->file, trace));
 	if (step(job))
 		warnx("%s", xpmu_error());
 	if (!trace->nr_executed) {
@@ -158,7 +159,6 @@ static int work(struct job *job)
 	job->trace.run = hooking->profile.run;
 	hooking->profile.run = (struct capture_run){};
 	capture_run_set_start(&job->trace.run, xpmu_clock_ns());
-	cli_check(itrace_begin_writing(hooking->file, &job->trace));
 
 	cli_hooking_start(hooking);
 	cli_hooking_await(hooking, &job->target, has_arrived);
@@ -167,8 +167,7 @@ static int work(struct job *job)
 	else
 		cli_hooking_explain_miss(hooking, &job->target, "was not called");
 	itrace_free(&job->trace);
-	capture_file_close(hooking->file);
-	hooking->file = NULL;
+	cli_hooking_close_file(hooking);
 
 	die_with(job->stand_in);
 	status = cli_hooking_end(hooking, !succeeded);
