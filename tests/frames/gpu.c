@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * draws=N; vertex=, fill=, shade=, texture=, target=: each draw's costs, in microseconds
+ * bind=: one more, which the simple shader spares though it is not of pixels
  * heavy=DRAW: takes 20 times as long        slow=DRAW: takes 25% longer under textures-half
  * noise=SHARE, seed=N: jitter, stalls and slow spells        nap=MS: that a pass really takes
  * reversed=N, constant=N, disjoint=N, throttled=N: in every Nth pass        wrapped: a short timer
@@ -62,6 +63,8 @@ static double cost_ns(__u32 draw, __u32 effects)
 	double all = model_number("vertex", 1) +
 		     (ON(effects, VIEWPORT_1X1) || ON(effects, SCISSOR_1X1) ? 0 : pixels);
 
+	if (!ON(effects, SIMPLE_SHADER))
+		all += model_number("bind", 0);
 	if (draw == model_number("heavy", -1))
 		all *= 20;
 	if (draw == model_number("slow", -1) && ON(effects, TEXTURE_HALF))

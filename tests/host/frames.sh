@@ -55,11 +55,12 @@ test_each_limit_gets_its_verdict() {
 	assert_match "$(xpmu report run)" 'No verdict: that needs the variant no-draws'
 }
 
-test_the_cost_of_small_draws_is_not_put_down_to_vertices() {
+test_the_cost_of_small_draws_is_put_down_to_their_calls() {
 	local case
 
 	for case in cpu-calls:vertices=4 vertices:vertices=3000 'vertices:vertices=4 vertex=40' \
-		'cpu-calls:vertices=0 software' vertices:vertices=0; do
+		'cpu-calls:vertices=0 software' vertices:vertices=0 \
+		'cpu-calls:vertices=4 vertex=1 bind=12'; do
 		study "${case#*:} vertex=10 shade=0" repeat=2 clock=gpu \
 			variants=viewport-1x1,simple-shader,no-draws
 		assert_equal "$(cell all baseline .bound)" "${case%:*}" "the verdict on ${case#*:}"

@@ -68,10 +68,16 @@ define:
 
 # saves_NAME is the part of the frame's time that a variant really saves, from 0 to 1.
 terms:
+  # The simple shader also spares the driver the binding of textures, and the vertex shader some
+  # outputs. What it saves beyond these two is no pixel work.
   - name: pixel_part
-    formula: max(saves_viewport_1x1, saves_scissor_1x1, saves_simple_shader)
+    formula: >-
+      if(has_viewport_1x1 || has_scissor_1x1, max(saves_viewport_1x1, saves_scissor_1x1),
+         saves_simple_shader)
+  - name: shader_part
+    formula: min(saves_simple_shader, pixel_part)
   - name: draw_part
-    formula: max(saves_no_draws, pixel_part)
+    formula: max(saves_no_draws, saves_simple_shader, pixel_part)
   - name: texture_part
     formula: >-
       max(saves_textures_2x2, saves_textures_quarter, saves_textures_half, saves_textures_bc,
@@ -119,7 +125,7 @@ verdicts:
     bound_by: fill rate
     needs: [viewport-1x1, simple-shader]
     share: >-
-      max(pixel_part - max(saves_simple_shader, texture_part) - target_part, 0) +
+      max(pixel_part - max(shader_part, texture_part) - target_part, 0) +
       other_part - call_part
     advice: >-
       Touch fewer pixels: draw opaque things front to back, trim large blended layers, drop clears
@@ -127,7 +133,7 @@ verdicts:
   - name: shading
     bound_by: shading
     needs: [simple-shader]
-    share: max(saves_simple_shader - texture_part, 0)
+    share: max(shader_part - texture_part, 0)
     advice: >-
       Simplify the pixel shaders of the hot draws: move work to the vertex shader or into a table,
       use lower precision, or fill the depth buffer first so that hidden pixels are not shaded.

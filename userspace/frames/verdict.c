@@ -95,8 +95,10 @@ static int put_inputs(struct judge *judge, const struct frames_analysis *analysi
 	FACT("is_software", analysis->capture->streams[analysis->frame->stream].is_software);
 	for (size_t i = 0; !error && i < judge->settings->nr_variants; i++) {
 		const char *name = judge->settings->variants[i].name;
+		const struct frames_cell *cell = whole_frame(analysis, name);
 
-		error = put(judge, "saves_", name, saving_of(whole_frame(analysis, name)));
+		error = put(judge, "saves_", name, saving_of(cell));
+		error = error ?: put(judge, "has_", name, cell && cell->repeats);
 	}
 	return error;
 }
