@@ -178,7 +178,12 @@ int xpmu_sysfs_add_counter(struct xpmu_counter *counter)
 	error = kobject_init_and_add(&sysfs->kobj, &counter_type,
 				     xpmu_sysfs_counters_folder(counter->device), "%s",
 				     counter->spec.name);
-	error = error ?: sysfs_create_bin_file(&sysfs->kobj, &value_attr);
+	if (error) {
+		/* It has no folder to delete. */
+		kobject_put(&sysfs->kobj);
+		return error;
+	}
+	error = sysfs_create_bin_file(&sysfs->kobj, &value_attr);
 	if (error)
 		xpmu_sysfs_remove_counter(counter);
 	return error;
