@@ -51,6 +51,12 @@ test_a_team_shares_a_file() {
 	assert_equal "$(tail -n 1 team) $(stat -c %a team)" 'more 664'
 }
 
+test_an_export_spares_a_capture() {
+	sqlite3 run <"$XPMU_SOURCE/tests/fixtures/capture-functions-v1.sql"
+	assert_fails 'run is a capture' xpmu exclude export run
+	xpmu report run
+}
+
 test_files_read_as_people_save_them() {
 	printf '\xef\xbb\xbf one \r\n\r\n"two(int, int)"\t# why\rthree\xc2\xa0' >saved
 	xpmu exclude import saved

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "options.h"
+#include "reports.h"
 #include "table.h"
 #include "userspace/functions/exclusions.h"
 #include "userspace/lib/error.h"
@@ -86,7 +87,7 @@ static void show(const char *action, const char *path, enum cli_format format)
 	if (!strcmp(action, "list")) {
 		print_table(&list, format);
 	} else {
-		FILE *out = cli_open_output(path, stdout);
+		FILE *out = path ? cli_open_report_output(path) : stdout;
 
 		exclusions_print(&list, out);
 		cli_close_output(out, path);
