@@ -31,6 +31,8 @@ function useSummary(seen) {
 
 	openTab('table');
 	seen.rows = names().length;
+	byId('table').scrollIntoView();
+	seen.scrolled = scrollY;
 	seen.missing = texts('#rows tbody tr:first-child td');
 	set('cpu', '1');
 	seen.onCpu = names();

@@ -26,6 +26,7 @@ test_a_summary_of_100000_functions() {
 	saw link '"file:///src/my%20game/mix.c#30"'
 	saw idle '[false,true]'
 	saw rows 100
+	saw scrolled 0
 	saw byCalls '"Vec::operator[](int)"'
 	saw filtered '["small99999"]'
 	saw onCpu '["mix","audio","Game::frame(int)"]'
