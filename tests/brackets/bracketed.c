@@ -4,10 +4,13 @@
 #include <err.h>
 #include <errno.h>
 #include <glob.h>
+#include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <xpmu.h>
@@ -16,6 +19,7 @@
 
 #define KEPT __attribute__((noinline, noclone, no_icf, noipa))
 #define MS 1000000LL
+#define NR_ROUNDS 20
 #define NR_THREADS 4
 #define TOUCHED_PAGES 50
 
@@ -186,6 +190,32 @@ static void sleeps(void)
 	}
 }
 
+static void move_to(int cpu)
+{
+	cpu_set_t cpus = {};
+
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(EXIT_FAILURE, "cannot move to CPU %d", cpu);
+}
+
+static KEPT void commute(long trips)
+{
+	while (trips--) {
+		move_to(1);
+		move_to(0);
+	}
+	sink++;
+}
+
+/* Call n migrates 2n times. */
+static void moves(void)
+{
+	move_to(0);
+	for (long i = 0; i < count; i++)
+		commute(i);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static KEPT void recurse(long depth)
 {
@@ -291,7 +321,26 @@ static KEPT bool take_order(char *line, int size)
 	return fgets(line, size, stdin);
 }
 
-/* For each line of input: does COUNT steps, or loads the plugin, and says whether marks are on. */
+static void *run_idler(void *has_marked)
+{
+	marked_step("idler");
+	sem_post(has_marked);
+	pause();
+	return NULL;
+}
+
+/* A thread that marks once, and never again. */
+static void start_idler(void)
+{
+	static sem_t has_marked;
+	pthread_t idler;
+
+	sem_init(&has_marked, 0, 0);
+	pthread_create(&idler, NULL, run_idler, &has_marked);
+	sem_wait(&has_marked);
+}
+
+/* Takes an order from each line of input, and then says whether marks are on. */
 static void serve(void)
 {
 	char line[64];
@@ -299,6 +348,8 @@ static void serve(void)
 	while (take_order(line, sizeof(line))) {
 		if (line[0] == 'p') {
 			plugin();
+		} else if (line[0] == 'i') {
+			start_idler();
 		} else {
 			for (long i = 0; i < count; i++)
 				marked_step("step");
@@ -361,52 +412,55 @@ static void scribble(void)
 	lane->head = 1000;
 }
 
-/* Prints the time of one bracket, in rounds that leave the recorder time to keep up. */
-static void time_rounds(void (*run)(void))
+/* It then leaves the recorder time to keep up. */
+static void time_round(void (*run)(void), long turns, double *best_ns)
 {
-	long long best_ns = 0;
+	long long start_ns = now_ns(CLOCK_MONOTONIC), length_ns;
 
-	for (int round = 0; round < 20; round++) {
-		long long start_ns = now_ns(CLOCK_MONOTONIC), length_ns;
-
+	for (long i = 0; i < turns; i++)
 		run();
-		length_ns = now_ns(CLOCK_MONOTONIC) - start_ns;
-		if (!best_ns || length_ns < best_ns)
-			best_ns = length_ns;
-		usleep(length_ns / 1000 + 5000);
-	}
-	printf("%.1f\n", (double)best_ns / (double)count);
-}
-
-/* Debian's bpftrace probes only where a symbol starts, so it gets a twin whose return has one. */
-#define FUNCTION(name, code)                                                                     \
-	asm(".pushsection .text; .globl " #name "; .type " #name ", %function; " #name ": " code \
-	    "; .size " #name ", . - " #name "; .popsection")
-
-FUNCTION(timed, "nop; ret");
-FUNCTION(
-	twin,
-	"nop; .globl twin_return; .type twin_return, %function; twin_return: ret; .size twin_return, . - twin_return");
-
-void timed(void);
-void twin(void);
-
-static void bare_steps(void)
-{
-	void (*call)(void) = argument ? twin : timed;
-
-	for (long i = 0; i < count; i++)
-		call();
+	length_ns = now_ns(CLOCK_MONOTONIC) - start_ns;
+	*best_ns = MIN(*best_ns, (double)length_ns / (double)count);
+	usleep(MIN(length_ns / 1000, 20000) + 5000);
 }
 
 static void time_marks(void)
 {
-	time_rounds(steps);
+	double best_ns = INFINITY;
+
+	for (int round = 0; round < NR_ROUNDS; round++)
+		time_round(steps, 1, &best_ns);
+	printf("%.1f\n", best_ns);
 }
 
+#define FUNCTION(name, code)                                                                     \
+	asm(".pushsection .text; .globl " #name "; .type " #name ", %function; " #name ": " code \
+	    "; .size " #name ", . - " #name "; .popsection")
+
+/* Debian's bpftrace probes only where a symbol starts, so it gets twins whose returns have one. */
+#define TWIN(name)                                                                               \
+	FUNCTION(name, "nop; .globl " #name "_return; .type " #name "_return, %function; " #name \
+		       "_return: ret; .size " #name "_return, . - " #name "_return")
+
+FUNCTION(timed, "nop; ret");
+TWIN(bare);
+TWIN(twin);
+
+void timed(void);
+void bare(void);
+void twin(void);
+
+/* They take turns, so that a machine whose speed wanders treats them alike. */
 static void time_calls(void)
 {
-	time_rounds(bare_steps);
+	double bare_ns = INFINITY, twin_ns = INFINITY, timed_ns = INFINITY;
+
+	for (int round = 0; round < NR_ROUNDS; round++) {
+		time_round(bare, count, &bare_ns);
+		time_round(twin, count, &twin_ns);
+		time_round(timed, count, &timed_ns);
+	}
+	printf("%.1f %.1f %.1f\n", bare_ns, twin_ns, timed_ns);
 }
 
 int main(int argc, char **argv)
@@ -419,10 +473,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenes[] = {
-		SCENE(steps),	   SCENE(frames),     SCENE(threads),  SCENE(family), SCENE(sleeps),
-		SCENE(deep),	   SCENE(shapes),     SCENE(plugin),   SCENE(crash),  SCENE(serve),
-		SCENE(names),	   SCENE(closes),     SCENE(scribble), SCENE(adds),   SCENE(loops),
-		SCENE(time_marks), SCENE(time_calls),
+		SCENE(steps), SCENE(frames),	 SCENE(threads),    SCENE(family), SCENE(sleeps),
+		SCENE(deep),  SCENE(shapes),	 SCENE(plugin),	    SCENE(crash),  SCENE(serve),
+		SCENE(names), SCENE(closes),	 SCENE(scribble),   SCENE(adds),   SCENE(loops),
+		SCENE(moves), SCENE(time_marks), SCENE(time_calls),
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
