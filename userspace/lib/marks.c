@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <xpmu.h>
 
 #include "marks.h"
@@ -21,6 +22,8 @@
 #define POKE_NS 1000000000ULL
 /* It also wakes the recorder after this many records, under a third of the shortest ring. */
 #define POKE_RECORDS 2048
+/* After a recording, threads get at least this long to come by and free their lanes. */
+#define LINGER_S 1
 
 /*
  * The module's counters take a system call, which would distort a hot loop. So each level of nesting
@@ -32,7 +35,7 @@
 #define load(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define store(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 
-/* Marks take the slow path while a recorder has rung, or a link is left to use or release. */
+/* Marks take the slow path while a recorder has rung, or is_needed() holds. */
 union bell {
 	struct {
 		__u8 is_rung;
@@ -80,6 +83,7 @@ static union bell *bell = &first_bell;
 static struct descriptor bell_file;
 static struct link *current;
 static unsigned int nr_links;
+static time_t unlinked_s;
 static struct writer *frames;
 static pthread_key_t thread_key;
 static bool has_key;
@@ -158,12 +162,27 @@ static void close_link(struct link *link)
 	free(link);
 }
 
+static time_t now_s(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return now.tv_sec;
+}
+
+/* A thread that sleeps on with its lane must not keep the others on the slow path. */
+static bool is_needed(void)
+{
+	return current || (nr_links && now_s() <= unlinked_s + LINGER_S);
+}
+
 static void put_link(struct link *link)
 {
 	if (--link->users)
 		return;
 	close_link(link);
-	store(bell->is_busy, --nr_links > 0);
+	nr_links--;
+	store(bell->is_busy, is_needed());
 }
 
 static void free_writer(struct writer *writer)
@@ -325,6 +344,20 @@ static void find_recorder(void)
 		link_to(strtol(named, NULL, 10));
 }
 
+static void drop_link(void)
+{
+	struct link *link = current;
+
+	free_writer(frames);
+	frames = NULL;
+	/* Gives the module's counters back, but not the number, which other threads may be using. */
+	if (link->session.fd >= 0 && is_intact(&link->socket))
+		dup3(link->socket.fd, link->session.fd, O_CLOEXEC);
+	unlinked_s = now_s();
+	put_link(link);
+	store(current, NULL);
+}
+
 /* A recorder listens and then rings; this resets the bell and then looks. Neither is missed. */
 static void update_link(void)
 {
@@ -337,16 +370,13 @@ static void update_link(void)
 	if (is_rung && current)
 		poke(current, -1);
 	if (current && load(current->is_dead)) {
-		free_writer(frames);
-		frames = NULL;
-		put_link(current);
-		store(current, NULL);
+		drop_link();
 		/* The program may only have closed its descriptors. */
 		is_rung = true;
 	}
 	if (is_rung && !current)
 		find_recorder();
-	store(bell->is_busy, nr_links > 0);
+	store(bell->is_busy, is_needed());
 }
 
 static struct writer *new_writer(bool has_frames)
