@@ -143,6 +143,19 @@ is_off() {
 	[[ $answer == off ]]
 }
 
+test_an_idle_thread_does_not_keep_the_marks_on() {
+	start_server bracketed serve 1
+	for _ in 1 2; do
+		start_recorder -e task-clock
+		ask idle
+		ask step
+		stop_recorder
+		wait_until 20 is_off
+		load --instances
+		assert_equal "$(tally idler ending) $(tally step ending)" 'complete=1 complete=1'
+	done
+}
+
 test_a_stopped_or_killed_recorder_does_no_harm() {
 	start_server bracketed serve 100000
 	start_recorder -e task-clock
@@ -162,6 +175,17 @@ test_a_stopped_or_killed_recorder_does_no_harm() {
 	wait_until 60 is_off
 }
 
+test_a_program_that_gives_up_on_the_recorder_is_counted() {
+	start_server bracketed serve 1
+	start_recorder -e task-clock
+	kill -STOP "$recorder"
+	ask step
+	assert_equal "$answer" off "the marks"
+	kill -CONT "$recorder"
+	stop_recorder
+	assert_match "$(<recorder.log)" 'frames: 0, lost: 1'
+}
+
 test_a_crash_keeps_the_open_brackets() {
 	run xpmu record -o capture -- bracketed crash 3
 	assert_equal "$status" 137
@@ -178,7 +202,7 @@ test_a_program_may_spoil_its_lane_or_close_its_descriptors() {
 	done
 	record -- bracketed closes 1 other
 	load --instances
-	assert_between "$(cells after ending | wc -w)" 5 30 "brackets after the closing"
+	assert_between "$(cells after ending | wc -w)" 29 30 "brackets after the closing"
 	assert_equal "$(stat -c %s other)" 0 "the size of the file that took the numbers"
 }
 

@@ -90,27 +90,37 @@ static bool is_bell(int folder, const char *name)
 	       !strcmp(target, BELL_LINK);
 }
 
-static bool is_sealed(int fd, off_t size)
+/* Not of huge pages, on which a fault can fail. */
+static bool is_memory(int fd, off_t size)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
 	struct statfs system;
 	struct stat status;
 
-	/* A fault on a huge page can fail. */
-	return seals > 0 && (seals & F_SEAL_SHRINK) && !fstat(fd, &status) &&
+	return !fstat(fd, &status) && S_ISREG(status.st_mode) && !status.st_nlink &&
 	       status.st_size == size && !fstatfs(fd, &system) && system.f_type == TMPFS_MAGIC;
 }
 
-/* The program could swap the descriptor for any file, so it is pinned before it is opened. */
+static bool is_sealed(int fd, off_t size)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+
+	return seals > 0 && (seals & F_SEAL_SHRINK) && is_memory(fd, size);
+}
+
+/*
+ * The program could swap the descriptor for any file, so it is pinned before it is opened. In a
+ * mount namespace of its own it can give the bell's name to a device, which opening alone may start.
+ */
 static void ring_bell(int folder, const char *name)
 {
-	int pinned = openat(folder, name, O_PATH | O_CLOEXEC), fd;
+	int pinned = openat(folder, name, O_PATH | O_CLOEXEC), fd = -1;
 	char path[64];
 
 	if (pinned < 0)
 		return;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
-	fd = is_bell(AT_FDCWD, path) ? open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	if (is_bell(AT_FDCWD, path) && is_memory(pinned, sizeof(__u32)))
+		fd = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
 	close(pinned);
 	if (fd < 0)
 		return;
@@ -143,12 +153,15 @@ void lanes_ring(const struct lanes *lanes)
 
 static void admit(struct lanes *lanes, int fd, const struct ucred *peer)
 {
-	bool is_welcome = lanes->nr_programs < MAX_PROGRAMS &&
-			  (family_is_owner(peer) || family_has(lanes->root, peer->pid));
+	bool is_ours = family_is_owner(peer) || family_has(lanes->root, peer->pid);
+	bool is_welcome = is_ours && lanes->nr_programs < MAX_PROGRAMS;
 	struct program *program = is_welcome ? calloc(1, sizeof(*program)) : NULL;
 
 	if (!program || send(fd, lanes->plan, sizeof(*lanes->plan), MSG_NOSIGNAL) < 0 ||
 	    watch(lanes, fd, program)) {
+		/* It had no room, or gave up waiting. How much it goes on to mark is unknown. */
+		if (is_ours)
+			bracket_writer_lose(lanes->sink->writer, 1);
 		free(program);
 		close(fd);
 		return;
@@ -317,9 +330,14 @@ static int take_unfinished(const struct lanes *lanes, const struct program *prog
 	return error;
 }
 
+static void close_lane(struct lane *lane)
+{
+	__atomic_store_n(&lane->shared->is_closed, 1, __ATOMIC_SEQ_CST);
+}
+
 static void remove_lane(struct lanes *lanes, struct program *program, struct lane *lane)
 {
-	__atomic_store_n(&lane->shared->is_closed, 1, __ATOMIC_RELAXED);
+	close_lane(lane);
 	munmap(lane->shared, XPMU_MARKS_LANE_BYTES);
 	DL_DELETE(program->lanes, lane);
 	free(lane);
@@ -345,6 +363,9 @@ static int drain_program(struct lanes *lanes, struct program *program)
 				 __atomic_load_n(&lane->shared->has_ended, __ATOMIC_ACQUIRE);
 
 		next = lane->next;
+		/* First, since a program that has only closed its socket still writes. */
+		if (has_ended)
+			close_lane(lane);
 		error = drain(lanes, program, lane);
 		if (error || !has_ended)
 			continue;
@@ -390,6 +411,7 @@ static void stop_listening(struct lanes *lanes)
 
 int lanes_stop(struct lanes *lanes)
 {
+	admit_waiting(lanes);
 	stop_listening(lanes);
 	for (struct program *program = lanes->programs; program; program = program->next) {
 		receive_waiting(lanes, program);
