@@ -81,6 +81,16 @@ test_a_thread_is_charged_only_its_own_work() {
 		'^exact,exact,exact=[1-4]$'
 }
 
+test_migrations_are_counted() {
+	taskset -c 0 taskset -c 1 true || skip "this needs CPUs 0 and 1"
+	record --bracket program:commute -- ./program moves 8
+	load --instances
+	# Again, but for calls in which the kernel skipped a switch.
+	assert_match "$(cells commute cpu.cpu_migrations{,:status} | sed -E 's/[^ ]*,estimated/?/g')" \
+		"^0,exact$(printf ' (%s,exact|[?])' 2 4 6 8 10 12 14)$"
+	assert_match "$(cells commute cpu.cpu_migrations{,:status})" ' [0-9]+,exact'
+}
+
 is_probed() {
 	run xpmu bracket -o capture --json list
 	[[ $(pick 'select(.pattern == "plugin_step") | .state') == probed ]]
@@ -138,6 +148,18 @@ test_other_users_are_told_what_they_lack() {
 	stop_recorder
 	load --instances
 	assert_equal "$(tally step type)" marked=10
+}
+
+# Root of a user namespace passes the command's own check, which leaves the recorder's.
+test_the_recorder_ignores_other_users() {
+	"${as_nobody[@]}" unshare -Ur true || skip "other users have no user namespaces here"
+	cp "$(type -P xpmu)" .
+	start_server ./program serve 1
+	start_recorder -e task-clock
+	assert_fails 'of yours is writing' "${as_nobody[@]}" unshare -Ur ./xpmu bracket -o capture add program:step
+	run xpmu bracket -o capture --json list
+	assert_equal "$(pick .pattern)" '' "the patterns"
+	stop_recorder
 }
 
 run_tests "$@"

@@ -11,7 +11,7 @@ enum access {
 	BY_PROBE,
 };
 
-static bool is_software(const struct xpmu_counter *counter, __u64 config)
+bool bracket_counter_is_software(const struct xpmu_counter *counter, __u64 config)
 {
 	const struct xpmu_perf_event *event = &counter->event;
 
@@ -19,9 +19,9 @@ static bool is_software(const struct xpmu_counter *counter, __u64 config)
 	       event->parts[0].config == config;
 }
 
-bool bracket_counter_is_task_clock(const struct xpmu_counter *counter)
+static bool is_task_clock(const struct xpmu_counter *counter)
 {
-	return is_software(counter, PERF_COUNT_SW_TASK_CLOCK);
+	return bracket_counter_is_software(counter, PERF_COUNT_SW_TASK_CLOCK);
 }
 
 /* A thread can read it from a mapped page, without a system call. */
@@ -31,8 +31,8 @@ static bool is_cheap(const struct xpmu_counter *counter)
 	const struct xpmu_perf_part *part = &event->parts[0];
 
 	if (part->type == PERF_TYPE_SOFTWARE)
-		return bracket_counter_is_task_clock(counter) ||
-		       is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES);
+		return is_task_clock(counter) ||
+		       bracket_counter_is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	return event->nr_parts == 1 && !event->partial && !part->config1 && !part->config2 &&
 	       !(event->exclude & XPMU_EXCLUDE_USER) && part->type != PERF_TYPE_TRACEPOINT;
 }
@@ -74,8 +74,7 @@ static enum access add_to_plan(struct xpmu_marks_plan *plan, const struct xpmu_c
 		plan->events[plan->nr_events++] = (struct xpmu_marks_event){
 			.config = counter->event.parts[0].config,
 			.type = counter->event.parts[0].type,
-			.exclude_kernel = counter->event.exclude ||
-					  bracket_counter_is_task_clock(counter),
+			.exclude_kernel = counter->event.exclude || is_task_clock(counter),
 		};
 	}
 	return access;

@@ -27,6 +27,7 @@ void bracket_columns_choose(struct bracket_columns *columns, const struct xpmu_s
 /* Makes programs leave out the kernel where @session has to. */
 void bracket_columns_follow(struct bracket_columns *columns, const struct xpmu_session *session);
 
-bool bracket_counter_is_task_clock(const struct xpmu_counter *counter);
+/* Whether it is perf's software event of that number. */
+bool bracket_counter_is_software(const struct xpmu_counter *counter, __u64 config);
 
 #endif

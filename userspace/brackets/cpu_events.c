@@ -3,7 +3,6 @@
 #include <linux/perf_event.h>
 
 #include "cpu_events.h"
-#include "probe_maps.h"
 #include "userspace/lib/cpu/system.h"
 
 #define ALIGN_ATTEMPTS 3
@@ -94,15 +93,41 @@ static void open_column(const struct bracket_columns *columns, size_t column, in
 		close(first_fd);
 }
 
-int bracket_events_open(const struct bracket_columns *columns, int nr_cpus, int events_map,
+struct probe_shortcuts bracket_events_shortcuts(const struct bracket_columns *columns)
+{
+	struct probe_shortcuts shortcuts = {};
+
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct xpmu_counter *counter = columns->counters[i];
+		bool has_kernel = !(counter->event.exclude & XPMU_EXCLUDE_KERNEL);
+
+		if (bracket_counter_is_software(counter, PERF_COUNT_SW_TASK_CLOCK))
+			shortcuts.clocks |= 1ULL << i;
+		else if (has_kernel &&
+			 bracket_counter_is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES))
+			shortcuts.switches |= 1ULL << i;
+		else if (has_kernel &&
+			 bracket_counter_is_software(counter, PERF_COUNT_SW_CPU_MIGRATIONS))
+			shortcuts.migrations |= 1ULL << i;
+		else if (counter->event.nr_parts &&
+			 xpmu_counter_status(counter) == XPMU_STATUS_UNSUPPORTED)
+			shortcuts.unsupported |= 1ULL << i;
+	}
+	return shortcuts;
+}
+
+int bracket_events_open(const struct bracket_columns *columns,
+			const struct probe_shortcuts *shortcuts, int nr_cpus, int events_map,
 			int cpus_map)
 {
+	__u64 skipped = shortcuts->clocks | shortcuts->switches | shortcuts->migrations |
+			shortcuts->unsupported;
 	struct probe_cpu *cpus = calloc(nr_cpus, sizeof(*cpus));
 
 	if (!cpus)
 		return xpmu_no_memory();
 	for (size_t i = 0; i < columns->count; i++) {
-		if (!bracket_counter_is_task_clock(columns->counters[i]))
+		if (!(skipped >> i & 1))
 			open_column(columns, i, nr_cpus, events_map, cpus);
 	}
 	for (int cpu = 0; cpu < nr_cpus; cpu++)

@@ -73,6 +73,14 @@ struct probe_call {
 	struct probe_record record;
 };
 
+/* A bit for each column that needs no event, or has none. A reading costs a call of a helper. */
+struct probe_shortcuts {
+	__u64 clocks;
+	__u64 switches;
+	__u64 migrations;
+	__u64 unsupported;
+};
+
 /* What makes a CPU's events of device scope agree with those of the others. */
 struct probe_cpu {
 	__u64 inexact;

@@ -4,6 +4,7 @@
  *
  * BPF can read only the current CPU's events. A device's total is the same on each, but for an
  * offset. A thread's own total is the CPU's plus a base, which moves at each context switch.
+ * Its switches and migrations are counted there, and are all base.
  *
  * A function that leaves by a tail jump returns from code that has no probes. The first time, its
  * bracket ends at the jump, and the recorder is asked for a probe at the return address.
@@ -35,12 +36,14 @@
 
 const volatile __u32 nr_columns;
 const volatile __u32 nr_device_columns;
-const volatile __u64 clock_columns;
+const volatile struct probe_shortcuts shortcuts;
 /* The recorder's PID namespace, unless that is the first. */
 const volatile __u64 namespace_device;
 const volatile __u64 namespace_inode;
 
 __u64 lost;
+/* Written since the recorder was last woken. A race only shifts the next time. */
+__u64 quiet_bytes;
 /* The recorder takes the open calls out of the map. */
 volatile bool is_stopped;
 
@@ -50,6 +53,7 @@ volatile bool is_stopped;
  * @is_reading: its bases have to be kept up even so.
  * @nr_switches: tells a probe that it was preempted.
  * @is_away: the last switch that was seen took it off its CPU.
+ * @cpu: where that switch was.
  * @nr_failures: how often a base could not be kept up.
  * @failed: a bit for each column where that has happened.
  * @bases: see above.
@@ -60,6 +64,7 @@ struct thread {
 	volatile __u32 is_reading;
 	volatile __u32 nr_switches;
 	volatile __u32 is_away;
+	__u32 cpu;
 	__u32 nr_failures;
 	__u64 failed;
 	__u64 bases[PROBE_MAX_COLUMNS];
@@ -151,8 +156,12 @@ static __always_inline __u64 is_error(__u64 total)
 
 static __always_inline __u64 read_column(__u32 cpu, __u32 column, __u64 time_ns)
 {
-	if (clock_columns >> column & 1)
+	if (shortcuts.clocks >> column & 1)
 		return time_ns;
+	if ((shortcuts.switches | shortcuts.migrations) >> column & 1)
+		return 0;
+	if (shortcuts.unsupported >> column & 1)
+		return -MAX_ERRNO;
 	return bpf_perf_event_read(&events, cpu * nr_columns + column);
 }
 
@@ -226,9 +235,10 @@ static __always_inline void end_call(struct probe_call *call, const struct threa
 static __always_inline void pop_call(struct probe_call *call, struct thread *thread)
 {
 	__u64 size = __builtin_offsetof(struct probe_record, counts) + nr_columns * sizeof(__u64);
-	__u64 waiting = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA);
-	bool wakes = waiting % (PROBE_RING_BYTES / 8) >= PROBE_RING_BYTES / 8 - 2 * size;
+	__u64 bytes = quiet_bytes + size;
+	bool wakes = bytes >= PROBE_RING_BYTES / 8;
 
+	quiet_bytes = wakes ? 0 : bytes;
 	if (bpf_ringbuf_output(&records, &call->record, size,
 			       wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		__sync_fetch_and_add(&lost, 1);
@@ -295,12 +305,21 @@ static __always_inline struct probe_call *unwind(struct unwinding unwinding)
 	return top_call(unwinding.task, unwinding.thread);
 }
 
+/* Once for each level of a thread's stack, which lasts until it ends or runs another program. */
+static __always_inline void identify(struct probe_record *record)
+{
+	struct bpf_pidns_info ids = current_ids();
+
+	record->process = ids.tgid;
+	record->thread = ids.pid ?: (__u32)bpf_get_current_pid_tgid();
+	bpf_get_current_comm(record->thread_name, sizeof(record->thread_name));
+}
+
 static __always_inline struct probe_call *push_call(__u64 task, struct thread *thread,
 						    __u32 function, __u64 stack_pointer)
 {
 	struct probe_call_key key = { task, thread->depth };
 	const struct probe_reading *now = &thread->now;
-	struct bpf_pidns_info ids = current_ids();
 	struct probe_call *call;
 
 	if (thread->depth >= PROBE_MAX_DEPTH) {
@@ -318,11 +337,9 @@ static __always_inline struct probe_call *push_call(__u64 task, struct thread *t
 		call->start.totals[i] = now->totals[i];
 	call->record.start_ns = now->time_ns;
 	call->record.function = function;
-	call->record.process = ids.tgid;
-	call->record.thread = ids.pid ?: (__u32)bpf_get_current_pid_tgid();
 	call->record.depth = thread->depth++;
-	if (!call->record.thread_name[0])
-		bpf_get_current_comm(call->record.thread_name, sizeof(call->record.thread_name));
+	if (!call->record.thread)
+		identify(&call->record);
 	call->record.state = PROBE_OPEN;
 	return call;
 }
@@ -404,7 +421,7 @@ int at_site(__u64 *registers)
 static __always_inline void move_bases(__u64 task, bool leaves)
 {
 	struct thread *thread = bpf_map_lookup_elem(&threads, &task);
-	__u64 failed = 0, time_ns;
+	__u64 failed = 0, time_ns, has_moved;
 	__u32 cpu;
 
 	if (!thread || (!thread->depth && !thread->is_reading))
@@ -412,13 +429,19 @@ static __always_inline void move_bases(__u64 task, bool leaves)
 	expect_away(thread, !leaves);
 	thread->is_away = leaves;
 	cpu = bpf_get_smp_processor_id();
+	has_moved = !leaves && cpu != thread->cpu;
+	thread->cpu = cpu;
 	time_ns = bpf_ktime_get_ns();
 #pragma unroll PROBE_MAX_COLUMNS
 	for (__u32 i = 0; i < PROBE_MAX_COLUMNS && i < nr_columns; i++) {
 		__u64 total;
 
-		if (i < nr_device_columns)
+		if (i < nr_device_columns || (shortcuts.unsupported >> i & 1))
 			continue;
+		if (shortcuts.switches >> i & 1)
+			thread->bases[i] += leaves;
+		if (shortcuts.migrations >> i & 1)
+			thread->bases[i] += has_moved;
 		total = read_column(cpu, i, time_ns);
 		failed |= is_error(total) << i;
 		thread->bases[i] += leaves ? total : -total;

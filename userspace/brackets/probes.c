@@ -69,9 +69,7 @@ static void configure(struct probes_bpf *bpf, const struct bracket_columns *colu
 
 	bpf->rodata->nr_columns = columns->count;
 	bpf->rodata->nr_device_columns = columns->plan.nr_requests;
-	for (size_t i = 0; i < columns->count; i++)
-		bpf->rodata->clock_columns |=
-			(__u64)bracket_counter_is_task_clock(columns->counters[i]) << i;
+	bpf->rodata->shortcuts = bracket_events_shortcuts(columns);
 	if (!stat("/proc/self/ns/pid", &space) && space.st_ino != FIRST_PID_NAMESPACE) {
 		/* The kernel compares it with its own form of a device's number. */
 		bpf->rodata->namespace_device = major(space.st_dev) << 20 | minor(space.st_dev);
@@ -211,8 +209,8 @@ static int load(struct probes *probes, pid_t root)
 	if (!probes->ring || !probes->requests)
 		return explain(-errno, "map the probes' ring");
 	family_visit(root, add_process, probes);
-	return bracket_events_open(probes->columns, nr_cpus, bpf_map__fd(bpf->maps.events),
-				   bpf_map__fd(bpf->maps.cpus));
+	return bracket_events_open(probes->columns, &bpf->rodata->shortcuts, nr_cpus,
+				   bpf_map__fd(bpf->maps.events), bpf_map__fd(bpf->maps.cpus));
 }
 
 int probes_open(pid_t root, const struct bracket_columns *columns, struct probes **opened)
