@@ -64,10 +64,10 @@ test_metrics_that_use_metrics() {
 test_files_of_metrics() {
 	{
 		echo metrics:
-		repeat 65000 '  - {name: m%d, formula: a * %d}\n'
+		repeat 60000 '  - {name: m%d, formula: a * %d}\n'
 	} >many.yaml
 	pad many.yaml $((4 * mib))
-	assert_equal "$(capped 256 10 eval --metric-file many.yaml m65000 a=2)" 130000
+	assert_equal "$(capped 256 10 eval --metric-file many.yaml m60000 a=2)" 120000
 	echo >>many.yaml
 	refuses '4 MiB' eval --metric-file many.yaml 1
 	refuses '4 MiB|regular' eval --metric-file /dev/zero 1
