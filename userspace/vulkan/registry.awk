@@ -42,7 +42,7 @@ function add_field(owner,    key, text) {
 	field_selection[key] = attribute("selection")
 	field_length[key] = attribute("altlen") != "" ? attribute("altlen") : attribute("len")
 	sub(/,.*/, "", field_length[key])
-	if (field_name[key] == "sType" && attribute("values") != "")
+	if (field_name[key] == "sType" && attribute("values") in declared)
 		tag[owner] = attribute("values")
 	text = $0
 	gsub(/<[^>]*>/, "", text)
@@ -57,11 +57,14 @@ FNR == NR {
 		declared[$3] = 1
 	else if (match($0, /\*PFN_vk[A-Za-z0-9]*/))
 		declared[substr($0, RSTART + 5, RLENGTH - 5)] = 1
+	else if ($1 ~ /^VK_STRUCTURE_TYPE_/ && previous !~ /^#ifdef VK_ENABLE_BETA/)
+		declared[$1] = 1
+	previous = $0
 	next
 }
 
 / api="vulkansc"/ { owner = /<command |<type / ? "" : owner; next }
-/<type .*category="handle".*objtypeenum/ { handle[element("name")] = attribute("objtypeenum") }
+/<type .*category="handle".*NON_DISPATCHABLE/ { handle[element("name")] = attribute("objtypeenum") }
 /<type .*category="(struct|union)"/ && attribute("name") in declared && !/ alias=/ {
 	owner = structs[++struct_count] = attribute("name")
 	count = split(attribute("structextends"), names, ",")
@@ -195,6 +198,16 @@ function print_structs(    i, name) {
 	print "\tdefault: return 0;\n\t}\n}" >source
 }
 
+# The layer's code may go on using an extension's name for a command that has become core.
+function print_aliases(call,    count, i, names) {
+	count = split(aliases[call], names, " ")
+	for (i = 1; i <= count; i++) {
+		print "#define COMMAND_" substr(names[i], 6) " COMMAND_" substr(call, 6) >header
+		print "#define cmd_" substr(names[i], 6) " cmd_" substr(call, 6) >header
+		print "#define " substr(names[i], 3) " " substr(call, 3) >header
+	}
+}
+
 function print_command(call,    short, i, text, field) {
 	short = substr(call, 6)
 	ids = ids "\tCOMMAND_" short ",\n"
@@ -202,6 +215,7 @@ function print_command(call,    short, i, text, field) {
 	plays = plays "\tcase COMMAND_" short ": next->Cmd" short "(buffer" \
 		list(call, 2, "((const struct cmd_" short " *)command)->") "); break;\n"
 
+	print_aliases(call)
 	print "struct cmd_" short " {\n\tstruct command head;" >header
 	print "static " result[call] " VKAPI_CALL hook_" call "(" list(call, 1, "", 1) ")\n{" >source
 	print "\tstruct command_buffer *owner = command_buffer_of(commandBuffer);" >source

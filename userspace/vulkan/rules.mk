@@ -1,20 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The Vulkan layer and its manifest: for this machine and, on x86-64, also for 32-bit programs.
 ifndef SYSROOT
-VULKAN_HEADER ?= /usr/include/vulkan/vulkan_core.h
-VULKAN_REGISTRY ?= /usr/share/vulkan/registry/vk.xml
+VULKAN_PREFIX ?= /usr
 VULKAN_GENERATED := $(OUT)/vulkan
 VULKAN_SOURCES := $(wildcard userspace/vulkan/injected/*.c) userspace/frames/injected/client.c \
 	userspace/lib/marks.c userspace/lib/marks_meter.c
 VULKAN_OBJECTS := $(call objects_of,$(VULKAN_SOURCES)) $(OUT)/obj/vulkan/registry.o
 VULKAN_OBJECTS32 := $(VULKAN_OBJECTS:$(OUT)/obj/%=$(OUT)/obj/vulkan32/%)
 # Commands and Vulkan's chained structures are read through the types of their heads.
-VULKAN_CFLAGS := -fPIC -fvisibility=hidden -fno-strict-aliasing -isystem $(VULKAN_GENERATED)
+VULKAN_CFLAGS := -fPIC -fvisibility=hidden -fno-strict-aliasing -isystem $(VULKAN_GENERATED) \
+	-I$(VULKAN_PREFIX)/include
 VULKAN_LDFLAGS := -shared -Wl,-z,defs,-z,nodelete,--version-script=userspace/vulkan/injected/layer.map
 VULKAN_BITS := 64 $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),32)
 
 $(VULKAN_GENERATED)/registry.h $(VULKAN_GENERATED)/registry.c &: userspace/vulkan/registry.awk \
-		$(VULKAN_HEADER) $(VULKAN_REGISTRY)
+		$(VULKAN_PREFIX)/include/vulkan/vulkan_core.h \
+		$(VULKAN_PREFIX)/share/vulkan/registry/vk.xml
 	$(call quiet,GEN) awk -v header=$(@D)/registry.h -v source=$(@D)/registry.c -f $^
 
 $(OUT)/obj/userspace/vulkan/injected/%.o $(OUT)/tidy/userspace/vulkan/injected/%.ok: \

@@ -62,7 +62,18 @@ void *tape_append(struct command_buffer *buffer, enum command_id id, size_t size
 	*tape->end = command;
 	tape->end = &command->next;
 	tape->nr_draws += kinds[id] <= KIND_DISPATCH;
+	if (kinds[id] == KIND_FOREIGN)
+		tape->foreign = registry_command_names[id];
 	return command;
+}
+
+static const char *blame(const char *command)
+{
+	static __thread char text[FRAMES_MAX_TEXT];
+
+	snprintf(text, sizeof(text), "the program records %s, which xpmu's layer cannot follow",
+		 command);
+	return text;
 }
 
 struct tape *tape_of(VkCommandBuffer handle, const char **why_not)
@@ -74,6 +85,8 @@ struct tape *tape_of(VkCommandBuffer handle, const char **why_not)
 	else if (!buffer->tape)
 		*why_not =
 			"a command buffer for one submission was recorded many frames ahead, so its draws are missing";
+	else if (buffer->tape->foreign)
+		*why_not = blame(buffer->tape->foreign);
 	else if (buffer->tape->object.arena.incomplete)
 		*why_not = "a command buffer holds something that xpmu's layer cannot copy";
 	else
@@ -103,6 +116,20 @@ __attribute__((constructor)) static void sort_commands(void)
 		const char *start;
 		enum command_kind kind;
 	} rules[] = {
+		{ "BeginCustomResolve", KIND_FOREIGN },
+		{ "BeginPerTile", KIND_FOREIGN },
+		{ "BindDescriptorBufferEmbeddedSamplers2", KIND_FOREIGN },
+		{ "BindDescriptorSets2", KIND_FOREIGN },
+		{ "BindShaders", KIND_FOREIGN },
+		{ "BindTileMemory", KIND_FOREIGN },
+		{ "EndRendering2", KIND_FOREIGN },
+		{ "PushConstants2", KIND_FOREIGN },
+		{ "PushData", KIND_FOREIGN },
+		{ "PushDescriptorSet2", KIND_FOREIGN },
+		{ "PushDescriptorSetWithTemplate2", KIND_FOREIGN },
+		{ "SetDescriptorBufferOffsets2", KIND_FOREIGN },
+		{ "SetExclusiveScissorEnable", KIND_FOREIGN },
+		{ "SetRendering", KIND_FOREIGN },
 		{ "Draw", KIND_DRAW },
 		{ "ExecuteGenerated", KIND_DRAW },
 		{ "Dispatch", KIND_DISPATCH },
@@ -231,7 +258,7 @@ static VkResult VKAPI_CALL begin_buffer(VkCommandBuffer handle,
 {
 	struct command_buffer *buffer = command_buffer_of(handle);
 
-	start_tape(buffer, may_be_played(info->flags));
+	start_tape(buffer, !*buffer->device->unknown_command && may_be_played(info->flags));
 	return buffer->device->next.BeginCommandBuffer(handle, info);
 }
 

@@ -5,11 +5,15 @@
 
 #include "objects.h"
 
-/* It never changes once the buffer has ended. An incomplete arena makes it unfit to be played. */
+/*
+ * It never changes once the buffer has ended. It is unfit to be played if its arena is incomplete,
+ * or if it has a command of KIND_FOREIGN, which @foreign then names.
+ */
 struct tape {
 	struct object object;
 	struct command *first, **end;
 	uint32_t nr_draws;
+	const char *foreign;
 };
 
 struct command_buffer {
@@ -28,6 +32,8 @@ enum command_kind {
 	KIND_BLIT = FRAMES_BLIT,
 	KIND_STATE,
 	KIND_OTHER,
+	/* Of newer headers: it sets a part of the state, or shapes a pass, as the player cannot follow. */
+	KIND_FOREIGN,
 };
 
 #define ARGUMENTS(name, command) ((const struct cmd_##name *)(command))
@@ -38,7 +44,7 @@ struct command_buffer *command_buffer_of(VkCommandBuffer handle);
 /* Room for a command's arguments, or NULL. */
 void *tape_append(struct command_buffer *buffer, enum command_id id, size_t size);
 
-/* NULL, with the reason in @why_not, if the buffer cannot be played from a tape. */
+/* NULL if the buffer cannot be played from a tape; @why_not lasts until the thread's next call. */
 struct tape *tape_of(VkCommandBuffer handle, const char **why_not);
 
 /* Visits every command, with those of secondary buffers in the place of vkCmdExecuteCommands. */
