@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The Vulkan layer on lavapipe: what live frame timing adds to vkcube, and what a draw costs to time
-# as frames grow. All times are CPU time, xpmu's included. PAIRS=N narrows the interval.
+# as frames grow. All times are CPU time, xpmu's included. PAIRS=N narrows the intervals, and
+# DRAWS=N sets the largest frame.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/vulkan/lib.sh
@@ -17,8 +18,18 @@ cube() {
 	"${@:2}" vkcube --present_mode 0 --c "$1"
 }
 
+speck() {
+	"${@:2}" vkcube --present_mode 0 --c "$1" --width 16 --height 16
+}
+
+# The layer's work does not depend on the pixels, and without them it stands out from the noise.
 test_live_timing() {
+	local PAIRS=${PAIRS:-16} cube_us
+
 	note_live_overhead 500 cube
+	cube_us=$(awk '{ sum += $1 } END { print sum / NR }' "$TEST_TMP/pairs")
+	note "what it adds in a window of 16x16, as a share of the same time:"
+	frame_us=$cube_us note_live_overhead 2000 speck
 }
 
 # many FRAMES DRAWS [PREFIX...]
@@ -32,18 +43,26 @@ passes() {
 
 test_draws() {
 	local live=(xpmu frames --live --every 1 --overwrite -o capture --) draws frames plain timed replayed
+	local most=${DRAWS:-20000}
 
-	for draws in 1250 5000 20000; do
-		frames=$((60000 / draws))
-		plain=$(cpu_us_of_each 2 $frames many $draws)
-		timed=$(cpu_us_of_each 2 $frames many $draws "${live[@]}")
-		capture many.gfxr 2 vk_scene --frames 2 --draws $draws many
+	for draws in $((most / 16)) $((most / 4)) "$most"; do
+		frames=$((3 * most / draws))
+		plain=$(cpu_us_of_each 2 $frames many "$draws")
+		timed=$(cpu_us_of_each 2 $frames many "$draws" "${live[@]}")
+		capture many.gfxr 2 vk_scene --frames 2 --draws "$draws" many >&2
 		replayed=$(measure '%3U %3S' passes 1)
-		note "$(awk -v n=$draws -v plain="$plain" -v timed="$timed" '{
-			printf "%5d draws, us a draw: plain %.2f, timed live %.2f, a replayed analysis %.0f", n,
-				plain / n, timed / n, 1e6 * ($1 + $2) / n
-		}' <<<"$replayed")"
-	done
+		echo "$draws $plain $timed $replayed"
+	done >rows
+	note "$(awk '{
+		live[NR] = $3 / $1; draws[NR] = $1; total[NR] = 1e6 * ($4 + $5)
+		more[NR] = (total[NR] - total[NR - 1]) / ($1 - draws[NR - 1])
+		printf "%5d draws, us a draw: plain %.2f, timed live %.2f, a replayed analysis %.0f\n",
+			$1, $2 / $1, live[NR], total[NR] / $1
+	} END {
+		printf "live, a draw among %d costs %.2fx one among %d (linear is 1)\n",
+			draws[3], live[3] / live[1], draws[1]
+		printf "replayed, a further draw above %d costs %.2fx one below", draws[2], more[3] / more[2]
+	}' rows)"
 }
 
 gl_start

@@ -19,7 +19,8 @@ cpu_us_of_each() {
 	done | awk -v frames="$2" '{ s = $1 + $2 - s } END { print 1e6 * s / frames }'
 }
 
-# note_live_overhead FRAMES DRAW: DRAW puts its further arguments before its program.
+# note_live_overhead FRAMES DRAW: DRAW puts its further arguments before its program. The share
+# is of that frame's time, or of $frame_us. The pairs of times are left in $TEST_TMP/pairs.
 note_live_overhead() {
 	local live=(xpmu frames --live --overwrite -o "$TEST_TMP/capture" --) plain timed i
 
@@ -31,7 +32,10 @@ note_live_overhead() {
 		echo "$plain $timed"
 	done >"$TEST_TMP/pairs"
 	# Student's t, by the first terms of its series.
-	note "$(awk '{ d = 100 * ($2 / $1 - 1); sum += d; squares += d * d; plain += $1 } END {
+	note "$(awk -v given="${frame_us:-0}" '{
+		whole = given ? given : $1; d = 100 * ($2 - $1) / whole
+		sum += d; squares += d * d; plain += whole
+	} END {
 		mean = sum / NR; t = 1.96 + 2.37 / (NR - 1) + 2.82 / (NR - 1) ^ 2
 		half = t * sqrt((squares - NR * mean * mean) / (NR - 1) / NR)
 		printf "live timing adds %+.2f%% to %.0f us of CPU time a frame", mean, plain / NR
