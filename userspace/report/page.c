@@ -3,11 +3,18 @@
 
 #include "page.h"
 
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	"script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n";
+
 void report_write_page(FILE *out, const struct xpmu_asset *assets,
 		       void (*write_data)(FILE *out, const void *data), const void *data)
 {
 	const char *text = assets[0].data, *mark;
 
+	fputs(head, out);
 	while ((mark = strstr(text, "{{"))) {
 		const struct xpmu_asset *asset = assets;
 

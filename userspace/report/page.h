@@ -8,8 +8,8 @@
 #include "userspace/lib/asset.h"
 
 /*
- * The first of @assets is the template. In it, {{NAME}} stands for the asset of that name, or else
- * for what @write_data prints.
+ * The first of @assets is the template, from the title on. In it, {{NAME}} stands for the asset of
+ * that name, or else for what @write_data prints.
  */
 void report_write_page(FILE *out, const struct xpmu_asset *assets,
 		       void (*write_data)(FILE *out, const void *data), const void *data);
