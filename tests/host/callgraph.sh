@@ -99,6 +99,17 @@ test_an_endless_command_is_never_waited_for_in_silence() {
 	wait_until 60 grep -q "so far, .* did you mean 'load_assets'" typo.txt
 }
 
+test_a_call_that_never_returns_is_caught() {
+	echo 'void abort(void); void last(void) { abort(); } void doomed(void) { last(); }
+		int main(void) { doomed(); }' | cc -xc -o doomed -
+	run xpmu callgraph -o run doomed -- ./doomed
+	assert_equal "$status" 134 "the exit status"
+	assert_match "$stderr" "had not returned"
+	assert_equal "$(tree run)" "0:doomed:1 1:last:1"
+	assert_fails doomed xpmu callgraph -o none --slower-than 100s doomed -- ./doomed
+	[[ ! -e none ]] || fail "a call under the limit was caught"
+}
+
 test_a_template_is_suggested_for_its_bare_name() {
 	echo 'namespace n { template <class T> T sum(T a) { return a; } } int main() { return n::sum(0); }' |
 		g++ -xc++ -o sums -

@@ -200,6 +200,9 @@ static void read_lane(struct reader *reader, bool is_first)
 		if (reader->depth <= depth)
 			function = frames ? frames[reader->depth].function :
 					    task->seeds[reader->depth - 1].function;
+		if (reader->is_caught && reader->depth == reader->lane->trigger_depth &&
+		    !ledger_has_caught(reader->ledger))
+			reader->recording->caught = reader->innermost;
 		close_call(reader, function, RECORDING_CUT_END);
 	}
 }
@@ -213,17 +216,38 @@ static void count_triggers(const struct ledger *ledger, const struct agent_lane 
 		MAX(recording->slowest_ns, ledger_value(ledger->setup, 0, lane->slowest));
 }
 
+/* Failing one that ended, a call will do that exited, crashed or hung, if it was slow enough. */
+static const struct agent_lane *find_caught(const struct ledger *ledger, __u64 *end)
+{
+	*end = ledger->header->caught_ticks;
+	if (ledger_has_caught(ledger))
+		return ledger_get(ledger, ledger->header->caught);
+	for (const struct ledger_task *task = ledger->tasks; task; task = task->hh.next) {
+		const struct agent_lane *lane = &task->thread->lane;
+		__u32 depth, at = lane->trigger_depth;
+		const struct agent_frame *frames = ledger_frames(ledger, lane, &depth);
+		__s64 ticks = lane->values[0] - lane->trigger_values[0] + task->end - lane->last[0];
+
+		*end = task->end;
+		if (at && at <= depth && frames[at].flags & AGENT_FRAME_TRIGGER &&
+		    ticks >= (__s64)ledger->setup->settings.slower_than)
+			return lane;
+	}
+	return NULL;
+}
+
 int ledger_collect_recording(const struct ledger *ledger, __u32 nr_functions)
 {
 	const struct ledger_setup *setup = ledger->setup;
-	const struct agent_lane *caught = ledger_get(ledger, ledger->header->caught);
+	const struct agent_lane *caught = NULL;
 	struct recording *recording = setup->recording;
 	bool is_out_of_memory = false;
+	__u64 end = 0;
 
 	if (!recording)
 		return 0;
-	if (recording->nr_calls || !ledger_has_caught(ledger) || !nr_functions)
-		caught = NULL;
+	if (!recording->nr_calls && nr_functions)
+		caught = find_caught(ledger, &end);
 	if (caught)
 		recording->start_ns =
 			setup->base_ns +
@@ -236,7 +260,7 @@ int ledger_collect_recording(const struct ledger *ledger, __u32 nr_functions)
 						 .recording = recording,
 						 .nr_functions = nr_functions,
 						 .from = caught ? caught->trigger_ticks : 0,
-						 .to = ledger->header->caught_ticks,
+						 .to = end,
 						 .task = task,
 						 .lane = lane,
 						 .is_caught = lane == caught,

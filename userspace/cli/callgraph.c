@@ -148,6 +148,8 @@ static bool save(struct job *job)
 		profile->functions[caught->function].name,
 		summary_time(time, (double)caught->inclusive[0]),
 		profile->threads[caught->thread].tid, recording->nr_calls, hooking->output);
+	if (caught->flags & RECORDING_CUT_END)
+		warnx("that call had not returned when its thread or the wait ended");
 	for (size_t i = 0; i < recording->nr_gaps; i++) {
 		char *notice = cli_need(callgraph_gap_notice(profile, recording, i));
 
