@@ -19,16 +19,15 @@ seed_formula() {
 }
 
 seed_metric_yaml() {
-	local file
-
-	for file in "$XPMU_SOURCE"/userspace/catalogs/metrics/*.yaml; do
-		head -n 30 "$file" | sed -E 's/formula: .*/formula: a \/ b/' >"corpus/${file##*/}"
-	done
+	seed 'metrics:\n- {name: x, formula: a / b, unit: J, good: low, max: 9, group: g h, provider: drm}' \
+		'metrics:\n- name: y\n  formula: z\n  advice: [{when: value > 1, level: warning, say: Hm.}]
+aliases: [{name: z, is: a, times: 2, per_core: false}]\ngauges: [c]'
 }
 
 seed_catalog_yaml() {
-	head -n 10 "$XPMU_SOURCE/userspace/catalogs/mali-g77.yaml" | tee corpus/includes |
-		grep -v ^include >corpus/alone
+	local counter='{name: a, block: memory, index: 99, shift: 2, unit: b, aliases: [c], machine_name: D}'
+
+	seed "gpus: [Mali-T1]\ncounters: [$counter]" "gpus: [T1]\ninclude: mali-g77\ncounters: [$counter]"
 }
 
 seed_catalog_xml() {
