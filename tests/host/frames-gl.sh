@@ -208,6 +208,20 @@ test_a_trace_without_swaps_is_replayed_without_x() {
 	assert_fails 'cannot read|no whole frame' xpmu frames -o "$TEST_TMP/x" "$TEST_TMP/trace"
 }
 
+test_a_wayland_program_is_replayed_on_wayland() {
+	unset DISPLAY
+	export XDG_RUNTIME_DIR=$TEST_TMP/run WAYLAND_DISPLAY=wayland
+	mkdir -m 700 "$XDG_RUNTIME_DIR"
+	weston --backend=headless-backend.so --use-pixman --no-config --width=128 \
+		--height=128 --socket=$WAYLAND_DISPLAY &
+	defer kill $!
+	wait_until 120 test -S "$XDG_RUNTIME_DIR/$WAYLAND_DISPLAY"
+	replay no-draws,control -- timeout 120 weston-simple-egl
+	assert_equal "$(draws baseline .function)" 'glClear glDrawArrays'
+	assert_equal "$(whole control checksum)" "$(whole baseline checksum)"
+	assert_no_match "$(whole no-draws checksum)" "$(whole baseline checksum)"
+}
+
 test_the_capture_never_replaces_the_trace() {
 	cd "$TEST_TMP"
 	echo at >trace
