@@ -457,6 +457,9 @@ void gl_pass_report(void)
 {
 	if (!pass.is_measured)
 		return;
+	if (pass.nr_records == FRAMES_MAX_DRAWS && gl_layer.nr_draws > FRAMES_MAX_DRAWS)
+		frames_client_note(
+			"A frame has over 100,000 draws, and the later ones have no rows.");
 	report_draws();
 	for (size_t i = 0; i < pass.nr_values; i++)
 		frames_client_value(&pass.values[i]);
