@@ -145,9 +145,9 @@ seed_capture() {
 	done
 }
 
-# The second makes the count of used bytes odd.
+# The later ones make the count of used bytes odd, an event 2^30 deep, and the flags 255.
 seed_ledger() {
-	seed '\x08\x02\0\x04' '\x02\0\0\x04'
+	seed '\x08\x02\0\x04' '\x02\0\0\x04' '\x10\x07\0\x79\0' '\x08\x0a\0\x06'
 }
 
 seed_marks() {

@@ -18,6 +18,7 @@
  * @has_begun: the calls that were open at @from have been added.
  * @innermost: the index of the last call that is open, or PROFILE_NONE.
  * @depth: of that call.
+ * @max_depth: a call that was under way is still so, or has its end in the ring.
  * @ticks: the real clock at the last event, or the end of the span once that is passed.
  * @values: the lane's then.
  * @is_out_of_memory: calls are missing.
@@ -34,6 +35,7 @@ struct reader {
 	bool has_begun;
 	__u32 innermost;
 	__u32 depth;
+	__u64 max_depth;
 	__u64 ticks;
 	__u64 values[AGENT_MAX_VALUES];
 	bool is_out_of_memory;
@@ -123,7 +125,7 @@ static void begin(struct reader *reader, __u32 depth, const struct agent_event *
 			add_gap(reader);
 	}
 	pass_time(reader, reader->from, first);
-	depth = MIN(depth, LEDGER_SIZE / sizeof(struct agent_frame));
+	depth = MIN(depth, reader->max_depth);
 	for (__u32 i = 1; i <= depth; i++) {
 		bool is_known = reader->is_caught && i <= lane->trigger_depth;
 
@@ -184,13 +186,16 @@ static void read_ring(struct reader *reader)
 
 static void read_lane(struct reader *reader, bool is_first)
 {
+	const struct agent_settings *settings = &reader->ledger->setup->settings;
 	const struct ledger_task *task = reader->task;
 	__u32 depth;
 	const struct agent_frame *frames = ledger_frames(reader->ledger, reader->lane, &depth);
 
-	read_ring(reader);
 	if (!frames && is_first)
 		depth = task->nr_seeds;
+	reader->max_depth = depth + (__u64)settings->max_chunks * AGENT_CHUNK_WORDS /
+					    agent_event_words(settings->nr_values);
+	read_ring(reader);
 	if (!reader->has_begun)
 		begin(reader, is_first ? depth : 0, NULL);
 	pass_time(reader, MIN(reader->to, task->end), NULL);

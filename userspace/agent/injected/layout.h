@@ -214,7 +214,7 @@ struct agent_lane {
 	__u32 cpu;
 	__u32 nr_durations;
 	bool was_slow;
-	bool has_wrapped;
+	__u8 has_wrapped;
 	__u64 excused;
 	__u64 now;
 	__u64 values[AGENT_MAX_VALUES];
@@ -244,7 +244,7 @@ struct agent_counter {
 	__u64 id;
 	__u64 last;
 	int fd;
-	bool has_failed;
+	__u8 has_failed;
 };
 
 /**
