@@ -107,6 +107,9 @@ seed_elf() {
 			void empty() {}
 		END
 	done
+	# Its program headers are at an odd place.
+	cp corpus/program-O2 corpus/odd
+	printf A | dd of=corpus/odd bs=1 seek=32 conv=notrunc status=none
 }
 
 # The device's properties, a state marker, and two presents.

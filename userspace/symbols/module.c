@@ -142,6 +142,12 @@ static bool is_wine(const struct symbols_module *module)
 
 static int read_segments(struct symbols_module *module)
 {
+	const Elf64_Ehdr *header = elf64_getehdr(module->file.elf);
+
+	/* libelf hands these tables out where they lie. */
+	if (header && (header->e_phoff | header->e_shoff) % _Alignof(Elf64_Phdr))
+		return xpmu_fail(-ENOEXEC, "%s is damaged: its headers are not aligned",
+				 module->info.path);
 	module->segments = elf64_getphdr(module->file.elf);
 	if (!module->segments || elf_getphdrnum(module->file.elf, &module->nr_segments))
 		return xpmu_fail(-ENOEXEC, "%s is neither a program nor a library",
