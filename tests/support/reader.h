@@ -61,12 +61,12 @@ void reader_drain(struct reader *reader, union reader_sample *samples, size_t co
 
 #define assert_says(text, part) ck_assert_msg(strstr(text, part), "no '%s' in '%s'", part, text)
 
-#define eventually(condition)                                             \
-	do {                                                              \
-		for (int tries = 0; !(condition); tries++) {              \
+#define eventually(condition)                                                \
+	do {                                                                 \
+		for (int tries = 0; !(condition); tries++) {                 \
 			ck_assert_msg(tries < 6000, "never %s", #condition); \
-			usleep(5000);                                     \
-		}                                                         \
+			usleep(5000);                                        \
+		}                                                            \
 	} while (0)
 
 #endif
