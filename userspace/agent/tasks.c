@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -155,13 +156,16 @@ void ledger_end_thread(struct ledger *ledger, __u32 index)
 	DL_DELETE(ledger->alive, task);
 }
 
+/* A task is stopped before it is added, and that part of the stop was never counted. */
 void ledger_excuse(struct ledger *ledger, __u32 index, __u64 time_ns)
 {
 	struct ledger_task *task = ledger_find_task(ledger, index);
+	__u64 ticks = time_ns / ledger->setup->ns_per_tick, age;
 
-	if (task)
-		__atomic_fetch_add(&task->thread->lane.excused,
-				   (__u64)(time_ns / ledger->setup->ns_per_tick), __ATOMIC_RELAXED);
+	if (!task)
+		return;
+	age = agent_ticks() - task->thread->start;
+	__atomic_fetch_add(&task->thread->lane.excused, MIN(ticks, age), __ATOMIC_RELAXED);
 }
 
 bool ledger_find_waiter(const struct ledger *ledger, __u32 *index, __u32 *function, __u64 *cfa)
