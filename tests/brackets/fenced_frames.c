@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <virtgpu_drm.h>
+#include <libdrm/virtgpu_drm.h>
 #include <xpmu.h>
 
 static void submit(int gpu)

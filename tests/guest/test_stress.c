@@ -43,9 +43,14 @@ static const struct role {
 static struct actor actors[MAX_ACTORS];
 static unsigned int nr_actors;
 
-/* The debug guest's own clock counts instructions, but its RTC follows the host. */
+/*
+ * The debug guest's own clock counts instructions, but its RTC follows the host. The short run
+ * needs none, and in its guest the test of the device tree has the RTC.
+ */
 static long real_seconds(void)
 {
+	if (!stress_setting("STRESS_SECONDS", 0))
+		return 0;
 	return strtol(read_line("/sys/class/rtc/rtc0/since_epoch"), NULL, 10);
 }
 
@@ -133,8 +138,10 @@ static void stop_actors(void)
 
 static void report_times(long began_s, uint64_t began_ns)
 {
-	printf("# %ld s real, %.1f s in the guest:", real_seconds() - began_s,
-	       (double)(xpmu_clock_ns() - began_ns) / XPMU_NS_PER_S);
+	printf("# %.1f s in the guest", (double)(xpmu_clock_ns() - began_ns) / XPMU_NS_PER_S);
+	if (began_s)
+		printf(", %ld s real", real_seconds() - began_s);
+	putchar(':');
 }
 
 static void report(long began_s, uint64_t began_ns)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # run() of tests/lib.sh sets its results
 # For tests that capture the programs of tests/calls/.
 
 setup() {

@@ -227,11 +227,12 @@ int report_compare(struct report *const reports[2], bool by_totals, double thres
 	}
 	error = error ?: report_holm(p_values, count);
 	for (size_t i = 0; !error && i < count; i++) {
-		const struct report_row *row = changes[i].rows[1] ?: changes[i].rows[0];
+		const struct report_row *row = changes[i].rows[1];
 
 		changes[i].p_value = p_values[i];
 		changes[i].verdict = report_judge(changes[i].percent, p_values[i],
-						  threshold_percent, row->direction);
+						  threshold_percent,
+						  row ? row->direction : METRICS_NEITHER);
 	}
 	free(all);
 	free(p_values);
