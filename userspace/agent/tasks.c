@@ -2,12 +2,12 @@
 /* Telling the agent of tasks. */
 #include <limits.h>
 #include <linux/futex.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "private.h"
+#include "userspace/hooks/proc.h"
 #include "userspace/lib/array.h"
 
 /* Deeper calls count as begun before the capture, and get no time. */
@@ -80,24 +80,6 @@ int ledger_add_thread(struct ledger *ledger, const struct ledger_thread *added)
 	return 0;
 }
 
-/* That is field 39 of stat, and the name in field 2 can hold anything. */
-static __u32 last_cpu(pid_t tid)
-{
-	char path[64], text[1024] = "", *field;
-	FILE *file;
-
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
-	file = fopen(path, "re");
-	if (file) {
-		text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-		fclose(file);
-	}
-	field = strrchr(text, ')');
-	for (int number = 2; field && number < 39; number++)
-		field = strchr(field + 1, ' ');
-	return field ? strtoul(field, NULL, 10) : 0;
-}
-
 int ledger_seed_frame(struct ledger *ledger, __u32 index, __u64 cfa, __u32 function)
 {
 	struct ledger_task *task = ledger_find_task(ledger, index);
@@ -115,7 +97,7 @@ int ledger_seed_frame(struct ledger *ledger, __u32 index, __u64 cfa, __u32 funct
 		task->last_seed->next = in_process(ledger, seed);
 	} else {
 		task->thread->seeds = in_process(ledger, seed);
-		task->seed_cpu = last_cpu(ledger->setup->profile->threads[index].tid);
+		task->seed_cpu = proc_last_cpu(ledger->setup->profile->threads[index].tid);
 	}
 	task->last_seed = seed;
 	return 0;

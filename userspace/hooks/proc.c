@@ -13,6 +13,7 @@
 #define PROC_PATH_SIZE (PATH_MAX + 64)
 /* As proc(5) counts the fields of "stat". */
 #define STAT_NAME_FIELD 2
+#define STAT_CPU_FIELD 39
 #define STAT_HEAP_FIELD 47
 
 int proc_open(pid_t tid, int flags, const char *format, ...)
@@ -114,16 +115,27 @@ __u64 proc_auxv(pid_t tid, __u64 type)
 	return 0;
 }
 
-__u64 proc_heap_start(pid_t tid)
+/* A number in "stat", or 0. The name before it can hold anything. */
+static __u64 stat_number(pid_t tid, int wanted)
 {
 	char text[2048];
 	const char *at;
 
 	proc_read(tid, "stat", text, sizeof(text));
 	at = strrchr(text, ')');
-	for (int field = STAT_NAME_FIELD; at && field < STAT_HEAP_FIELD; field++)
+	for (int field = STAT_NAME_FIELD; at && field < wanted; field++)
 		at = strchr(at + 1, ' ');
 	return at ? strtoull(at, NULL, 10) : 0;
+}
+
+__u64 proc_heap_start(pid_t tid)
+{
+	return stat_number(tid, STAT_HEAP_FIELD);
+}
+
+__u32 proc_last_cpu(pid_t tid)
+{
+	return stat_number(tid, STAT_CPU_FIELD);
 }
 
 bool proc_is_dead(pid_t tid)
