@@ -220,7 +220,7 @@ void capture_recorder_close(struct capture_recorder *recorder)
 {
 	xpmu_session_close(recorder->session);
 	capture_writer_close(recorder->writer);
-	free(recorder->run.command);
+	capture_run_free(&recorder->run);
 	free(recorder->devices);
 	free(recorder->counters);
 	free(recorder->values);

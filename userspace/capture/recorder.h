@@ -8,8 +8,8 @@
 /**
  * struct capture_recorder - zero it, and set @writer
  * @writer: newly created; the recorder closes it.
- * @run: the caller may set its metrics, and frees them.
- * @metrics: the same: those bound to the selection, or NULL.
+ * @run: the caller may set its metrics, which the recorder frees.
+ * @metrics: those bound to the selection, or NULL. The caller sets and frees them.
  * @devices: of the counters.
  * @counters: with their last reasons.
  * @session: counts them.

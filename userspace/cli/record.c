@@ -46,8 +46,6 @@ static void close_recorder(void)
 {
 	brackets_close(brackets);
 	brackets = NULL;
-	free(recorder.run.metric_names);
-	free(recorder.run.metrics);
 	metrics_set_free(recorder.metrics);
 	capture_recorder_close(&recorder);
 }
