@@ -49,6 +49,8 @@ assert_a_program_builds() {
 
 assert_nothing_is_left() {
 	assert_equal "$(dkms status)" ''
+	assert_equal "$(grep -sx xpmu /proc/[0-9]*/comm)" '' 'what still runs'
+	assert_equal "$(find /etc/systemd -name 'xpmu*')" ''
 	assert_equal "$(find /usr/{bin,src,include,lib,lib/x86_64-linux-gnu,lib/systemd/system} \
 		-maxdepth 1 -name '*xpmu*' && find /usr/local /lib/modules -name '*xpmu*')" ''
 }
@@ -69,6 +71,17 @@ test_perf_counts_the_jobs_of_glmark2() {
 
 test_a_program_builds_with_pkg_config() {
 	assert_a_program_builds /usr/share/doc/libxpmu-dev/examples
+}
+
+# The packages' build has other flags than the one that `make check` tests, and is stripped.
+test_the_tool_has_its_agent_catalogs_and_layers() {
+	xpmu functions -o calls.xpmu -- ls /
+	assert_match "$(xpmu report calls.xpmu)" 'Captured: +[1-9]'
+	assert_match "$(xpmu list --catalog mali-g610)" gpu_active
+	run xpmu record -o run.xpmu -e task-clock --bracket getenv -- printenv LD_AUDIT
+	assert_equal "$stdout" /usr/lib/xpmu/xpmu-loader.so
+	assert_match "$(xpmu report run.xpmu)" 'getenv +function +[1-9]'
+	ls /usr/lib/xpmu/{libxpmu-{gl,gl-trace,vulkan-{32,64}}.so,vulkan/xpmu-{32,64}.json}
 }
 
 scrape() {
@@ -102,7 +115,18 @@ test_udev_admits_the_group_xpmu() {
 	assert_match "$stdout" 'problem +access'
 }
 
+test_an_upgrade_restarts_the_services_that_run() {
+	local before
+
+	systemctl start xpmu
+	before=$(systemctl show -P InvocationID xpmu)
+	dpkg -i /out/xpmu_*.deb
+	assert_equal "$(systemctl is-active xpmu xpmu-serve | xargs)" 'active inactive'
+	assert_no_match "$(systemctl show -P InvocationID xpmu)" "$before"
+}
+
 test_purging_leaves_nothing() {
+	systemctl enable --now xpmu xpmu-serve
 	dpkg --purge "${packages[@]}"
 	rmmod xpmu
 	assert_nothing_is_left
@@ -116,7 +140,6 @@ make_in_clone() {
 test_make_install_works_alike() {
 	make_in_clone install
 	assert_dkms_installed_the_module
-	systemctl daemon-reload
 	assert_the_daemon_runs /usr/local/bin/xpmu
 	assert_perf_counts_jobs
 	assert_a_program_builds /out/xpmu/examples
@@ -131,11 +154,13 @@ test_a_key_that_is_not_enrolled_is_explained() {
 	assert_match "$stdout" 'mokutil --import /var/lib/dkms/mok.pub'
 	assert_no_match "$stdout" 'install it through DKMS'
 	test -s /var/lib/dkms/mok.pub
+	assert_match "$(xpmu stat --csv -o - -e page-faults true)" 'page_faults,[1-9].*exact'
 	systemctl start xpmu
 	assert_equal "$(systemctl show -P ConditionResult xpmu)" no
 }
 
 test_make_uninstall_leaves_nothing() {
+	systemctl enable --now xpmu-serve
 	make_in_clone uninstall
 	assert_nothing_is_left
 }
