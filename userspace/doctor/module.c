@@ -11,6 +11,7 @@
 
 #define OLDEST_KERNEL "6.1"
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define DKMS_TREE "/var/lib/dkms/xpmu"
 #define DKMS_KEY "/var/lib/dkms/mok.pub"
 #define UBUNTU_DKMS_KEY "/var/lib/shim-signed/mok/MOK.der"
 
@@ -72,13 +73,14 @@ static void check_installed(struct doctor *doctor, const char *release, char *pa
 	}
 	snprintf(other, sizeof(other), "/lib/modules/%s/build/Makefile", release);
 	has_headers = !access(other, F_OK);
-	doctor_find(doctor, DOCTOR_PROBLEM, "module",
-		    "not loaded, and %s %s; %s%s%s`make` builds it in xpmu's source, or "
-		    "`sudo dkms autoinstall` from a package",
+	doctor_find(doctor, DOCTOR_PROBLEM, "module", "not loaded, and %s %s; %s%s%s%s",
 		    find_installed("*", other) ? "built only for other kernels than" :
 						 "not installed for kernel",
 		    release, has_headers ? "" : "install linux-headers-",
-		    has_headers ? "" : release, has_headers ? "" : ", and then ");
+		    has_headers ? "" : release, has_headers ? "" : ", and then ",
+		    access(DKMS_TREE, F_OK) ? "install the package xpmu-dkms, or install dkms and "
+					      "run `sudo make install` in xpmu's source" :
+					      "run `sudo dkms autoinstall`");
 }
 
 static void check_signature(struct doctor *doctor, const char *path)
