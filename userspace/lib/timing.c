@@ -198,36 +198,57 @@ void xpmu_timing_stop(struct xpmu_session *session)
 		munmap(session->page, session->layout.map_size);
 }
 
-/* Copies words that the page's sequence count guards. For so few, a loop beats a call. */
-static inline void read_stable(const struct xpmu_page *page, __u64 *to, const volatile __u64 *from,
-			       size_t words)
+/* An odd count, of a write under way, never matches at the end. */
+static inline __u32 begin_read(const struct xpmu_page *page)
 {
-	__u32 sequence;
+	return __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE) & ~1U;
+}
 
-	do {
-		sequence = __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE) & ~1U;
-#pragma GCC unroll 4
-		for (size_t i = 0; i < words; i++)
-			to[i] = from[i];
-		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	} while (__atomic_load_n(&page->sequence, __ATOMIC_RELAXED) != sequence);
+static inline bool must_retry(const struct xpmu_page *page, __u32 sequence)
+{
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return __atomic_load_n(&page->sequence, __ATOMIC_RELAXED) != sequence;
+}
+
+/* For so little, a loop beats a call. The last block may overlap the one before. */
+static inline void copy_sample(char *to, const char *from, size_t size)
+{
+	/* The smallest sample: its head, a value and a word of statuses. */
+	const size_t block = sizeof(struct xpmu_sample) + 2 * sizeof(__u64);
+	size_t last = size - block;
+
+	for (size_t offset = 0; offset < last; offset += block)
+		memcpy(to + offset, from + offset, block);
+	memcpy(to + last, from + last, block);
 }
 
 int xpmu_session_latest(struct xpmu_session *session, struct xpmu_sample *sample)
 {
-	if (__builtin_expect(!session->page, 0))
+	const struct xpmu_page *page = session->page;
+	__u32 sequence;
+
+	if (__builtin_expect(!page, 0))
 		return xpmu_fail(-EINVAL, "the session has no period, and so no latest sample");
-	read_stable(session->page, (__u64 *)sample, session->latest,
-		    session->layout.sample_size / sizeof(__u64));
+	do {
+		sequence = begin_read(page);
+		copy_sample((char *)sample, (const char *)session->latest,
+			    session->layout.sample_size);
+	} while (must_retry(page, sequence));
 	return 0;
 }
 
 __u64 xpmu_session_lost(struct xpmu_session *session)
 {
-	__u64 lost = 0;
+	const struct xpmu_page *page = session->page;
+	__u32 sequence;
+	__u64 lost;
 
-	if (session->page)
-		read_stable(session->page, &lost, &session->page->lost, 1);
+	if (!page)
+		return 0;
+	do {
+		sequence = begin_read(page);
+		lost = page->lost;
+	} while (must_retry(page, sequence));
 	return lost;
 }
 
