@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "tests/support/counting.h"
-#include "userspace/lib/cpu/system.h"
+#include "userspace/lib/sysfs.h"
 
 #define USER 1234
 #define USER_TEXT "1234"
@@ -19,7 +19,7 @@
 
 static struct counting counting;
 static char reason[XPMU_TEXT_SIZE];
-static long usual_paranoid;
+static long long usual_paranoid;
 
 static void become_user_with(__u64 capabilities)
 {
@@ -56,14 +56,14 @@ static void become_stronger_user(void)
 
 static void save_settings(void)
 {
-	ck_assert(xpmu_read_number(PARANOID, &usual_paranoid));
+	ck_assert(!xpmu_sysfs_read_number("", PARANOID, &usual_paranoid));
 }
 
 static void restore_settings(void)
 {
 	char text[24];
 
-	snprintf(text, sizeof(text), "%ld", usual_paranoid);
+	snprintf(text, sizeof(text), "%lld", usual_paranoid);
 	write_text(PARANOID, text);
 	write_text(GROUP_PARAMETER, "none");
 }

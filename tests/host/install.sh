@@ -153,13 +153,21 @@ test_completion_follows_the_help() {
 	assert_equal "$(offers report calls.xpmu --seri)$(offers report calls.xpmu --js)" --json
 }
 
+# shellcheck disable=SC2016 # for the guest's shell
 test_enforced_signatures_are_explained_and_the_tool_still_works() {
 	run "$XPMU_SOURCE/tests/vm/run" --no-build --no-module --append module.sig_enforce=1 -- sh -c '
 		xpmu doctor
-		xpmu stat --csv -o - -e page-faults true'
+		xpmu stat --csv -o - -e page-faults true
+		# Like a file of efivarfs, a pipe cannot seek.
+		mount -t tmpfs firmware /sys/firmware
+		mkdir -p /sys/firmware/efi/efivars && cd /sys/firmware/efi/efivars
+		mkfifo SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c
+		printf "\6\0\0\0\1" >$(ls) &
+		xpmu doctor | grep signature'
 	assert_equal "$status" 0
 	assert_match "$stdout" 'signature +module.sig_enforce admits.*through DKMS.*mokutil --import'
 	assert_match "$stdout" 'page_faults,[1-9][^'$'\n'']*exact'
+	assert_match "$stdout" 'Secure Boot admits only.*reboot and confirm it$'
 }
 
 run_tests "$@"

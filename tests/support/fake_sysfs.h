@@ -4,7 +4,7 @@
 #define XPMU_TESTS_FAKE_SYSFS_H
 
 #include "reader.h"
-#include "userspace/lib/providers/sysfs.h"
+#include "userspace/lib/providers/gpus.h"
 
 /* Gives this process, which has one thread, an empty @dir of its own. Returns 0 or an errno. */
 int fake_folder_try(const char *dir);

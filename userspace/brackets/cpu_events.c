@@ -4,18 +4,19 @@
 
 #include "cpu_events.h"
 #include "userspace/lib/cpu/system.h"
+#include "userspace/lib/sysfs.h"
 
 #define ALIGN_ATTEMPTS 3
 
 static int open_gpu_event(const struct xpmu_counter *counter, int cpu)
 {
 	struct perf_event_attr attr = { .config = counter->in_module | XPMU_PERF_WAIT };
-	char path[128];
-	long type;
+	char pmu[128];
+	long long type;
 
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/xpmu_%s/type",
+	snprintf(pmu, sizeof(pmu), "/sys/bus/event_source/devices/xpmu_%s",
 		 counter->device->info.name);
-	if (!xpmu_read_number(path, &type))
+	if (xpmu_sysfs_read_number(pmu, "type", &type))
 		return -ENOENT;
 	attr.type = type;
 	if (counter->spec.scope == XPMU_SCOPE_DEVICE)

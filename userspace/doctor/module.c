@@ -8,9 +8,11 @@
 
 #include "doctor.h"
 #include "userspace/lib/module.h"
+#include "userspace/lib/sysfs.h"
 
 #define OLDEST_KERNEL "6.1"
-#define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define EFI_VARIABLES "/sys/firmware/efi/efivars"
+#define SECURE_BOOT "SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define DKMS_TREE "/var/lib/dkms/xpmu"
 #define DKMS_KEY "/var/lib/dkms/mok.pub"
 #define UBUNTU_DKMS_KEY "/var/lib/shim-signed/mok/MOK.der"
@@ -21,31 +23,32 @@ bool doctor_in_container(void)
 	       !access("/run/systemd/container", F_OK);
 }
 
-static bool file_has(const char *path, long offset, const void *bytes, size_t size)
+static bool file_says(const char *dir, const char *name, const char *text)
 {
-	FILE *file = fopen(path, "re");
-	char found[64];
-	bool has;
+	char line[128];
 
-	if (!file)
-		return false;
-	has = !fseek(file, offset, SEEK_SET) && fread(found, size, 1, file) == 1 &&
-	      !memcmp(found, bytes, size);
-	fclose(file);
-	return has;
+	xpmu_sysfs_read_line(dir, name, line, sizeof(line));
+	return strstr(line, text);
+}
+
+/* The file starts with four bytes of attributes, and cannot seek past them. */
+static bool has_secure_boot(void)
+{
+	char bytes[5];
+
+	return xpmu_sysfs_read(EFI_VARIABLES, SECURE_BOOT, bytes, sizeof(bytes)) == sizeof(bytes) &&
+	       bytes[4] == 1;
 }
 
 /* Why the kernel loads only signed modules, or NULL. */
 static const char *signature_rule(void)
 {
-	char line[128];
-	bool enforced = file_has("/sys/module/module/parameters/sig_enforce", 0, "Y", 1);
-	bool locked = xpmu_first_line(line, sizeof(line), "/sys/kernel/security/lockdown")[0] &&
-		      !strstr(line, "[none]");
-
-	if (!enforced && !locked)
-		return NULL;
-	return enforced ? "module.sig_enforce" : "kernel lockdown";
+	if (file_says("/sys/module/module/parameters", "sig_enforce", "Y"))
+		return "module.sig_enforce";
+	if (file_says("/sys/kernel/security", "lockdown", "[integrity]") ||
+	    file_says("/sys/kernel/security", "lockdown", "[confidentiality]"))
+		return "kernel lockdown";
+	return NULL;
 }
 
 /* Finds the module among those of @release, which may be a glob. */
@@ -86,8 +89,7 @@ static void check_installed(struct doctor *doctor, const char *release, char *pa
 static void check_signature(struct doctor *doctor, const char *path)
 {
 	const char *rule = signature_rule();
-	/* An EFI variable's file starts with four bytes of attributes. */
-	bool secure_boot = file_has(SECURE_BOOT, 4, "\1", 1);
+	bool secure_boot = has_secure_boot();
 
 	if (!rule)
 		return;
@@ -117,7 +119,7 @@ static void check_absent(struct doctor *doctor)
 	} else if (access("/proc/modules", F_OK)) {
 		doctor_find(doctor, DOCTOR_PROBLEM, "module",
 			    "this kernel cannot load modules; use one built with CONFIG_MODULES");
-	} else if (file_has("/proc/sys/kernel/modules_disabled", 0, "1", 1)) {
+	} else if (file_says("/proc/sys/kernel", "modules_disabled", "1")) {
 		doctor_find(doctor, DOCTOR_PROBLEM, "module",
 			    "kernel.modules_disabled is 1 until the next boot; name xpmu in "
 			    "/etc/modules-load.d/ and reboot");
@@ -155,7 +157,7 @@ static void check_loaded(struct doctor *doctor)
 				"the module has ABI %u and this program %u; load the new module",
 				info.abi_version, XPMU_ABI_VERSION);
 	}
-	if (file_has(XPMU_MODULE_DIR "/parameters/mode", 0, "off", 3))
+	if (file_says(XPMU_MODULE_DIR, "parameters/mode", "off"))
 		doctor_find(doctor, DOCTOR_PROBLEM, "mode",
 			    "the module is switched off; write `default` to " XPMU_MODULE_DIR
 			    "/parameters/mode");

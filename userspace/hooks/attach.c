@@ -2,16 +2,15 @@
 #include <unistd.h>
 
 #include "internal.h"
-#include "userspace/lib/cpu/system.h"
+#include "userspace/lib/sysfs.h"
 
-#define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
 #define YAMA_NO_ATTACH 3
 
 static int explain_refusal(pid_t tid, int error)
 {
 	pid_t tracer = proc_status(tid, "TracerPid");
 	char name[XPMU_NAME_SIZE] = "";
-	long scope = 0;
+	long long scope = 0;
 
 	if (error == -ESRCH || proc_is_dead(tid))
 		return xpmu_fail(-ESRCH, "it has ended");
@@ -22,14 +21,14 @@ static int explain_refusal(pid_t tid, int error)
 	if (geteuid() && proc_status(tid, "Uid") != getuid())
 		return xpmu_fail(error,
 				 "it belongs to another user; run xpmu as that user or as root");
-	xpmu_read_number(YAMA_SCOPE, &scope);
+	xpmu_sysfs_read_number("/proc/sys/kernel/yama", "ptrace_scope", &scope);
 	if (scope >= YAMA_NO_ATTACH)
 		return xpmu_fail(error,
-				 "kernel.yama.ptrace_scope is %ld, which forbids all tracing",
+				 "kernel.yama.ptrace_scope is %lld, which forbids all tracing",
 				 scope);
 	if (scope && geteuid())
 		return xpmu_fail(
-			error, "kernel.yama.ptrace_scope is %ld; set it to 0, or run xpmu as root",
+			error, "kernel.yama.ptrace_scope is %lld; set it to 0, or run xpmu as root",
 			scope);
 	return xpmu_fail(error, "ptrace() failed: %s; this takes CAP_SYS_PTRACE", strerror(-error));
 }

@@ -1,43 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <dirent.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "context.h"
 #include "cpu/diagnose.h"
-#include "cpu/system.h"
 #include "driver/model/names.h"
 #include "error.h"
 #include "module.h"
-
-const char *xpmu_first_line(char *line, size_t size, const char *path, ...)
-{
-	char name[PATH_MAX];
-	ssize_t length = 0;
-	va_list args;
-	int fd;
-
-	va_start(args, path);
-	vsnprintf(name, sizeof(name), path, args);
-	va_end(args);
-	fd = open(name, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		length = read(fd, line, size - 1);
-		close(fd);
-	}
-	line[length > 0 ? length : 0] = '\0';
-	line[strcspn(line, "\n")] = '\0';
-	return line;
-}
+#include "sysfs.h"
 
 static void explain_denial(char *reason)
 {
 	struct xpmu_perf_facts facts;
-	long group;
+	long long group;
 
 	xpmu_perf_gather_facts(&facts);
 	if (access(XPMU_DEVICE_NODE, R_OK | W_OK))
@@ -48,10 +25,10 @@ static void explain_denial(char *reason)
 		xpmu_set_reason(reason,
 				"the module does not count a user namespace's capabilities; "
 				"run outside it with CAP_PERFMON, or in the module's group");
-	else if (xpmu_read_number(XPMU_MODULE_DIR "/parameters/group", &group))
+	else if (!xpmu_sysfs_read_number(XPMU_MODULE_DIR, "parameters/group", &group))
 		xpmu_set_reason(reason,
-				"the module admits only CAP_PERFMON and group %ld; join that with "
-				"`sudo usermod -aG %ld $USER` and log in again",
+				"the module admits only CAP_PERFMON and group %lld; join that with "
+				"`sudo usermod -aG %lld $USER` and log in again",
 				group, group);
 	else
 		xpmu_set_reason(reason, "the module admits only CAP_PERFMON; use sudo, or admit "
@@ -139,8 +116,15 @@ int xpmu_module_list(struct xpmu_context *context)
 	return error;
 }
 
-#define READ_TEXT(field, dir, file) xpmu_first_line(field, sizeof(field), "%s/%s", dir, file)
+#define READ_TEXT(field, dir, file) xpmu_sysfs_read_line(dir, file, field, sizeof(field))
 #define READ_WORD(names, dir, file) read_word(names, XPMU_COUNT(names), dir, file)
+
+static long long read_number(const char *dir, const char *file)
+{
+	long long number;
+
+	return xpmu_sysfs_read_number(dir, file, &number) ? 0 : number;
+}
 
 static __u8 read_word(const char *const *names, size_t count, const char *dir, const char *file)
 {
@@ -157,31 +141,26 @@ static int read_counter(void *device, const char *dir, const char *name)
 	struct xpmu_counter_spec spec = {
 		.kind = READ_WORD(xpmu_kind_names, dir, "kind"),
 		.scope = READ_WORD(xpmu_scope_names, dir, "scope"),
+		.scale = read_number(dir, "scale"),
 	};
-	char scale[32];
 
 	snprintf(spec.name, sizeof(spec.name), "%s", name);
 	READ_TEXT(spec.unit, dir, "unit");
 	READ_TEXT(spec.description, dir, "description");
-	spec.scale = strtol(READ_TEXT(scale, dir, "scale"), NULL, 10);
 	return xpmu_device_add_spec(device, &spec) ? 0 : xpmu_no_memory();
 }
 
 static int visit_entries(const char *dir, int (*visit)(void *, const char *, const char *),
 			 void *argument)
 {
-	struct dirent **entries = NULL;
-	int count = scandir(dir, &entries, NULL, versionsort);
-	char path[PATH_MAX];
-	int error = 0;
+	char path[PATH_MAX], (*names)[NAME_MAX + 1];
+	int count = xpmu_sysfs_list(dir, "*", &names), error = 0;
 
-	for (int i = 0; i < count; i++) {
-		snprintf(path, sizeof(path), "%s/%s", dir, entries[i]->d_name);
-		if (!error && entries[i]->d_name[0] != '.')
-			error = visit(argument, path, entries[i]->d_name);
-		free(entries[i]);
+	for (int i = 0; i < count && !error; i++) {
+		if (!xpmu_path_join(path, dir, names[i]))
+			error = visit(argument, path, names[i]);
 	}
-	free(entries);
+	free(names);
 	return error;
 }
 
@@ -189,9 +168,9 @@ static int read_device(void *context, const char *dir, const char *name)
 {
 	struct xpmu_device_info info = {};
 	struct xpmu_device *device;
-	char text[PATH_MAX];
+	char counters[PATH_MAX];
 
-	if (is_cpu(name) || !READ_TEXT(info.id.provider, dir, "provider")[0])
+	if (is_cpu(name) || READ_TEXT(info.id.provider, dir, "provider"))
 		return 0;
 	snprintf(info.name, sizeof(info.name), "%s", name);
 	READ_TEXT(info.id.driver, dir, "driver_name");
@@ -202,8 +181,8 @@ static int read_device(void *context, const char *dir, const char *name)
 	info.state = READ_WORD(xpmu_state_names, dir, "state");
 	info.mode = READ_WORD(xpmu_mode_names, dir, "mode");
 	info.evidence = READ_WORD(xpmu_evidence_names, dir, "evidence");
-	info.refresh_ns = strtoull(READ_TEXT(text, dir, "refresh_ns"), NULL, 10);
-	if (READ_TEXT(text, dir, "simulated")[0] == '1')
+	info.refresh_ns = read_number(dir, "refresh_ns");
+	if (read_number(dir, "simulated"))
 		info.flags = XPMU_DEVICE_SIMULATED;
 
 	if (info.state == XPMU_STATE_GONE) {
@@ -216,8 +195,8 @@ static int read_device(void *context, const char *dir, const char *name)
 	if (!device)
 		return xpmu_no_memory();
 	device->is_vacant = true;
-	snprintf(text, sizeof(text), "%s/counters", dir);
-	return visit_entries(text, read_counter, device);
+	snprintf(counters, sizeof(counters), "%s/counters", dir);
+	return visit_entries(counters, read_counter, device);
 }
 
 int xpmu_module_list_refused(struct xpmu_context *context)

@@ -18,8 +18,4 @@ int xpmu_module_open(struct xpmu_info *info, char *reason);
 int xpmu_module_list(struct xpmu_context *context);
 int xpmu_module_list_refused(struct xpmu_context *context);
 
-/* Reads the first line of the file whose path is a format. It is empty if that fails. */
-const char *xpmu_first_line(char *line, size_t size, const char *path, ...)
-	__attribute__((format(printf, 3, 4)));
-
 #endif

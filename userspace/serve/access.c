@@ -15,6 +15,7 @@
 #include "access.h"
 #include "listener.h"
 #include "userspace/lib/module.h"
+#include "userspace/lib/sysfs.h"
 
 #define NO_ID ((id_t)-1)
 #define LINE_SIZE 64
@@ -79,7 +80,7 @@ static bool maps_every_user(void)
 {
 	char line[LINE_SIZE];
 
-	xpmu_first_line(line, sizeof(line), "/proc/self/uid_map");
+	xpmu_sysfs_read_line("/proc/self", "uid_map", line, sizeof(line));
 	return !line[0] || strstr(line, " 4294967295");
 }
 
@@ -88,9 +89,8 @@ static bool is_ambiguous(uid_t uid)
 {
 	char line[LINE_SIZE];
 
-	return uid == parse_id(xpmu_first_line(line, sizeof(line),
-					       "/proc/sys/kernel/overflowuid")) &&
-	       !maps_every_user();
+	xpmu_sysfs_read_line("/proc/sys/kernel", "overflowuid", line, sizeof(line));
+	return uid == parse_id(line) && !maps_every_user();
 }
 
 uid_t serve_peer_uid(int fd)
@@ -155,7 +155,7 @@ enum serve_clearance serve_clearance_of(const struct serve_policy *policy, uid_t
 			return SERVE_EVERYTHING;
 	}
 	/* The module's group is a number of the initial user namespace. */
-	xpmu_first_line(line, sizeof(line), XPMU_MODULE_DIR "/parameters/group");
+	xpmu_sysfs_read_line(XPMU_MODULE_DIR, "parameters/group", line, sizeof(line));
 	return is_member(uid, parse_id(line)) && maps_every_user() ? SERVE_MODULE_GPUS :
 								     SERVE_IDENTITIES;
 }

@@ -1,43 +1,37 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <dirent.h>
-#include <limits.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cores.h"
-#include "system.h"
+#include "userspace/lib/sysfs.h"
 
 /* Perf's own rule: a core PMU lists its "cpus", while any other has a "cpumask" or neither. */
-static bool read_core_pmu(const char *devices, const char *name, long *type)
+static bool read_core_pmu(const char *devices, const char *name, long long *type)
 {
-	char path[PATH_MAX];
+	char pmu[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/%s/cpus", devices, name);
-	if (access(path, F_OK))
-		return false;
-	snprintf(path, sizeof(path), "%s/%s/type", devices, name);
-	return xpmu_read_number(path, type) && *type >= PERF_TYPE_RAW && *type <= INT_MAX;
+	return !xpmu_path_join(pmu, devices, name) && xpmu_sysfs_has(pmu, "cpus") &&
+	       !xpmu_sysfs_read_number(pmu, "type", type) && *type >= PERF_TYPE_RAW &&
+	       *type <= INT_MAX;
 }
 
 void xpmu_cores_read(struct xpmu_cores *cores, const char *devices)
 {
-	struct dirent **entries = NULL;
-	int count = scandir(devices, &entries, NULL, alphasort);
+	char(*names)[NAME_MAX + 1];
+	int count = xpmu_sysfs_list(devices, "*", &names);
 
 	*cores = (struct xpmu_cores){};
 	for (int i = 0; i < count; i++) {
-		long type;
+		long long type;
 
-		if (read_core_pmu(devices, entries[i]->d_name, &type)) {
+		if (read_core_pmu(devices, names[i], &type)) {
 			if (cores->count < XPMU_MAX_CORE_TYPES)
 				cores->pmu_types[cores->count] = type;
 			cores->count++;
 		}
-		free(entries[i]);
 	}
-	free(entries);
+	free(names);
 }
 
 static struct xpmu_cores machine_cores;

@@ -10,6 +10,7 @@
 
 #include "diagnose.h"
 #include "system.h"
+#include "userspace/lib/sysfs.h"
 
 /* The kernel gives the initial user namespace this fixed inode number. */
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
@@ -32,11 +33,13 @@ static bool has_capability(unsigned int capability)
 
 void xpmu_perf_gather_facts(struct xpmu_perf_facts *facts)
 {
+	long long paranoid = 0;
 	struct stat namespace;
 
 	*facts = (struct xpmu_perf_facts){};
 	facts->has_paranoid =
-		xpmu_read_number("/proc/sys/kernel/perf_event_paranoid", &facts->paranoid);
+		!xpmu_sysfs_read_number("/proc/sys/kernel", "perf_event_paranoid", &paranoid);
+	facts->paranoid = paranoid;
 	facts->in_user_namespace = !stat("/proc/self/ns/user", &namespace) &&
 				   namespace.st_ino != INITIAL_USER_NAMESPACE;
 	if (!facts->in_user_namespace) {

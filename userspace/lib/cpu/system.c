@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <fcntl.h>
 #include <linux/perf_event.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,18 +28,4 @@ int xpmu_perf_event_try(__u32 type, __u64 config, bool with_kernel, pid_t pid, i
 		return fd;
 	close(fd);
 	return 0;
-}
-
-bool xpmu_read_number(const char *path, long *number)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char text[32] = "", *end;
-	ssize_t length;
-
-	if (fd < 0)
-		return false;
-	length = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	*number = strtol(text, &end, 10);
-	return length > 0 && end != text;
 }

@@ -13,7 +13,4 @@ int xpmu_perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int l
 /* Whether the event opens: 0 or a negative errno. It is never enabled. */
 int xpmu_perf_event_try(__u32 type, __u64 config, bool with_kernel, pid_t pid, int cpu);
 
-/* Reads a sysfs or procfs file that holds one decimal number. */
-bool xpmu_read_number(const char *path, long *number);
-
 #endif

@@ -4,7 +4,7 @@
 
 #include "amdgpu_metrics.h"
 #include "counter_list.h"
-#include "sysfs.h"
+#include "gpus.h"
 #include "userspace/lib/error.h"
 
 #define REFRESH_NS (100 * XPMU_NS_PER_MS)

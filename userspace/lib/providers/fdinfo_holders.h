@@ -6,7 +6,7 @@
 #ifndef XPMU_LIB_PROVIDERS_FDINFO_HOLDERS_H
 #define XPMU_LIB_PROVIDERS_FDINFO_HOLDERS_H
 
-#include "sysfs.h"
+#include "gpus.h"
 
 #define XPMU_FDINFO_REFRESH_NS (100 * XPMU_NS_PER_MS)
 

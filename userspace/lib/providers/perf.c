@@ -5,7 +5,7 @@
 
 #include "counter_list.h"
 #include "perf_sysfs.h"
-#include "sysfs.h"
+#include "gpus.h"
 #include "userspace/lib/error.h"
 
 #define REFRESH_NS (100 * XPMU_NS_PER_MS)

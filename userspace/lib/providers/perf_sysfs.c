@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "perf_sysfs.h"
-#include "sysfs.h"
+#include "userspace/lib/sysfs.h"
 
 #define MIN_SCALE 1e-12
 #define MAX_SCALE 1e12

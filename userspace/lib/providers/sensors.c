@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "counter_list.h"
-#include "sysfs.h"
+#include "gpus.h"
 
 #define ADRENO_DRIVER_DIR "/sys/bus/platform/drivers/adreno"
 #define REFRESH_NS (250 * XPMU_NS_PER_MS)

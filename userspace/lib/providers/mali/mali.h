@@ -10,7 +10,7 @@
 
 #include "userspace/lib/catalog/catalog.h"
 #include "userspace/lib/error.h"
-#include "userspace/lib/providers/sysfs.h"
+#include "userspace/lib/providers/gpus.h"
 
 #define MALI_MAX_CORES 64
 #define MALI_MAX_L2_SLICES 16

@@ -4,7 +4,7 @@
 #define XPMU_LIB_PROVIDERS_NVIDIA_H
 
 #include "nvml.h"
-#include "userspace/lib/providers/sysfs.h"
+#include "userspace/lib/providers/gpus.h"
 
 #define NVIDIA_DRIVER_DIR "/sys/bus/pci/drivers/nvidia"
 #define NVIDIA_ADDRESS_PATTERN "*:*:*.*"

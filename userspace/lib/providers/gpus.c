@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <dirent.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "sysfs.h"
+#include "gpus.h"
 
 #define DRM_CLASS "/sys/class/drm"
 #define MISC_CLASS "/sys/class/misc"
@@ -27,92 +25,6 @@ static const struct {
 	{ "virtio-pci", "virtio_gpu" },
 };
 
-static int join(char path[PATH_MAX], const char *dir, const char *name)
-{
-	return snprintf(path, PATH_MAX, "%s/%s", dir, name) < PATH_MAX ? 0 : -ENAMETOOLONG;
-}
-
-ssize_t xpmu_sysfs_read(const char *dir, const char *name, void *data, size_t size)
-{
-	char path[PATH_MAX];
-	ssize_t length;
-	int fd;
-
-	if (join(path, dir, name))
-		return -ENAMETOOLONG;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	length = read(fd, data, size);
-	if (length < 0)
-		length = -errno;
-	close(fd);
-	return length;
-}
-
-int xpmu_sysfs_read_line(const char *dir, const char *name, char *text, size_t size)
-{
-	ssize_t length = xpmu_sysfs_read(dir, name, text, size - 1);
-
-	text[length < 0 ? 0 : length] = '\0';
-	text[strcspn(text, "\n")] = '\0';
-	return length < 0 ? length : 0;
-}
-
-int xpmu_sysfs_read_number(const char *dir, const char *name, long long *number)
-{
-	char text[XPMU_NAME_SIZE], *end;
-	int error = xpmu_sysfs_read_line(dir, name, text, sizeof(text));
-
-	if (error)
-		return error;
-	errno = 0;
-	*number = strtoll(text, &end, strncmp(text, "0x", 2) ? 10 : 16);
-	return end == text || *end || errno ? -EBADMSG : 0;
-}
-
-bool xpmu_sysfs_has(const char *dir, const char *name)
-{
-	char path[PATH_MAX];
-
-	return !join(path, dir, name) && (!access(path, F_OK) || errno != ENOENT);
-}
-
-static int compare_names(const void *left, const void *right)
-{
-	return strverscmp(left, right);
-}
-
-int xpmu_sysfs_list(const char *dir, const char *pattern, char (**names)[NAME_MAX + 1])
-{
-	DIR *stream = opendir(dir);
-	struct dirent *entry;
-	int count = 0;
-
-	*names = NULL;
-	if (!stream)
-		return errno == ENOENT ? 0 : -errno;
-	while ((entry = readdir(stream))) {
-		void *grown;
-
-		if (fnmatch(pattern, entry->d_name, FNM_PERIOD))
-			continue;
-		grown = reallocarray(*names, count + 1, sizeof(**names));
-		if (!grown) {
-			free(*names);
-			*names = NULL;
-			count = -ENOMEM;
-			break;
-		}
-		*names = grown;
-		snprintf((*names)[count++], sizeof(**names), "%s", entry->d_name);
-	}
-	closedir(stream);
-	if (count > 0)
-		qsort(*names, count, sizeof(**names), compare_names);
-	return count;
-}
-
 static void copy_name(char to[XPMU_NAME_SIZE], const char *from)
 {
 	snprintf(to, XPMU_NAME_SIZE, "%.*s", XPMU_NAME_SIZE - 1, from);
@@ -124,7 +36,8 @@ static void find_driver(struct xpmu_gpu *gpu)
 	const char *driver = gpu->id.gpu;
 
 	/* A virtual device, such as vgem, has no driver on its bus and bears the name itself. */
-	if (!join(path, gpu->dir, "driver") && readlink(path, target, sizeof(target) - 1) > 0)
+	if (!xpmu_path_join(path, gpu->dir, "driver") &&
+	    readlink(path, target, sizeof(target) - 1) > 0)
 		driver = basename(target);
 	for (size_t i = 0; i < XPMU_COUNT(driver_aliases); i++) {
 		if (!strcmp(driver, driver_aliases[i].on_bus))
@@ -152,7 +65,7 @@ static void find_node(const struct xpmu_gpu *gpu, const char *pattern, const cha
 {
 	char path[PATH_MAX], (*names)[NAME_MAX + 1];
 
-	if (join(path, gpu->dir, "drm") || xpmu_sysfs_list(path, pattern, &names) <= 0)
+	if (xpmu_path_join(path, gpu->dir, "drm") || xpmu_sysfs_list(path, pattern, &names) <= 0)
 		return;
 	snprintf(node, XPMU_NAME_SIZE, "%s%.32s", prefix, names[0]);
 	free(names);
