@@ -30,21 +30,34 @@ struct callgraph_node {
 	size_t nr_parts;
 };
 
+/* A call, with its @index among all and its @depth from its thread's outermost. */
+struct callgraph_step {
+	struct recording_call call;
+	__u32 index;
+	__u32 depth;
+};
+
 /**
  * struct callgraph
+ * @file: stays open, since the calls are read from it at each walk.
  * @profile: has the edges of @nodes, and no buckets.
- * @recording: whose functions are indices in @profile.
+ * @recording: without its calls.
+ * @chain: the caught call's callers from the outermost, and then itself.
+ * @nr_callers: how many come before it.
  * @nodes: depth first, the longest first. The caught call is the first, and each thread's follow
  *	one another. The caught call's callers have none.
  * @nr_nodes: how many.
- * @depths: of each call, from its thread's outermost.
+ * @nr_by_bits: how many calls have a length of each number of bits.
  */
 struct callgraph {
+	struct capture_file *file;
 	struct profile profile;
 	struct recording recording;
+	struct callgraph_step *chain;
+	size_t nr_callers;
 	struct callgraph_node *nodes;
 	size_t nr_nodes;
-	__u32 *depths;
+	size_t nr_by_bits[64];
 };
 
 /* As profile_write(). The calls' functions are indices in @profile. */
@@ -55,12 +68,19 @@ int callgraph_write(struct capture_file *file, const struct profile *profile,
 int callgraph_read(const char *path, struct callgraph *callgraph);
 void callgraph_free(struct callgraph *callgraph);
 
-/* For callgraph_read(): fills in the nodes, the depths and the profile's edges. */
+/* A result other than 0 ends the walk, and is its result. */
+typedef int callgraph_visitor(const struct callgraph_step *step, void *data);
+
+/* Visits each call as it begins and, unless @leave is NULL, as it ends. @step[-1] is its caller. */
+int callgraph_walk(const struct callgraph *callgraph, callgraph_visitor *enter,
+		   callgraph_visitor *leave, void *data);
+
+/* For callgraph_read(): fills in the nodes, the numbers by length and the profile's edges. */
 int callgraph_build_tree(struct callgraph *callgraph);
 
 static inline const struct recording_call *callgraph_caught(const struct callgraph *callgraph)
 {
-	return &callgraph->recording.calls[callgraph->recording.caught];
+	return &callgraph->chain[callgraph->nr_callers].call;
 }
 
 /* Says that a thread's buffer was full. The caller frees it; NULL for lack of memory. */
@@ -74,9 +94,9 @@ const char *callgraph_cpus(const struct callgraph_node *node, char text[XPMU_TEX
 const char *callgraph_note(__u32 flags, char text[XPMU_TEXT_SIZE]);
 
 /* @summary is of its profile, and @path is its file. */
-void callgraph_write_html(const struct callgraph *callgraph, const struct summary *summary,
-			  const char *path, FILE *out);
-void callgraph_write_perfetto(const struct callgraph *callgraph, const struct summary *summary,
-			      FILE *out);
+int callgraph_write_html(const struct callgraph *callgraph, const struct summary *summary,
+			 const char *path, FILE *out);
+int callgraph_write_perfetto(const struct callgraph *callgraph, const struct summary *summary,
+			     FILE *out);
 
 #endif

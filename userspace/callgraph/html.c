@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Fills callgraph.html in, with an array for each column of the tree and of the timeline. */
 #include "callgraph.h"
+#include "driver/model/env.h"
 #include "userspace/report/emit.h"
 #include "userspace/report/page.h"
 #include "userspace/summary/views.h"
@@ -14,6 +15,7 @@ struct page {
 	const struct callgraph *callgraph;
 	const struct summary *summary;
 	const char *path;
+	int *error;
 };
 
 static void write_values(FILE *out, const __u64 *values, size_t count)
@@ -26,56 +28,58 @@ static void write_values(FILE *out, const __u64 *values, size_t count)
 
 static void write_node(FILE *out, const struct callgraph_node *node, size_t nr_values)
 {
+	const __u64 words[] = { node->sum.thread, node->depth, node->calls, node->is_hot };
 	char text[XPMU_TEXT_SIZE];
 
-	fprintf(out, "[%u,%u,%u,%llu,%d,\"%s\",%u", node->sum.function, node->sum.thread,
-		node->depth, node->calls, node->is_hot, callgraph_cpus(node, text), node->flags);
+	putc_unlocked('[', out);
+	report_json_integer(out, node->sum.function);
+	write_values(out, words, XPMU_COUNT(words));
+	putc_unlocked(',', out);
+	report_json_string(out, callgraph_cpus(node, text));
+	write_values(out, &(__u64){ node->flags }, 1);
 	write_values(out, node->sum.inclusive, nr_values);
 	write_values(out, node->sum.exclusive, nr_values);
 	fputc(']', out);
 }
 
 /* A power of two, or 0. */
-static __u64 shortest_slice(const struct recording *recording)
+static __u64 shortest_slice(const struct callgraph *callgraph)
 {
-	size_t counts[65] = {}, total = 0;
+	size_t total = 0;
 
-	for (size_t i = 0; i < recording->nr_calls; i++) {
-		__u64 length = recording->calls[i].end_ns - recording->calls[i].start_ns;
-
-		counts[length ? 64 - __builtin_clzll(length) : 0]++;
-	}
 	for (int bits = 63; bits >= 0; bits--) {
-		total += counts[bits];
+		total += callgraph->nr_by_bits[bits];
 		if (total > MAX_SLICES)
 			return 1ULL << bits;
 	}
 	return 0;
 }
 
-/* One flat array, with seven numbers and then the values for each. */
-static void write_slices(FILE *out, const struct callgraph *callgraph)
+struct slices {
+	FILE *out;
+	size_t nr_values;
+	__u64 shortest_ns;
+	bool has_any;
+};
+
+/* Into one flat array: seven numbers, and then the values. */
+static int write_slice(const struct callgraph_step *step, void *data)
 {
-	const struct recording *recording = &callgraph->recording;
-	__u64 shortest_ns = shortest_slice(recording);
-	bool is_first = true;
+	const struct recording_call *call = &step->call;
+	const __u64 words[] = { call->thread,	step->depth,
+				call->start_ns, call->end_ns - call->start_ns,
+				call->cpu,	call->flags };
+	struct slices *slices = data;
 
-	fprintf(out, "\"shortestNs\":%llu,\"slices\":[", shortest_ns);
-	for (size_t i = 0; i < recording->nr_calls; i++) {
-		const struct recording_call *call = &recording->calls[i];
-		const __u64 words[] = { call->thread,	callgraph->depths[i],
-					call->start_ns, call->end_ns - call->start_ns,
-					call->cpu,	call->flags };
-
-		if (call->end_ns - call->start_ns < shortest_ns)
-			continue;
-		fputs(is_first ? "" : ",", out);
-		is_first = false;
-		report_json_integer(out, call->function);
-		write_values(out, words, sizeof(words) / sizeof(*words));
-		write_values(out, call->inclusive, 1 + callgraph->profile.nr_counters);
-	}
-	fputs("],", out);
+	if (call->end_ns - call->start_ns < slices->shortest_ns)
+		return 0;
+	if (slices->has_any)
+		putc_unlocked(',', slices->out);
+	slices->has_any = true;
+	report_json_integer(slices->out, call->function);
+	write_values(slices->out, words, XPMU_COUNT(words));
+	write_values(slices->out, call->inclusive, slices->nr_values);
+	return 0;
 }
 
 static void write_data(FILE *out, const void *data)
@@ -83,6 +87,9 @@ static void write_data(FILE *out, const void *data)
 	const struct page *page = data;
 	const struct callgraph *callgraph = page->callgraph;
 	const struct recording *recording = &callgraph->recording;
+	struct slices slices = { .out = out,
+				 .nr_values = 1 + callgraph->profile.nr_counters,
+				 .shortest_ns = shortest_slice(callgraph) };
 	char note[XPMU_TEXT_SIZE];
 
 	fputc('{', out);
@@ -90,19 +97,22 @@ static void write_data(FILE *out, const void *data)
 	report_json_column(out, "notes", flags, CALLGRAPH_FLAGS + 1,
 			   report_json_string(out, callgraph_note(flags, note)));
 	report_json_column(out, "nodes", i, callgraph->nr_nodes,
-			   write_node(out, &callgraph->nodes[i],
-				      1 + callgraph->profile.nr_counters));
+			   write_node(out, &callgraph->nodes[i], slices.nr_values));
 	report_json_column(out, "gaps", i, recording->nr_gaps,
 			   fprintf(out, "[%u,%llu]", recording->gaps[i].thread,
 				   recording->gaps[i].until_ns));
-	write_slices(out, callgraph);
-	fprintf(out, "\"spanNs\":%llu,\"seen\":%llu,\"slowerThanNs\":%llu}",
+	fprintf(out, "\"shortestNs\":%llu,\"slices\":[", slices.shortest_ns);
+	*page->error = callgraph_walk(callgraph, write_slice, NULL, &slices);
+	fprintf(out, "],\"spanNs\":%llu,\"seen\":%llu,\"slowerThanNs\":%llu}",
 		callgraph_caught(callgraph)->end_ns, recording->nr_seen, recording->slower_than_ns);
 }
 
-void callgraph_write_html(const struct callgraph *callgraph, const struct summary *summary,
-			  const char *path, FILE *out)
+int callgraph_write_html(const struct callgraph *callgraph, const struct summary *summary,
+			 const char *path, FILE *out)
 {
+	int error = 0;
+
 	report_write_page(out, xpmu_callgraph_page, write_data,
-			  &(struct page){ callgraph, summary, path });
+			  &(struct page){ callgraph, summary, path, &error });
+	return error;
 }

@@ -11,62 +11,86 @@ static struct report_track track_of(const struct profile *profile, __u32 thread)
 	return (struct report_track){ profile->threads[thread].pid, profile->threads[thread].tid };
 }
 
-static void write_end(struct report_trace *trace, const struct profile *profile,
-		      const struct recording_call *call)
+struct writer {
+	struct report_trace trace;
+	const struct callgraph *callgraph;
+	__u32 named_thread;
+};
+
+static int write_end(const struct callgraph_step *step, void *data)
 {
-	report_trace_begin_event(trace, 'E', track_of(profile, call->thread), "", call->end_ns);
-	fputc('}', trace->out);
+	struct writer *writer = data;
+
+	report_trace_begin_event(&writer->trace, 'E',
+				 track_of(&writer->callgraph->profile, step->call.thread), "",
+				 step->call.end_ns);
+	putc_unlocked('}', writer->trace.out);
+	return 0;
 }
 
-static void write_start(struct report_trace *trace, const struct profile *profile,
-			const struct recording_call *call, bool is_caught)
+static void write_arguments(FILE *out, const struct profile *profile,
+			    const struct recording_call *call)
 {
 	char note[XPMU_TEXT_SIZE];
 
-	report_trace_begin_event(trace, 'B', track_of(profile, call->thread),
-				 profile->functions[call->function].name, call->start_ns);
-	fprintf(trace->out, ",\"args\":{%s", is_caught ? "\"caught\":true," : "");
 	if (call->flags)
-		report_json_member(trace->out, "note", callgraph_note(call->flags, note));
+		report_json_member(out, "note", callgraph_note(call->flags, note));
 	for (size_t i = 0; i < profile->nr_counters; i++) {
 		if (!summary_is_counted(&profile->counters[i]))
 			continue;
-		report_json_string(trace->out, profile->counters[i].spec.name);
-		fprintf(trace->out, ":%llu,", call->inclusive[i + 1]);
+		report_json_string(out, profile->counters[i].spec.name);
+		putc_unlocked(':', out);
+		report_json_integer(out, (__s64)call->inclusive[i + 1]);
+		putc_unlocked(',', out);
 	}
-	fprintf(trace->out, "\"cpu\":%u,\"inclusive_ns\":%llu}}", call->cpu, call->inclusive[0]);
+	fputs_unlocked("\"cpu\":", out);
+	report_json_integer(out, call->cpu);
+	fputs_unlocked(",\"inclusive_ns\":", out);
+	report_json_integer(out, (__s64)call->inclusive[0]);
 }
 
-void callgraph_write_perfetto(const struct callgraph *callgraph, const struct summary *summary,
-			      FILE *out)
+static int write_start(const struct callgraph_step *step, void *data)
 {
-	const struct profile *profile = &callgraph->profile;
-	const struct recording *recording = &callgraph->recording;
-	const struct recording_call *calls = recording->calls;
-	struct report_trace trace = { .out = out,
-				      .start_ns = recording->start_ns,
-				      .has_fractions = true };
-	__u32 open = PROFILE_NONE;
+	const struct recording_call *call = &step->call;
+	struct writer *writer = data;
+	const struct profile *profile = &writer->callgraph->profile;
+	const struct profile_thread *thread = &profile->threads[call->thread];
+	struct report_track track = track_of(profile, call->thread);
+	struct report_trace *trace = &writer->trace;
 
-	for (__u32 i = 0; i < recording->nr_calls; open = i++) {
-		const struct profile_thread *thread = &profile->threads[calls[i].thread];
-
-		for (; open != PROFILE_NONE && open != calls[i].parent; open = calls[open].parent)
-			write_end(&trace, profile, &calls[open]);
-		if (!i || calls[i].thread != calls[i - 1].thread) {
-			report_trace_name_process(&trace, thread->pid, thread->process);
-			report_trace_name_thread(&trace, track_of(profile, calls[i].thread),
-						 thread->name);
-		}
-		write_start(&trace, profile, &calls[i], i == recording->caught);
+	if (call->thread != writer->named_thread) {
+		report_trace_name_process(trace, thread->pid, thread->process);
+		report_trace_name_thread(trace, track, thread->name);
+		writer->named_thread = call->thread;
 	}
-	for (; open != PROFILE_NONE; open = calls[open].parent)
-		write_end(&trace, profile, &calls[open]);
+	report_trace_begin_event(trace, 'B', track, profile->functions[call->function].name,
+				 call->start_ns);
+	fputs_unlocked(",\"args\":{", trace->out);
+	if (step->index == writer->callgraph->recording.caught)
+		fputs("\"caught\":true,", trace->out);
+	write_arguments(trace->out, profile, call);
+	fputs_unlocked("}}", trace->out);
+	return 0;
+}
+
+int callgraph_write_perfetto(const struct callgraph *callgraph, const struct summary *summary,
+			     FILE *out)
+{
+	struct report_track track =
+		track_of(&callgraph->profile, callgraph_caught(callgraph)->thread);
+	struct writer writer = {
+		.trace = { .out = out,
+			   .start_ns = callgraph->recording.start_ns,
+			   .has_fractions = true },
+		.callgraph = callgraph,
+		.named_thread = PROFILE_NONE,
+	};
+	int error = callgraph_walk(callgraph, write_start, write_end, &writer);
+
 	for (size_t i = 0; i < summary->nr_notices; i++) {
-		report_trace_begin_event(&trace, 'i',
-					 track_of(profile, callgraph_caught(callgraph)->thread),
-					 summary->notices[i], 0);
+		report_trace_begin_event(&writer.trace, 'i', track, summary->notices[i], 0);
 		fputs(",\"s\":\"g\"}", out);
 	}
-	report_trace_end(&trace);
+	report_trace_end(&writer.trace);
+	return error;
 }

@@ -4,6 +4,7 @@
 
 #include "callgraph.h"
 #include "userspace/capture/packed.h"
+#include "userspace/lib/array.h"
 
 #define MAX_TIME (1ULL << 62)
 
@@ -87,23 +88,9 @@ int callgraph_write(struct capture_file *file, const struct profile *profile,
 	return error ?: profile_write_ending(file, profile);
 }
 
-/* Its parent is the call before, or one of that one's callers. */
-static bool is_nested(const struct recording_call *calls, size_t index)
+static bool unpack_call(const struct profile *profile, const __u64 *words,
+			struct recording_call *call)
 {
-	__u32 parent = calls[index].parent, open = index - 1;
-
-	if (parent == PROFILE_NONE)
-		return true;
-	while (open != PROFILE_NONE && open != parent)
-		open = calls[open].parent;
-	return open == parent && calls[parent].thread == calls[index].thread;
-}
-
-static bool unpack_call(struct callgraph *callgraph, size_t index, const __u64 *words)
-{
-	const struct profile *profile = &callgraph->profile;
-	struct recording_call *calls = callgraph->recording.calls, *call = &calls[index];
-
 	*call = (struct recording_call){
 		.thread = words[CALL_THREAD],
 		.cpu = words[CALL_CPU],
@@ -113,28 +100,87 @@ static bool unpack_call(struct callgraph *callgraph, size_t index, const __u64 *
 		.start_ns = words[CALL_START],
 		.end_ns = words[CALL_START] + words[CALL_LENGTH],
 	};
-	memcpy(call->inclusive, words + CALL_VALUES, (1 + profile->nr_counters) * sizeof(*words));
+	for (size_t i = 0; i <= profile->nr_counters; i++)
+		call->inclusive[i] = words[CALL_VALUES + i];
 	return words[CALL_THREAD] < profile->nr_threads &&
-	       words[CALL_FUNCTION] < profile->nr_functions && words[CALL_PARENT] <= index &&
+	       words[CALL_FUNCTION] < profile->nr_functions &&
 	       words[CALL_FLAGS] <= CALLGRAPH_FLAGS && words[CALL_START] <= MAX_TIME &&
-	       words[CALL_LENGTH] <= MAX_TIME && is_nested(calls, index);
+	       words[CALL_LENGTH] <= MAX_TIME;
 }
 
-static int read_calls(struct capture_file *file, struct callgraph *callgraph)
-{
-	struct capture_packed packed;
-	int error = capture_packed_begin_reading(&packed, file, &call_table,
-						 CALL_VALUES + 1 + callgraph->profile.nr_counters);
+/* The first @depth of @stack are the calls that are under way. */
+struct walk {
+	const struct callgraph *callgraph;
+	callgraph_visitor *leave;
+	void *data;
+	struct callgraph_step *stack;
+	size_t max_depth;
+	__u32 depth;
+};
 
-	for (size_t i = 0; !error && i < callgraph->recording.nr_calls; i++) {
+/* @parent is as it is stored. */
+static int leave_calls(struct walk *walk, __u64 parent)
+{
+	int result = 0;
+
+	while (!result && walk->depth && walk->stack[walk->depth - 1].index + 1 != parent) {
+		walk->depth--;
+		if (walk->leave)
+			result = walk->leave(&walk->stack[walk->depth], walk->data);
+	}
+	return result;
+}
+
+static int push_call(struct walk *walk, __u32 index, const __u64 *words)
+{
+	struct callgraph_step *step;
+
+	if (walk->depth == walk->max_depth && !xpmu_append(walk->stack, walk->max_depth))
+		return xpmu_no_memory();
+	step = &walk->stack[walk->depth];
+	step->index = index;
+	step->depth = walk->depth++;
+	if (unpack_call(&walk->callgraph->profile, words, &step->call) &&
+	    (step->depth ? step[-1].call.thread == step->call.thread : !words[CALL_PARENT]))
+		return 0;
+	return capture_damaged(walk->callgraph->file, "record %u of 'calls' makes no sense", index);
+}
+
+int callgraph_walk(const struct callgraph *callgraph, callgraph_visitor *enter,
+		   callgraph_visitor *leave, void *data)
+{
+	struct walk walk = { .callgraph = callgraph, .leave = leave, .data = data };
+	struct capture_packed packed;
+	int result = capture_packed_begin_reading(&packed, callgraph->file, &call_table,
+						  CALL_VALUES + 1 + callgraph->profile.nr_counters);
+
+	for (size_t i = 0; !result && i < callgraph->recording.nr_calls; i++) {
 		const __u64 *words;
 
-		error = capture_packed_read(&packed, &words);
-		if (!error && !unpack_call(callgraph, i, words))
-			error = capture_damaged(file, "record %zu of 'calls' makes no sense", i);
+		result = capture_packed_read(&packed, &words);
+		result = result ?: leave_calls(&walk, words[CALL_PARENT]);
+		result = result ?: push_call(&walk, i, words);
+		result = result ?: enter(&walk.stack[walk.depth - 1], data);
 	}
+	result = result ?: leave_calls(&walk, 0);
 	capture_packed_end(&packed);
-	return error;
+	free(walk.stack);
+	return result;
+}
+
+static int keep_chain(const struct callgraph_step *step, void *data)
+{
+	struct callgraph *callgraph = data;
+	size_t size = (step->depth + 1) * sizeof(*step);
+
+	if (step->index != callgraph->recording.caught)
+		return 0;
+	callgraph->chain = malloc(size);
+	if (!callgraph->chain)
+		return xpmu_no_memory();
+	memcpy(callgraph->chain, step - step->depth, size);
+	callgraph->nr_callers = step->depth;
+	return 1;
 }
 
 static int read_recording(struct capture_file *file, struct callgraph *callgraph)
@@ -146,9 +192,8 @@ static int read_recording(struct capture_file *file, struct callgraph *callgraph
 		return error;
 	if (recording->caught >= recording->nr_calls)
 		return capture_damaged(file, "it lacks the call that was caught");
-	recording->calls = calloc(recording->nr_calls, sizeof(*recording->calls));
 	recording->gaps = calloc(recording->nr_gaps + 1, sizeof(*recording->gaps));
-	if (!recording->calls || !recording->gaps)
+	if (!recording->gaps)
 		return xpmu_no_memory();
 	error = capture_table_read(file, &gap_table, recording->gaps, recording->nr_gaps,
 				   sizeof(*recording->gaps));
@@ -156,19 +201,20 @@ static int read_recording(struct capture_file *file, struct callgraph *callgraph
 		if (recording->gaps[i].thread >= callgraph->profile.nr_threads)
 			error = capture_damaged(file, "row %zu of 'gaps' has no thread", i);
 	}
-	return error ?: read_calls(file, callgraph);
+	return error;
 }
 
 int callgraph_read(const char *path, struct callgraph *callgraph)
 {
-	struct capture_file *file;
-	int error = capture_file_open(path, &file);
+	int result;
 
 	*callgraph = (struct callgraph){};
-	error = error ?: profile_read_tables(file, CALLGRAPH_KIND, &callgraph->profile);
-	error = error ?: read_recording(file, callgraph);
-	capture_file_close(file);
-	return error ?: callgraph_build_tree(callgraph);
+	result = capture_file_open(path, &callgraph->file);
+	result = result ?:
+			  profile_read_tables(callgraph->file, CALLGRAPH_KIND, &callgraph->profile);
+	result = result ?: read_recording(callgraph->file, callgraph);
+	result = result ?: callgraph_walk(callgraph, keep_chain, NULL, callgraph);
+	return result < 0 ? result : callgraph_build_tree(callgraph);
 }
 
 void callgraph_free(struct callgraph *callgraph)
@@ -176,8 +222,8 @@ void callgraph_free(struct callgraph *callgraph)
 	for (size_t i = 0; i < callgraph->nr_nodes; i++)
 		free(callgraph->nodes[i].parts);
 	free(callgraph->nodes);
-	free(callgraph->depths);
-	free(callgraph->recording.calls);
+	free(callgraph->chain);
 	free(callgraph->recording.gaps);
 	profile_free(&callgraph->profile);
+	capture_file_close(callgraph->file);
 }

@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "callgraph.h"
 #include "userspace/lib/array.h"
 #include "userspace/summary/graph.h"
@@ -13,33 +10,77 @@
 /* A call that has no node, as the caught call's callers. Its callees are roots. */
 #define NO_NODE 0
 #define HOT_RATIO 10
+#define FIRST_PATH_BITS 10
 
+/*
+ * Finds a node by its function and its @origin: its parent's node, or for a root one of these. The
+ * table is open, since the chains of uthash took a third of a large report's time.
+ */
 struct path {
-	struct path_key {
-		__u32 parent;
-		__u32 thread;
-		__u32 function;
-		__u32 is_caught;
-	} key;
+	__u32 origin;
+	__u32 function;
 	__u32 node;
-	UT_hash_handle hh;
+};
+
+#define ORIGIN_CAUGHT NO_NODE
+#define ORIGIN_OF_THREAD(thread) (~(thread))
+
+/* A call that is under way. Its @part stays in place, since its node gets no other call meanwhile. */
+struct level {
+	__u32 node;
+	struct profile_edge *part;
 };
 
 /**
  * struct builder
  * @callgraph: whose nodes are in the order of their first calls until the end, after an unused one.
- * @paths: finds them.
+ * @paths: finds them, and is at most half full.
+ * @path_bits: the logarithm of its length.
  * @branches: one for each.
  * @nr_branches: how many.
- * @nodes: of each call.
+ * @levels: by depth.
+ * @nr_levels: how many there have been.
+ * @caught: the node of that call.
  */
 struct builder {
 	struct callgraph *callgraph;
 	struct path *paths;
+	unsigned int path_bits;
 	struct summary_branch *branches;
 	size_t nr_branches;
-	__u32 *nodes;
+	struct level *levels;
+	size_t nr_levels;
+	__u32 caught;
 };
+
+/* Its node is NO_NODE if it is new. */
+static struct path *find_path(const struct builder *builder, __u32 origin, __u32 function)
+{
+	size_t mask = (1UL << builder->path_bits) - 1;
+	size_t at = ((__u64)function << 32 | origin) * 0x9e3779b97f4a7c15ULL >>
+		    (64 - builder->path_bits);
+
+	for (;; at = (at + 1) & mask) {
+		struct path *path = &builder->paths[at];
+
+		if (path->node == NO_NODE || (path->origin == origin && path->function == function))
+			return path;
+	}
+}
+
+static bool grow_paths(struct builder *builder)
+{
+	struct path *old = builder->paths;
+	size_t count = old ? 1UL << builder->path_bits : 0;
+
+	builder->paths = calloc(1UL << ++builder->path_bits, sizeof(*old));
+	for (size_t i = 0; builder->paths && i < count; i++) {
+		if (old[i].node != NO_NODE)
+			*find_path(builder, old[i].origin, old[i].function) = old[i];
+	}
+	free(old);
+	return builder->paths;
+}
 
 static struct callgraph_node *add_node(struct builder *builder, __u32 parent)
 {
@@ -52,36 +93,31 @@ static struct callgraph_node *add_node(struct builder *builder, __u32 parent)
 }
 
 /* NO_NODE for lack of memory. */
-static __u32 node_of(struct builder *builder, size_t index)
+static __u32 node_of(struct builder *builder, const struct callgraph_step *step, __u32 parent)
 {
 	struct callgraph *callgraph = builder->callgraph;
-	const struct recording_call *calls = callgraph->recording.calls, *call = &calls[index];
-	bool has_caller = call->parent != PROFILE_NONE;
-	struct path_key key = { has_caller ? builder->nodes[call->parent] : NO_NODE, call->thread,
-				call->function, index == callgraph->recording.caught };
+	const struct recording_call *call = &step->call;
+	__u32 origin = step->index == callgraph->recording.caught ? ORIGIN_CAUGHT :
+		       parent					  ?:
+								    ORIGIN_OF_THREAD(call->thread);
+	struct path *path = find_path(builder, origin, call->function);
 	struct callgraph_node *node;
-	struct path *path;
 
-	/* It reads the key by bytes. NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
-	HASH_FIND(hh, builder->paths, &key, sizeof(key), path);
-	if (path)
+	if (path->node != NO_NODE)
 		return path->node;
-	node = add_node(builder, key.parent);
-	path = node ? malloc(sizeof(*path)) : NULL;
-	if (!path)
+	node = add_node(builder, parent);
+	if (!node)
 		return NO_NODE;
 	node->sum = PROFILE_NO_CALLS;
 	node->sum.thread = call->thread;
 	node->sum.cpu = PROFILE_NONE;
-	node->sum.caller = has_caller ? calls[call->parent].function : PROFILE_NONE;
+	node->sum.caller = step->depth ? step[-1].call.function : PROFILE_NONE;
 	node->sum.function = call->function;
-	node->depth = key.parent == NO_NODE ? 0 : callgraph->nodes[key.parent].depth + 1;
-	*path = (struct path){ .key = key, .node = callgraph->nr_nodes - 1 };
-	HASH_ADD(hh, builder->paths, key, sizeof(key), path);
-	if (path->hh.tbl)
-		return path->node;
-	free(path);
-	return NO_NODE;
+	node->depth = parent == NO_NODE ? 0 : callgraph->nodes[parent].depth + 1;
+	*path = (struct path){ origin, call->function, callgraph->nr_nodes - 1 };
+	if (2 * callgraph->nr_nodes >> builder->path_bits && !grow_paths(builder))
+		return NO_NODE;
+	return callgraph->nr_nodes - 1;
 }
 
 static struct profile_edge *part_of(struct callgraph_node *node, __u32 cpu)
@@ -101,64 +137,62 @@ static struct profile_edge *part_of(struct callgraph_node *node, __u32 cpu)
 	return &node->parts[i];
 }
 
-static int add_call(struct builder *builder, size_t index)
+/* @caller is NULL for a root. */
+static void count_call(const struct recording_call *call, size_t nr_values,
+		       struct profile_edge *part, struct profile_edge *caller)
 {
-	const struct recording_call *calls = builder->callgraph->recording.calls,
-				    *call = &calls[index];
-	__u32 found = node_of(builder, index), flags = call->flags;
-	struct callgraph_node *nodes = builder->callgraph->nodes;
-	struct profile_edge *part = found == NO_NODE ? NULL : part_of(&nodes[found], call->cpu);
-	struct profile_edge edge = {
-		.entries = !(flags & (RECORDING_CUT_START | RECORDING_RESUMED)),
-		.exits = !(flags & (RECORDING_CUT_END | RECORDING_ABNORMAL)),
-		.abnormal_exits = !!(flags & RECORDING_ABNORMAL),
-		.min_ns = flags & ~RECORDING_ABNORMAL ? ~0ULL : call->inclusive[0],
-		.max_ns = call->inclusive[0],
-	};
+	part->entries += !(call->flags & (RECORDING_CUT_START | RECORDING_RESUMED));
+	part->exits += !(call->flags & (RECORDING_CUT_END | RECORDING_ABNORMAL));
+	part->abnormal_exits += !!(call->flags & RECORDING_ABNORMAL);
+	if (!(call->flags & ~RECORDING_ABNORMAL)) {
+		part->min_ns = MIN(part->min_ns, call->inclusive[0]);
+		part->max_ns = MAX(part->max_ns, call->inclusive[0]);
+	}
+	for (size_t i = 0; i < nr_values; i++) {
+		part->inclusive[i] += call->inclusive[i];
+		part->exclusive[i] += call->inclusive[i];
+		if (caller)
+			caller->exclusive[i] -= MIN(caller->exclusive[i], call->inclusive[i]);
+	}
+}
 
-	if (!part)
+static int add_call(const struct callgraph_step *step, void *data)
+{
+	struct builder *builder = data;
+	struct callgraph *callgraph = builder->callgraph;
+	const struct recording_call *call = &step->call;
+	__u64 length_ns = call->end_ns - call->start_ns;
+	struct level caller = {}, *level;
+	struct callgraph_node *node;
+
+	callgraph->nr_by_bits[length_ns ? 64 - __builtin_clzll(length_ns) : 0]++;
+	if (step->depth == builder->nr_levels && !xpmu_append(builder->levels, builder->nr_levels))
 		return xpmu_no_memory();
-	builder->nodes[index] = found;
-	nodes[found].calls++;
-	nodes[found].flags |= flags;
-	memcpy(edge.inclusive, call->inclusive, sizeof(edge.inclusive));
-	memcpy(edge.exclusive, call->inclusive, sizeof(edge.exclusive));
-	profile_edge_add(part, &edge);
-	if (!nodes[found].depth)
+	level = &builder->levels[step->depth];
+	*level = (struct level){};
+	if (step->depth < callgraph->nr_callers &&
+	    step->index == callgraph->chain[step->depth].index)
 		return 0;
-	part = part_of(&nodes[builder->nodes[call->parent]], calls[call->parent].cpu);
-	for (size_t i = 0; i < PROFILE_MAX_VALUES; i++)
-		part->exclusive[i] -= MIN(part->exclusive[i], call->inclusive[i]);
+	if (step->depth)
+		caller = level[-1];
+
+	level->node = node_of(builder, step, caller.node);
+	node = &callgraph->nodes[level->node];
+	level->part = level->node == NO_NODE ? NULL : part_of(node, call->cpu);
+	if (!level->part)
+		return xpmu_no_memory();
+	if (step->index == callgraph->recording.caught)
+		builder->caught = level->node;
+	node->calls++;
+	node->flags |= call->flags;
+	count_call(call, 1 + callgraph->profile.nr_counters, level->part, caller.part);
 	return 0;
 }
 
-static int add_calls(struct builder *builder)
-{
-	struct callgraph *callgraph = builder->callgraph;
-	const struct recording *recording = &callgraph->recording;
-	int error = add_node(builder, NO_NODE) ? 0 : xpmu_no_memory();
-
-	memset(builder->nodes, 0xff, recording->nr_calls * sizeof(*builder->nodes));
-	for (__u32 i = callgraph_caught(callgraph)->parent; i != PROFILE_NONE;
-	     i = recording->calls[i].parent)
-		builder->nodes[i] = NO_NODE;
-	for (size_t i = 0; !error && i < recording->nr_calls; i++) {
-		__u32 parent = recording->calls[i].parent;
-
-		callgraph->depths[i] = parent == PROFILE_NONE ? 0 : callgraph->depths[parent] + 1;
-		if (builder->nodes[i] != NO_NODE)
-			error = add_call(builder, i);
-	}
-	return error;
-}
-
 /* Roots go by their threads, with the caught call and the rest of its thread in front. */
-static int sort_nodes(struct builder *builder)
+static void weigh_nodes(const struct builder *builder)
 {
-	struct callgraph *callgraph = builder->callgraph;
-	const struct recording *recording = &callgraph->recording;
-	struct callgraph_node *sorted = calloc(callgraph->nr_nodes, sizeof(*sorted));
-	int error;
+	const struct callgraph *callgraph = builder->callgraph;
 
 	for (size_t i = 1; i < callgraph->nr_nodes; i++) {
 		struct callgraph_node *node = &callgraph->nodes[i];
@@ -169,90 +203,106 @@ static int sort_nodes(struct builder *builder)
 		if (node->depth)
 			*weight = (double)node->sum.inclusive[0];
 		else if (node->sum.thread == callgraph_caught(callgraph)->thread)
-			*weight = 1 + (i == builder->nodes[recording->caught]);
+			*weight = 1 + (i == builder->caught);
 		else
 			*weight = -(double)node->sum.thread;
 	}
-	error = sorted ? summary_place_branches(builder->branches, callgraph->nr_nodes) :
-			 xpmu_no_memory();
-	if (error) {
-		free(sorted);
+}
+
+static int sort_nodes(const struct builder *builder)
+{
+	struct callgraph *callgraph = builder->callgraph;
+	struct summary_branch *branches = builder->branches;
+	struct callgraph_node *nodes = callgraph->nodes;
+	int error;
+
+	weigh_nodes(builder);
+	error = summary_place_branches(branches, callgraph->nr_nodes);
+	if (error)
 		return error;
+	branches[NO_NODE].place = --callgraph->nr_nodes;
+	for (size_t i = 0; i < callgraph->nr_nodes; i++) {
+		while (branches[i].place != i) {
+			__u32 place = branches[i].place;
+			struct callgraph_node displaced = nodes[place];
+
+			nodes[place] = nodes[i];
+			nodes[i] = displaced;
+			branches[i].place = branches[place].place;
+			branches[place].place = place;
+		}
 	}
-	for (size_t i = 1; i < callgraph->nr_nodes; i++)
-		sorted[builder->branches[i].place] = callgraph->nodes[i];
-	free(callgraph->nodes);
-	callgraph->nodes = sorted;
-	callgraph->nr_nodes--;
-	sorted[0].is_hot = true;
-	for (size_t i = 1; i < callgraph->nr_nodes && sorted[i].depth == i &&
-			   sorted[i].sum.inclusive[0] >= sorted[i - 1].sum.inclusive[0] / HOT_RATIO;
+	nodes[0].is_hot = true;
+	for (size_t i = 1; i < callgraph->nr_nodes && nodes[i].depth == i &&
+			   nodes[i].sum.inclusive[0] >= nodes[i - 1].sum.inclusive[0] / HOT_RATIO;
 	     i++)
-		sorted[i].is_hot = true;
+		nodes[i].is_hot = true;
 	return 0;
 }
 
-static int by_function(const void *left, const void *right)
-{
-	const struct profile_edge *a = left, *b = right;
-
-	return (a->function > b->function) - (a->function < b->function);
-}
+/* Of one function: where its next edge goes, and how many of its calls are under way. */
+struct tally {
+	size_t next;
+	size_t nr_active;
+};
 
 /* As in a summary, a call within another of its function adds no inclusive time. */
-static int add_edges(struct callgraph *callgraph)
+static void list_edges(const struct callgraph *callgraph, struct tally *tallies, __u32 *stack)
 {
-	struct profile *profile = &callgraph->profile;
-	__u32 *stack = calloc(callgraph->nr_nodes + 1, sizeof(*stack)), depth = 0;
-	__u32 *active = calloc(profile->nr_functions, sizeof(*active));
-	size_t count = 1;
+	__u32 depth = 0;
 
-	for (size_t i = 0; i < callgraph->nr_nodes; i++)
-		count += callgraph->nodes[i].nr_parts;
-	free(profile->edges);
-	profile->edges = stack && active ? calloc(count, sizeof(*profile->edges)) : NULL;
-	profile->nr_edges = 0;
-	for (size_t i = 0; profile->edges && i < callgraph->nr_nodes; i++) {
+	for (size_t i = 0; i < callgraph->nr_nodes; i++) {
 		const struct callgraph_node *node = &callgraph->nodes[i];
+		struct tally *tally = &tallies[node->sum.function];
 
 		while (depth > node->depth)
-			active[stack[--depth]]--;
+			tallies[stack[--depth]].nr_active--;
 		for (size_t part = 0; part < node->nr_parts; part++) {
-			struct profile_edge *edge = &profile->edges[profile->nr_edges++];
+			struct profile_edge *edge = &callgraph->profile.edges[tally->next++];
 
 			*edge = node->parts[part];
-			if (active[edge->function])
+			if (tally->nr_active)
 				memset(edge->inclusive, 0, sizeof(edge->inclusive));
 		}
 		stack[depth++] = node->sum.function;
-		active[node->sum.function]++;
+		tally->nr_active++;
 	}
+}
+
+/* They are in the order of their functions. */
+static int add_edges(struct callgraph *callgraph, size_t nr_levels)
+{
+	struct profile *profile = &callgraph->profile;
+	struct tally *tallies = calloc(profile->nr_functions + 1, sizeof(*tallies));
+	__u32 *stack = calloc(nr_levels + 1, sizeof(*stack));
+
+	free(profile->edges);
+	profile->edges = NULL;
+	if (tallies && stack) {
+		for (size_t i = 0; i < callgraph->nr_nodes; i++)
+			tallies[callgraph->nodes[i].sum.function + 1].next +=
+				callgraph->nodes[i].nr_parts;
+		for (size_t i = 0; i < profile->nr_functions; i++)
+			tallies[i + 1].next += tallies[i].next;
+		profile->nr_edges = tallies[profile->nr_functions].next;
+		profile->edges = calloc(profile->nr_edges + 1, sizeof(*profile->edges));
+	}
+	if (profile->edges)
+		list_edges(callgraph, tallies, stack);
+	free(tallies);
 	free(stack);
-	free(active);
-	if (!profile->edges)
-		return xpmu_no_memory();
-	qsort(profile->edges, profile->nr_edges, sizeof(*profile->edges), by_function);
-	return 0;
+	return profile->edges ? 0 : xpmu_no_memory();
 }
 
 int callgraph_build_tree(struct callgraph *callgraph)
 {
-	size_t nr_calls = callgraph->recording.nr_calls;
-	struct builder builder = { .callgraph = callgraph,
-				   .nodes = calloc(nr_calls, sizeof(*builder.nodes)) };
-	struct path *path;
-	int error;
+	struct builder builder = { .callgraph = callgraph, .path_bits = FIRST_PATH_BITS };
+	int error = grow_paths(&builder) && add_node(&builder, NO_NODE) ? 0 : xpmu_no_memory();
 
-	callgraph->depths = calloc(nr_calls, sizeof(*callgraph->depths));
-	error = builder.nodes && callgraph->depths ? add_calls(&builder) : xpmu_no_memory();
+	error = error ?: callgraph_walk(callgraph, add_call, NULL, &builder);
+	free(builder.paths);
+	free(builder.levels);
 	error = error ?: sort_nodes(&builder);
-	path = builder.paths;
-	HASH_CLEAR(hh, builder.paths);
-	for (struct path *next; path; path = next) {
-		next = path->hh.next;
-		free(path);
-	}
 	free(builder.branches);
-	free(builder.nodes);
-	return error ?: add_edges(callgraph);
+	return error ?: add_edges(callgraph, builder.nr_levels);
 }

@@ -23,7 +23,7 @@ char *callgraph_gap_notice(const struct profile *profile, const struct recording
 		    thread->tid, thread->name,
 		    (double)recording->buffer_bytes / (is_small ? KIB : MIB),
 		    is_small ? "KiB" : "MiB", summary_time(missing, (double)gap->until_ns),
-		    summary_time(whole, (double)recording->calls[recording->caught].end_ns)) < 0)
+		    summary_time(whole, (double)profile->elapsed_ns)) < 0)
 		return NULL;
 	return text;
 }

@@ -46,8 +46,8 @@ static void print_caught(const struct callgraph *callgraph)
 	if (recording->slower_than_ns)
 		printf(": the first call over %s, of %llu seen",
 		       summary_time(time, (double)recording->slower_than_ns), recording->nr_seen);
-	for (int i = 0; call->parent != PROFILE_NONE && i <= MAX_CALLERS; i++) {
-		call = &recording->calls[call->parent];
+	for (size_t i = 0; i < callgraph->nr_callers && i <= MAX_CALLERS; i++) {
+		call = &callgraph->chain[callgraph->nr_callers - 1 - i].call;
 		printf("%s%s", i ? " < " : "\nCallers:  ",
 		       i < MAX_CALLERS ? functions[call->function].name : "...");
 	}
@@ -202,6 +202,44 @@ static void show_tree(struct cli_summary *common, const char *unused)
 		       nr_left_out, min_percent);
 }
 
+struct listing {
+	struct job *job;
+	struct cli_table *table;
+	double min_percent;
+	size_t count;
+};
+
+static int print_call(const struct callgraph_step *step, void *data)
+{
+	const struct recording_call *call = &step->call;
+	struct listing *listing = data;
+	const struct job *job = listing->job;
+	const struct cli_summary *common = &job->common;
+	const struct profile *profile = &job->callgraph.profile;
+	bool is_caught = step->index == job->callgraph.recording.caught;
+	struct cli_table *table = listing->table;
+	char note[XPMU_TEXT_SIZE];
+
+	if (!summary_is_chosen(&common->summary, call->thread, call->cpu) ||
+	    summary_percent(&common->summary, call->thread, (double)call->inclusive[0]) <
+		    listing->min_percent ||
+	    !summary_name_fits(profile->functions[call->function].name, common->filter) ||
+	    !cli_summary_admit(common, &listing->count))
+		return 0;
+	cli_summary_label(table, common->format, profile->threads[call->thread].tid);
+	cli_summary_label(table, common->format, call->cpu);
+	cli_table_integer(table, step->depth);
+	cli_table_bool(table, is_caught);
+	cli_table_integer(table, call->start_ns);
+	cli_table_integer(table, call->end_ns);
+	cli_table_integer(table, call->inclusive[0]);
+	for (size_t counter = 0; counter < profile->nr_counters; counter++)
+		print_count(job, table, call->inclusive, counter);
+	cli_table_text(table, callgraph_note(call->flags, note));
+	print_name(job, table, call->function, step->depth, is_caught);
+	return 0;
+}
+
 static void show_calls(struct cli_summary *common, const char *unused)
 {
 	static const struct cli_column first[] = {
@@ -214,44 +252,19 @@ static void show_calls(struct cli_summary *common, const char *unused)
 						  { "function", 0, 0 },
 						  {} };
 	struct job *job = (struct job *)common;
-	const struct profile *profile = &job->callgraph.profile;
-	const struct recording *recording = &job->callgraph.recording;
-	struct cli_table *table = start_table(job, first, last, 2);
-	double min_percent = cli_summary_min_percent(common, 0);
-	size_t count = 0;
+	struct listing listing = { job, start_table(job, first, last, 2),
+				   cli_summary_min_percent(common, 0), 0 };
 
 	(void)unused;
-	for (size_t i = 0; i < recording->nr_calls; i++) {
-		const struct recording_call *call = &recording->calls[i];
-		char note[XPMU_TEXT_SIZE];
-
-		if (!summary_is_chosen(&common->summary, call->thread, call->cpu) ||
-		    summary_percent(&common->summary, call->thread, (double)call->inclusive[0]) <
-			    min_percent ||
-		    !summary_name_fits(profile->functions[call->function].name, common->filter) ||
-		    !cli_summary_admit(common, &count))
-			continue;
-		cli_summary_label(table, common->format, profile->threads[call->thread].tid);
-		cli_summary_label(table, common->format, call->cpu);
-		cli_table_integer(table, job->callgraph.depths[i]);
-		cli_table_bool(table, i == recording->caught);
-		cli_table_integer(table, call->start_ns);
-		cli_table_integer(table, call->end_ns);
-		cli_table_integer(table, call->inclusive[0]);
-		for (size_t counter = 0; counter < profile->nr_counters; counter++)
-			print_count(job, table, call->inclusive, counter);
-		cli_table_text(table, callgraph_note(call->flags, note));
-		print_name(job, table, call->function, job->callgraph.depths[i],
-			   i == recording->caught);
-	}
-	cli_summary_end_table(common, table, count);
+	cli_check(callgraph_walk(&job->callgraph, print_call, NULL, &listing));
+	cli_summary_end_table(common, listing.table, listing.count);
 }
 
 static void write_page(struct cli_summary *job, const char *path)
 {
 	FILE *out = cli_summary_output(job, path);
 
-	callgraph_write_html(callgraph_of(job), &job->summary, job->path, out);
+	cli_check(callgraph_write_html(callgraph_of(job), &job->summary, job->path, out));
 	cli_close_output(out, path);
 }
 
@@ -259,7 +272,7 @@ static void write_trace(struct cli_summary *job, const char *path)
 {
 	FILE *out = cli_summary_output(job, path);
 
-	callgraph_write_perfetto(callgraph_of(job), &job->summary, out);
+	cli_check(callgraph_write_perfetto(callgraph_of(job), &job->summary, out));
 	cli_close_output(out, path);
 }
 

@@ -168,11 +168,12 @@ void cli_summary_label(struct cli_table *table, enum cli_format format, __u64 nu
 {
 	char text[24];
 
-	snprintf(text, sizeof(text), "%llu", number);
-	if (format == CLI_TEXT)
-		cli_table_text(table, text);
-	else
+	if (format != CLI_TEXT) {
 		cli_table_integer(table, number);
+		return;
+	}
+	snprintf(text, sizeof(text), "%llu", number);
+	cli_table_text(table, text);
 }
 
 static void write_page(struct cli_summary *job, const char *path)
