@@ -5,14 +5,14 @@
 
 void report_json_string(FILE *out, const char *text)
 {
-	fputc('"', out);
+	putc_unlocked('"', out);
 	for (; *text; text++) {
 		if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\' || *text == '<')
 			fprintf(out, "\\u%04x", *text);
 		else
 			putc_unlocked(*text, out);
 	}
-	fputc('"', out);
+	putc_unlocked('"', out);
 }
 
 void report_json_member(FILE *out, const char *key, const char *text)
