@@ -47,8 +47,8 @@ static int study(const char *path, char **assignments)
 						       .replay = replay };
 	static struct frames_settings settings;
 	unsigned int nr_edges = 0;
-	__u64 cpu_ns[FRAMES_DEFAULT_FRAME + 1];
-	const struct frames_tracer tracer = { .cpu_ns = { cpu_ns, XPMU_COUNT(cpu_ns), 0 } };
+	struct frames_mark marks[FRAMES_DEFAULT_FRAME + 1] = {};
+	const struct frames_tracer tracer = { .history = { marks, XPMU_COUNT(marks), {} } };
 	struct frames_study study = { .tracer = &tracer,
 				      .settings = &settings,
 				      .backend = &backend,
@@ -60,8 +60,8 @@ static int study(const char *path, char **assignments)
 	sigset_t signals;
 	int error;
 
-	for (size_t i = 0; i < XPMU_COUNT(cpu_ns); i++)
-		cpu_ns[i] = (__u64)(1000 * model_number("program", 0));
+	for (size_t i = 0; i < XPMU_COUNT(marks); i++)
+		marks[i].cpu_ns = (__u64)(1000 * model_number("program", 0));
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);

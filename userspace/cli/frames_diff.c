@@ -31,7 +31,7 @@ static void print_number(struct cli_table *table, __u32 number, const char *othe
 }
 
 /* Text leaves out the draws that have not changed. */
-static int print_differences(const struct job *job, const struct frames_list *list)
+static int print_differences(const struct job *job, const struct frames_differences *list)
 {
 	static const struct cli_column columns[] = {
 		{ "frame", CLI_RIGHT, 0 },
@@ -49,7 +49,7 @@ static int print_differences(const struct job *job, const struct frames_list *li
 	int status = EXIT_SUCCESS;
 
 	for (size_t i = 0; i < list->count; i++) {
-		const struct frames_difference *row = (struct frames_difference *)list->items + i;
+		const struct frames_difference *row = &list->items[i];
 		double percent = 100 * (row->mean_ns[1] / row->mean_ns[0] - 1);
 		enum report_verdict verdict = report_judge(percent, row->p_value,
 							   job->threshold_percent,
@@ -82,7 +82,7 @@ int diff_frames(int argc, char **argv)
 					      {} };
 	char **paths = cli_parse(argc, argv, &usage, options);
 	struct frames_capture captures[2];
-	struct frames_list differences = {};
+	struct frames_differences differences = {};
 	int status;
 
 	if (!paths[0] || !paths[1] || paths[2])

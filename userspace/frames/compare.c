@@ -4,14 +4,15 @@
 
 #include "analysis.h"
 #include "compare.h"
+#include "userspace/lib/array.h"
 #include "userspace/report/significance.h"
 
 #define NR_BATCHES 20
 
-static int add(struct frames_list *list, struct frames_difference difference,
+static int add(struct frames_differences *list, struct frames_difference difference,
 	       const struct report_estimate estimates[2])
 {
-	struct frames_difference *room = frames_list_add(list, 1, sizeof(*room));
+	struct frames_difference *room = xpmu_append(list->items, list->count);
 
 	if (!room)
 		return xpmu_no_memory();
@@ -40,7 +41,7 @@ static struct report_estimate estimate_pace(const struct frames_pace *pace)
 	return estimate;
 }
 
-static int compare_paces(const struct frames_capture captures[2], struct frames_list *list)
+static int compare_paces(const struct frames_capture captures[2], struct frames_differences *list)
 {
 	struct report_estimate estimates[2] = {};
 	size_t most[2] = {};
@@ -81,7 +82,8 @@ static bool have_same_draws(const struct frames_analysis analyses[2])
 	return are_same;
 }
 
-static int add_cells(const struct frames_analysis analyses[2], __u32 draw, struct frames_list *list)
+static int add_cells(const struct frames_analysis analyses[2], __u32 draw,
+		     struct frames_differences *list)
 {
 	struct frames_difference difference = { analyses->frame->number, draw, "", {}, 0 };
 	struct report_estimate estimates[2];
@@ -103,7 +105,7 @@ static int add_cells(const struct frames_analysis analyses[2], __u32 draw, struc
 }
 
 static int compare_frame(const struct frames_capture captures[2], const size_t rows[2],
-			 const struct frames_settings *settings, struct frames_list *list)
+			 const struct frames_settings *settings, struct frames_differences *list)
 {
 	struct frames_analysis analyses[2] = {};
 	size_t nr_draws;
@@ -122,7 +124,7 @@ static int compare_frame(const struct frames_capture captures[2], const size_t r
 	return error;
 }
 
-static int correct(struct frames_list *list)
+static int correct(struct frames_differences *list)
 {
 	struct frames_difference *differences = list->items;
 	double *p_values = calloc(list->count + 1, sizeof(*p_values));
@@ -140,7 +142,7 @@ static int correct(struct frames_list *list)
 }
 
 int frames_compare(const struct frames_capture captures[2], const struct frames_settings *settings,
-		   struct frames_list *differences)
+		   struct frames_differences *differences)
 {
 	size_t rows[2] = {};
 	int error = 0;

@@ -3,7 +3,6 @@
 #ifndef XPMU_FRAMES_COMPARE_H
 #define XPMU_FRAMES_COMPARE_H
 
-#include "server.h"
 #include "settings.h"
 
 /**
@@ -22,11 +21,16 @@ struct frames_difference {
 	double p_value;
 };
 
+struct frames_differences {
+	struct frames_difference *items;
+	size_t count;
+};
+
 /*
  * Adds to @differences the frames that both have, and their draws if those are the same calls. Of
  * live runs, it takes the process with the most frames. EINVAL: they were not measured alike.
  */
 int frames_compare(const struct frames_capture captures[2], const struct frames_settings *settings,
-		   struct frames_list *differences);
+		   struct frames_differences *differences);
 
 #endif

@@ -85,7 +85,7 @@ static int report_progress(struct experiment *experiment)
 
 static int check_draws(const struct experiment *experiment)
 {
-	size_t count = experiment->runner.peer->result.draws.count;
+	size_t count = experiment->runner.peer->result.nr_draws;
 
 	if (count == experiment->row.draws.count)
 		return 0;
@@ -134,8 +134,8 @@ static int choose_timing(struct experiment *experiment)
 			100 * frames_sum_draws(&stamped, nr_draws) / (double)stamped.frame_ns);
 	else
 		experiment->row.timing = FRAMES_TIME_STAMPS;
-	free(stamped.parts.items);
-	free(isolated.parts.items);
+	free(stamped.parts);
+	free(isolated.parts);
 	return error;
 }
 
@@ -150,7 +150,7 @@ static int survey(struct experiment *experiment)
 	if (error)
 		return error;
 	experiment->device = runner->peer->device;
-	experiment->row.draws.count = runner->peer->result.draws.count;
+	experiment->row.draws.count = runner->peer->result.nr_draws;
 	runner->clock = frames_choose_clock(&experiment->device, experiment->settings->clock);
 	runner->patience_ns = LEAST_PATIENCE_NS + 200 * runner->peer->result.pass.span.wall_ns +
 			      10 * XPMU_NS_PER_MS * experiment->row.draws.count;
@@ -235,8 +235,8 @@ static int measure(struct experiment *experiment, struct frames_pass_row row)
 		error = check_draws(experiment);
 	if (error)
 		return error;
-	row.times.count = runner->times.parts.count;
-	row.times.words = runner->times.parts.items;
+	row.times.count = runner->times.nr_parts;
+	row.times.words = runner->times.parts;
 	row.frame = experiment->frame;
 	row.nr_void = runner->nr_void;
 	row.time_ns = runner->times.frame_ns;

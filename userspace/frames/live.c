@@ -123,8 +123,8 @@ static void schedule(struct frames_live *live, struct frames_peer *peer)
 static const char *time_pass(struct frames_live *live, struct frames_peer *peer,
 			     struct frames_frame_row *frame)
 {
-	const struct frames_draw *draws = peer->result.draws.items;
-	size_t nr_draws = peer->result.draws.count;
+	const struct frames_draw *draws = peer->result.draws;
+	size_t nr_draws = peer->result.nr_draws;
 	struct stream *stream = peer->data;
 	struct frames_order order = stream->order;
 	struct frames_times *times = &stream->times;
@@ -140,7 +140,7 @@ static const char *time_pass(struct frames_live *live, struct frames_peer *peer,
 	if (order.timing == FRAMES_TIME_ISOLATED) {
 		frame->clock = frames_choose_clock(&peer->device, live->settings->clock);
 		frames_take_times(peer, &order, frame->clock, times);
-		times->frame_ns = (__u64)frames_sum_draws(times, MIN(nr_draws, times->parts.count));
+		times->frame_ns = (__u64)frames_sum_draws(times, MIN(nr_draws, times->nr_parts));
 		return NULL;
 	}
 	fault = frames_take_times(peer, &order, frame->clock, times);
@@ -161,7 +161,7 @@ static void take_pass(struct frames_live *live, struct frames_peer *peer)
 	const char *fault = time_pass(live, peer, &frame);
 	struct stream *stream = peer->data;
 	struct frames_pass_row pass = {
-		.times = { stream->times.parts.count, stream->times.parts.items },
+		.times = { stream->times.nr_parts, stream->times.parts },
 		.timing = frame.timing,
 		.time_ns = stream->times.frame_ns,
 	};
@@ -203,7 +203,7 @@ static void handle(void *data, struct frames_peer *peer, enum frames_message typ
 				  peer->hello.program, (const char *)content);
 	store_marks(live, peer);
 	live->nr_connected--;
-	free(stream->times.parts.items);
+	free(stream->times.parts);
 	free(stream);
 }
 

@@ -5,11 +5,10 @@
 
 #include <sys/types.h>
 
-#include "server.h"
-
-/* @others has the pid_t of each child that is none of them: the command, and what a shell left. */
+/* @others has each child that is none of them: the command, and what a shell left. */
 struct frames_orphans {
-	struct frames_list others;
+	pid_t *others;
+	size_t nr_others;
 };
 
 /* From now on they become children of this process. Call it once the command has been forked. */

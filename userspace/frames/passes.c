@@ -34,7 +34,7 @@ void frames_runner_init(struct frames_runner *runner, struct frames_study *study
 	runner->main = (struct frames_player){
 		.backend = study->backend,
 		.job = job,
-		.drivers = study->tracer ? &study->tracer->drivers : NULL,
+		.drivers = study->tracer ? &study->tracer->history.drivers : NULL,
 		.store = study->store,
 		.mode = study->settings->mode,
 		.is_one_pass = is_one_pass,
@@ -52,7 +52,7 @@ void frames_runner_free(struct frames_runner *runner)
 	frames_player_stop(&runner->main);
 	frames_player_stop(&runner->own);
 	frames_meter_close(&runner->meter);
-	free(runner->times.parts.items);
+	free(runner->times.parts);
 }
 
 struct frames_order frames_runner_order(const struct frames_runner *runner, __u32 effects,

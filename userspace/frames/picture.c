@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <zlib.h>
@@ -32,12 +33,9 @@ static unsigned char *deflate_rows(unsigned char *rows, int size, int *packed_si
 #endif
 #include <stb/stb_image_write.h>
 
-static void take_file(void *png, void *data, int size)
+static void write_part(void *file, void *data, int size)
 {
-	void *room = frames_list_add(png, size, 1);
-
-	if (room)
-		memcpy(room, data, size);
+	fwrite(data, 1, size, file);
 }
 
 static __u8 average(const __u8 *corner, size_t stride, size_t width, size_t height)
@@ -51,26 +49,31 @@ static __u8 average(const __u8 *corner, size_t stride, size_t width, size_t heig
 	return sum / MAX(width * height, 1);
 }
 
-bool frames_encode_picture(const struct frames_result *result, struct frames_list *png)
+bool frames_encode_picture(const struct frames_result *result, char **png, size_t *size)
 {
 	const struct frames_picture *full = &result->picture;
 	size_t step = howmany(MAX(full->width, full->height), MAX_SIDE);
 	size_t width = howmany(full->width, step), height = howmany(full->height, step);
 	size_t stride = (size_t)full->width * CHANNELS;
 	__u8 *small = malloc(width * height * CHANNELS), *out = small;
-	const __u8 *pixels = result->pixels.items;
+	FILE *file = small ? open_memstream(png, size) : NULL;
+	bool is_written;
 
-	if (!small)
+	if (!file) {
+		free(small);
 		return false;
+	}
 	for (size_t y = 0; y < full->height; y += step) {
 		for (size_t x = 0; x < full->width; x += step) {
 			for (size_t i = 0; i < CHANNELS; i++)
-				*out++ = average(pixels + y * stride + x * CHANNELS + i, stride,
-						 MIN(step, full->width - x),
+				*out++ = average(result->pixels + y * stride + x * CHANNELS + i,
+						 stride, MIN(step, full->width - x),
 						 MIN(step, full->height - y));
 		}
 	}
-	stbi_write_png_to_func(take_file, png, (int)width, (int)height, CHANNELS, small, 0);
+	is_written = stbi_write_png_to_func(write_part, file, (int)width, (int)height, CHANNELS,
+					    small, 0) &&
+		     !ferror(file);
 	free(small);
-	return png->count;
+	return !fclose(file) && is_written;
 }

@@ -42,10 +42,10 @@ static __u32 store_text(struct frames_store *store, const struct frames_peer *pe
 __u32 frames_store_frame(struct frames_store *store, const struct frames_peer *peer,
 			 struct frames_frame_row *row)
 {
-	const struct frames_draw *draws = peer->result.draws.items;
+	const struct frames_draw *draws = peer->result.draws;
 	__u32 number;
 
-	row->draws = new_records(store, peer->result.draws.count, FRAMES_DRAW_WORDS);
+	row->draws = new_records(store, peer->result.nr_draws, FRAMES_DRAW_WORDS);
 	for (size_t i = 0; i < row->draws.count; i++) {
 		__u64 *words = row->draws.words + i * FRAMES_DRAW_WORDS;
 
@@ -64,7 +64,7 @@ __u32 frames_store_frame(struct frames_store *store, const struct frames_peer *p
 static char *list_why_nots(struct frames_store *store, const struct frames_peer *peer,
 			   const struct frames_order *order, struct frames_records *why_nots)
 {
-	const struct frames_draw *draws = peer->result.draws.items;
+	const struct frames_draw *draws = peer->result.draws;
 	char *reason = order->nr_ranges ? "the frame has none of the chosen draws" :
 					  "the frame has no draws";
 	__u32 best_kind = FRAMES_NR_KINDS;
@@ -97,22 +97,23 @@ bool frames_store_trial(struct frames_store *store, const struct frames_peer *pe
 		.error = frames_peer_text(peer, result->pass.error),
 		.picture = { "", 0 },
 	};
-	struct frames_list png = {};
+	char *png = NULL;
 
 	if (order->effects && !row.why_not[0]) {
-		row.why_nots = new_records(store, result->draws.count, 1);
+		row.why_nots = new_records(store, result->nr_draws, 1);
 		row.why_not = list_why_nots(store, peer, order, &row.why_nots) ?: "";
 	}
 	if (result->picture.width && !row.why_not[0]) {
-		row.checksum = crc32_z(0, result->pixels.items, result->pixels.count);
-		if (frames_encode_picture(result, &png))
-			row.picture = (struct capture_bytes){ png.items, png.count };
+		row.checksum = crc32_z(0, result->pixels,
+				       3UL * result->picture.width * result->picture.height);
+		if (frames_encode_picture(result, &png, &row.picture.size))
+			row.picture.data = png;
 		else
 			frames_store_fail(store, xpmu_no_memory());
 	}
 	frames_store_add(store, FRAMES_TRIALS_TABLE, &row);
 	free(row.why_nots.words);
-	free(png.items);
+	free(png);
 	return !row.why_not[0];
 }
 
@@ -128,7 +129,7 @@ static void store_counter(struct frames_store *store, const struct frames_peer *
 			  const struct frames_value *values, size_t count)
 {
 	struct frames_value_row row = {
-		.draws = new_records(store, peer->result.draws.count, 1),
+		.draws = new_records(store, peer->result.nr_draws, 1),
 		.frame = frame,
 		.source = values->is_drivers ? FRAMES_FROM_DRIVER : FRAMES_FROM_PIPELINE,
 		.name = frames_peer_text(peer, values->name),
@@ -155,15 +156,15 @@ void frames_store_values(struct frames_store *store, const struct frames_peer *p
 			 bool of_driver)
 {
 	const struct frames_result *result = &peer->result;
-	struct frames_value *values = result->values.items;
+	struct frames_value *values = result->values;
 	const char *why_not = frames_peer_text(peer, result->pass.why_no_counters);
 
 	if (why_not[0])
 		frames_store_note(store, "Some counters are missing: %s.", why_not);
-	if (result->values.count)
-		qsort(values, result->values.count, sizeof(*values), by_name);
-	for (size_t first = 0, end = 0; first < result->values.count; first = end) {
-		while (end < result->values.count && values[end].name == values[first].name)
+	if (result->nr_values)
+		qsort(values, result->nr_values, sizeof(*values), by_name);
+	for (size_t first = 0, end = 0; first < result->nr_values; first = end) {
+		while (end < result->nr_values && values[end].name == values[first].name)
 			end++;
 		if (!!values[first].is_drivers == of_driver)
 			store_counter(store, peer, frame, values + first, end - first);

@@ -26,7 +26,7 @@ bool frames_allow_counters(struct frames_store *store, const struct frames_peer 
 /* Why the device cannot do the first of the @missing effects. */
 const char *frames_why_not(const struct frames_peer *peer, __u32 missing);
 
-/* Appends the result's picture as a PNG file, scaled down if it is large. */
-bool frames_encode_picture(const struct frames_result *result, struct frames_list *png);
+/* The result's picture as a PNG file, scaled down if it is large. Free @png in any case. */
+bool frames_encode_picture(const struct frames_result *result, char **png, size_t *size);
 
 #endif

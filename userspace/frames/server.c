@@ -10,6 +10,7 @@
 
 #include "driver/model/env.h"
 #include "server.h"
+#include "userspace/lib/array.h"
 
 #define READ_BYTES (256 << 10)
 #define MAX_CONNECTIONS 256
@@ -24,8 +25,10 @@ struct connection {
 	int fd;
 	bool is_greeted;
 	bool has_ended_pass;
-	struct frames_list input;
-	struct frames_list texts;
+	char *input;
+	size_t input_size;
+	char **texts;
+	size_t nr_texts;
 };
 
 struct frames_server {
@@ -62,21 +65,6 @@ static const struct {
 static const char malformed[] = "its layer sent something that xpmu does not understand";
 static const char no_memory[] = "xpmu is out of memory";
 
-void *frames_list_add(struct frames_list *list, size_t count, size_t size)
-{
-	if (!list->items || list->count + count > list->room) {
-		size_t room = 2 * (list->count + count) + 1;
-		void *items = reallocarray(list->items, room, size);
-
-		if (!items)
-			return NULL;
-		list->items = items;
-		list->room = room;
-	}
-	list->count += count;
-	return (char *)list->items + (list->count - count) * size;
-}
-
 static struct connection *connection_of(const struct frames_peer *peer)
 {
 	return (struct connection *)peer;
@@ -84,9 +72,9 @@ static struct connection *connection_of(const struct frames_peer *peer)
 
 char *frames_peer_text(const struct frames_peer *peer, __u32 text)
 {
-	const struct frames_list *texts = &connection_of(peer)->texts;
+	const struct connection *connection = connection_of(peer);
 
-	return text && text <= texts->count ? ((char **)texts->items)[text - 1] : "";
+	return text && text <= connection->nr_texts ? connection->texts[text - 1] : "";
 }
 
 /* An answer is small and is waited for, so there is room. If the peer is gone, a read will tell. */
@@ -105,24 +93,24 @@ static void drop(struct frames_server *server, struct connection *connection, co
 	server->nr_connections--;
 	epoll_ctl(server->epoll, EPOLL_CTL_DEL, connection->fd, NULL);
 	close(connection->fd);
-	for (size_t i = 0; i < connection->texts.count; i++)
-		free(((char **)connection->texts.items)[i]);
-	free(connection->texts.items);
-	free(connection->input.items);
-	free(result->draws.items);
-	free(result->render_passes.items);
-	free(result->values.items);
-	free(result->pixels.items);
+	for (size_t i = 0; i < connection->nr_texts; i++)
+		free(connection->texts[i]);
+	free(connection->texts);
+	free(connection->input);
+	free(result->draws);
+	free(result->render_passes);
+	free(result->values);
+	free(result->pixels);
 	free(connection);
 }
 
-static const char *append(struct frames_list *list, const void *item, size_t size, size_t max)
+static const char *append(void *array, size_t *count, const void *item, size_t size, size_t max)
 {
 	void *room;
 
-	if (list->count == max)
+	if (*count == max)
 		return "a frame has more draws or counters than xpmu takes";
-	room = frames_list_add(list, 1, size);
+	room = xpmu_append_bytes(array, count, size);
 	if (room)
 		memcpy(room, item, size);
 	return room ? NULL : no_memory;
@@ -137,10 +125,11 @@ static const char *take_picture(struct frames_result *result, const char *conten
 	if (picture.width > FRAMES_MAX_PICTURE_SIDE || picture.height > FRAMES_MAX_PICTURE_SIDE ||
 	    !size || size != 3ULL * picture.width * picture.height)
 		return malformed;
-	result->pixels.count = 0;
-	if (!frames_list_add(&result->pixels, size, 1))
+	free(result->pixels);
+	result->pixels = malloc(size);
+	if (!result->pixels)
 		return no_memory;
-	memcpy(result->pixels.items, content + sizeof(picture), size);
+	memcpy(result->pixels, content + sizeof(picture), size);
 	result->picture = picture;
 	return NULL;
 }
@@ -152,9 +141,9 @@ static const char *take_part(struct connection *connection, struct frames_header
 	struct frames_draw draw;
 
 	if (connection->has_ended_pass) {
-		result->draws.count = 0;
-		result->render_passes.count = 0;
-		result->values.count = 0;
+		result->nr_draws = 0;
+		result->nr_render_passes = 0;
+		result->nr_values = 0;
 		result->picture = (struct frames_picture){};
 	}
 	connection->has_ended_pass = header.type == FRAMES_SAY_PASS;
@@ -163,11 +152,14 @@ static const char *take_part(struct connection *connection, struct frames_header
 		memcpy(&draw, content, sizeof(draw));
 		if (draw.kind >= FRAMES_NR_KINDS || draw.render_pass >= FRAMES_MAX_DRAWS)
 			return malformed;
-		return append(draw.kind == FRAMES_RENDER_PASS ? &result->render_passes :
-								&result->draws,
-			      &draw, sizeof(draw), FRAMES_MAX_DRAWS);
+		if (draw.kind == FRAMES_RENDER_PASS)
+			return append(&result->render_passes, &result->nr_render_passes, &draw,
+				      sizeof(draw), FRAMES_MAX_DRAWS);
+		return append(&result->draws, &result->nr_draws, &draw, sizeof(draw),
+			      FRAMES_MAX_DRAWS);
 	case FRAMES_SAY_VALUE:
-		return append(&result->values, content, header.size, MAX_VALUES);
+		return append(&result->values, &result->nr_values, content, header.size,
+			      MAX_VALUES);
 	case FRAMES_SAY_PICTURE:
 		return take_picture(result, content, header.size);
 	default:
@@ -179,7 +171,8 @@ static const char *take_part(struct connection *connection, struct frames_header
 static const char *take_text(struct connection *connection, const char *content, size_t size)
 {
 	char *text = strndup(content, size);
-	const char *fault = text ? append(&connection->texts, &text, sizeof(text), MAX_VALUES) :
+	const char *fault = text ? append(&connection->texts, &connection->nr_texts, &text,
+					  sizeof(text), MAX_VALUES) :
 				   no_memory;
 
 	if (fault)
@@ -240,8 +233,8 @@ static const char *take(struct frames_server *server, struct connection *connect
 
 static const char *take_input(struct frames_server *server, struct connection *connection)
 {
-	char *start = connection->input.items, *next = start;
-	size_t left = connection->input.count;
+	char *start = connection->input, *next = start;
+	size_t left = connection->input_size;
 	struct frames_header header;
 
 	while (left >= sizeof(header)) {
@@ -262,19 +255,20 @@ static const char *take_input(struct frames_server *server, struct connection *c
 	}
 	if (next != start)
 		memmove(start, next, left);
-	connection->input.count = left;
+	connection->input_size = left;
 	return NULL;
 }
 
 static void receive(struct frames_server *server, struct connection *connection)
 {
-	char *room = frames_list_add(&connection->input, READ_BYTES, 1);
+	char *input = realloc(connection->input, connection->input_size + READ_BYTES);
 	const char *fault = no_memory;
 
-	if (room) {
-		ssize_t count = read(connection->fd, room, READ_BYTES);
+	if (input) {
+		ssize_t count = read(connection->fd, input + connection->input_size, READ_BYTES);
 
-		connection->input.count -= READ_BYTES - (count > 0 ? count : 0);
+		connection->input = input;
+		connection->input_size += count > 0 ? count : 0;
 		if (count < 0 && (errno == EAGAIN || errno == EINTR))
 			return;
 		fault = count > 0 ? take_input(server, connection) : "";

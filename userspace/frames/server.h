@@ -7,32 +7,28 @@
 
 #include "backend.h"
 
-/* A growing array. */
-struct frames_list {
-	void *items;
-	size_t count;
-	size_t room;
-};
-
-/* Returns room for @count more items, or NULL. */
-void *frames_list_add(struct frames_list *list, size_t count, size_t size);
-
 /**
  * struct frames_result - what a layer reported of one pass. Its texts are the peer's.
  * @pass: its end.
- * @draws: of &struct frames_draw.
- * @render_passes: of the same.
- * @values: of &struct frames_value.
+ * @draws: in their order.
+ * @nr_draws: how many.
+ * @render_passes: their spans.
+ * @nr_render_passes: how many.
+ * @values: of counters.
+ * @nr_values: how many.
  * @picture: its size, or zero.
- * @pixels: its bytes.
+ * @pixels: 3 bytes each.
  */
 struct frames_result {
 	struct frames_pass pass;
-	struct frames_list draws;
-	struct frames_list render_passes;
-	struct frames_list values;
+	struct frames_draw *draws;
+	size_t nr_draws;
+	struct frames_draw *render_passes;
+	size_t nr_render_passes;
+	struct frames_value *values;
+	size_t nr_values;
 	struct frames_picture picture;
-	struct frames_list pixels;
+	__u8 *pixels;
 };
 
 /**

@@ -19,11 +19,7 @@ const char *const frames_effect_names[] = { FRAMES_EFFECTS(EFFECT_NAME) };
 const char *const frames_api_names[] = { "gl", "vulkan", "auto", NULL };
 const char *const frames_clock_names[] = { "gpu", "wall", "cpu", "auto", NULL };
 
-static const struct frames_range families[] = {
-	{ FRAMES_MSAA_0X, FRAMES_MSAA_4X },
-	{ FRAMES_FILTER_POINT, FRAMES_FILTER_ANISOTROPIC },
-	{ FRAMES_TEXTURE_HALF, FRAMES_TEXTURE_2X2 },
-};
+static const __u32 families[] = { FRAMES_MSAA_EFFECTS, FRAMES_FILTER_EFFECTS, FRAMES_SIZE_EFFECTS };
 
 char *frames_name_effects(struct arena *arena, __u32 effects)
 {
@@ -135,8 +131,7 @@ static int find_effect(const char *name, size_t length)
 static int check_families(struct arena *arena, __u32 effects)
 {
 	for (size_t i = 0; i < XPMU_COUNT(families); i++) {
-		__u32 members = effects &
-				(FRAMES_BIT(families[i].last + 1) - FRAMES_BIT(families[i].first));
+		__u32 members = effects & families[i];
 
 		if (members & (members - 1))
 			return xpmu_fail(-EINVAL, "%s cannot be on at once",

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "driver/model/env.h"
@@ -38,19 +39,20 @@ static bool take_parts(const struct frames_peer *peer, enum frames_clock clock,
 		       struct frames_times *times)
 {
 	const struct frames_result *result = &peer->result;
-	const struct frames_draw *draws = result->draws.items,
-				 *passes = result->render_passes.items;
-	size_t nr_draws = result->draws.count, count = nr_draws;
+	const struct frames_draw *draws = result->draws, *passes = result->render_passes;
+	size_t nr_draws = result->nr_draws, count = nr_draws;
 	__u64 *parts;
 
-	for (size_t i = 0; i < result->render_passes.count; i++)
+	for (size_t i = 0; i < result->nr_render_passes; i++)
 		count = MAX(count, nr_draws + passes[i].render_pass + 1);
-	parts = frames_list_add(&times->parts, count, sizeof(*parts));
+	parts = reallocarray(times->parts, count + 1, sizeof(*parts));
 	if (!parts)
 		return false;
+	times->parts = parts;
+	times->nr_parts = count;
 	for (size_t i = 0; i < count; i++)
 		parts[i] = FRAMES_NO_TIME;
-	for (size_t i = 0; i < nr_draws + result->render_passes.count; i++) {
+	for (size_t i = 0; i < nr_draws + result->nr_render_passes; i++) {
 		const struct frames_draw *part = i < nr_draws ? &draws[i] : &passes[i - nr_draws];
 		__u64 time_ns = span_ns(&peer->device, &part->span, clock);
 
@@ -70,7 +72,7 @@ const char *frames_take_times(const struct frames_peer *peer, const struct frame
 	const struct frames_pass *pass = &peer->result.pass;
 	enum frames_clock part_clock = FRAMES_CLOCK_GPU;
 
-	times->parts.count = 0;
+	times->nr_parts = 0;
 	times->has_bad_part = false;
 	times->frame_ns = span_ns(&peer->device, &pass->span, clock);
 	if (order->timing == FRAMES_TIME_ISOLATED)
@@ -98,7 +100,7 @@ const char *frames_take_times(const struct frames_peer *peer, const struct frame
 
 double frames_sum_draws(const struct frames_times *times, size_t nr_draws)
 {
-	const __u64 *parts = times->parts.items;
+	const __u64 *parts = times->parts;
 	double sum = 0;
 
 	for (size_t i = 0; i < nr_draws; i++)
@@ -113,7 +115,7 @@ double frames_sum_draws(const struct frames_times *times, size_t nr_draws)
 bool frames_work_is_deferred(const struct frames_times *stamped,
 			     const struct frames_times *isolated, size_t nr_draws)
 {
-	const __u64 *stamps = stamped->parts.items;
+	const __u64 *stamps = stamped->parts;
 	double sum = frames_sum_draws(stamped, nr_draws);
 
 	if (stamped->has_bad_part)
@@ -121,7 +123,7 @@ bool frames_work_is_deferred(const struct frames_times *stamped,
 	if (2 * sum < (double)stamped->frame_ns)
 		return !isolated || 2 * sum < frames_sum_draws(isolated, nr_draws);
 	for (size_t i = 0; isolated && i < nr_draws; i++) {
-		__u64 alone_ns = ((const __u64 *)isolated->parts.items)[i];
+		__u64 alone_ns = isolated->parts[i];
 
 		if (stamps[i] != FRAMES_NO_TIME && alone_ns != FRAMES_NO_TIME &&
 		    stamps[i] > 2 * alone_ns + stamped->frame_ns / 10)

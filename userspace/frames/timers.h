@@ -7,12 +7,13 @@
 #include "store.h"
 
 /*
- * @parts are __u64: the time of each draw, then of each render pass; or none. @has_bad_part: the
+ * @parts has the time of each draw, then of each render pass; or none. @has_bad_part: the
  * timestamps of one are impossible.
  */
 struct frames_times {
 	__u64 frame_ns;
-	struct frames_list parts;
+	__u64 *parts;
+	size_t nr_parts;
 	bool has_bad_part;
 };
 

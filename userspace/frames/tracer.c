@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "driver/model/env.h"
+#include "userspace/lib/array.h"
 #include "userspace/lib/catalog/file.h"
 #include "watch.h"
 
@@ -12,12 +13,6 @@
 
 /* A frame's CPU time is the least of it and its neighbours, which leaves out a one-off load. */
 #define NEIGHBOURS 2
-
-/* Of one process, as in &struct frames_tracer. */
-struct history {
-	struct frames_list cpu_ns;
-	struct frames_command drivers;
-};
 
 const struct frames_backend *frames_recognise(const char *path)
 {
@@ -51,7 +46,7 @@ static void read_drivers(pid_t pid, struct frames_command *drivers)
 static void welcome(struct frames_tracer *tracer, struct frames_peer *peer)
 {
 	struct frames_welcome answer = { FRAMES_IDLE };
-	struct history *history = NULL;
+	struct frames_history *history = NULL;
 
 	if (frames_is_wanted(tracer->settings, peer))
 		history = calloc(1, sizeof(*history));
@@ -68,36 +63,34 @@ static void welcome(struct frames_tracer *tracer, struct frames_peer *peer)
 static void take_mark(struct frames_tracer *tracer, struct frames_peer *peer,
 		      const struct frames_mark *mark)
 {
-	struct history *history = peer->data;
-	__u64 *cpu_ns;
+	struct frames_history *history = peer->data;
+	struct frames_mark *room =
+		tracer->has_enough ? NULL : xpmu_append(history->marks, history->nr_marks);
 
-	if (tracer->has_enough)
+	if (!room)
 		return;
-	cpu_ns = frames_list_add(&history->cpu_ns, 1, sizeof(*cpu_ns));
-	if (!cpu_ns)
-		return;
-	*cpu_ns = mark->cpu_ns;
-	if (history->cpu_ns.count <= tracer->nr_frames)
+	*room = *mark;
+	if (history->nr_marks <= tracer->nr_frames)
 		return;
 	tracer->peer = peer;
 	tracer->hello = peer->hello;
 	tracer->backend = frames_backends[peer->hello.api];
-	tracer->nr_frames = history->cpu_ns.count;
+	tracer->nr_frames = history->nr_marks;
 	tracer->has_enough = tracer->nr_frames > tracer->last_frame + 1;
 }
 
-static void forget(struct frames_list *cpu_ns, struct frames_command *drivers)
+static void forget(struct frames_history *history)
 {
-	free(cpu_ns->items);
-	*cpu_ns = (struct frames_list){};
-	frames_command_free(drivers);
+	free(history->marks);
+	frames_command_free(&history->drivers);
+	*history = (struct frames_history){};
 }
 
 static void handle(void *data, struct frames_peer *peer, enum frames_message type,
 		   const void *content)
 {
 	struct frames_tracer *tracer = data;
-	struct history *history = peer->data;
+	struct frames_history *history = peer->data;
 
 	if (type == FRAMES_SAY_HELLO)
 		welcome(tracer, peer);
@@ -113,13 +106,12 @@ static void handle(void *data, struct frames_peer *peer, enum frames_message typ
 	if (type != FRAMES_GONE)
 		return;
 	if (peer == tracer->peer) {
-		forget(&tracer->cpu_ns, &tracer->drivers);
-		tracer->cpu_ns = history->cpu_ns;
-		tracer->drivers = history->drivers;
+		forget(&tracer->history);
+		tracer->history = *history;
 		tracer->peer = NULL;
 		tracer->has_enough = tracer->nr_frames > tracer->last_frame;
 	} else {
-		forget(&history->cpu_ns, &history->drivers);
+		forget(history);
 	}
 	tracer->nr_connected--;
 	free(history);
@@ -168,7 +160,7 @@ void frames_tracer_close(struct frames_tracer *tracer)
 {
 	frames_server_close(tracer->server);
 	tracer->server = NULL;
-	forget(&tracer->cpu_ns, &tracer->drivers);
+	forget(&tracer->history);
 }
 
 int frames_tracer_find(struct frames_tracer *tracer, char path[PATH_MAX])
@@ -190,13 +182,13 @@ int frames_tracer_find(struct frames_tracer *tracer, char path[PATH_MAX])
 
 __u64 frames_tracer_program_ns(const struct frames_tracer *tracer, __u32 frame)
 {
-	const __u64 *cpu_ns = tracer->cpu_ns.items;
+	const struct frames_mark *marks = tracer->history.marks;
 	__u64 least_ns = 0;
 
 	for (__u32 i = frame > NEIGHBOURS ? frame - NEIGHBOURS : 1;
-	     i <= frame + NEIGHBOURS && i < tracer->cpu_ns.count; i++) {
-		if (cpu_ns[i] && (!least_ns || cpu_ns[i] < least_ns))
-			least_ns = cpu_ns[i];
+	     i <= frame + NEIGHBOURS && i < tracer->history.nr_marks; i++) {
+		if (marks[i].cpu_ns && (!least_ns || marks[i].cpu_ns < least_ns))
+			least_ns = marks[i].cpu_ns;
 	}
 	/* The first frames do all the loading. */
 	return frame > NEIGHBOURS ? least_ns : 0;

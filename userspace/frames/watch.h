@@ -42,6 +42,13 @@ int frames_live_serve(struct frames_live *live);
 /* Stores the rest. */
 void frames_live_close(struct frames_live *live);
 
+/* Of a traced process. @drivers has the variables that chose its display and driver. */
+struct frames_history {
+	struct frames_mark *marks;
+	size_t nr_marks;
+	struct frames_command drivers;
+};
+
 /**
  * struct frames_tracer - zero it, and set the first four
  * @settings: the user's.
@@ -54,8 +61,7 @@ void frames_live_close(struct frames_live *live);
  * @hello: its.
  * @peer: it, until it has gone.
  * @nr_frames: that it has drawn.
- * @cpu_ns: __u64 for each: the time that its thread took.
- * @drivers: has the variables that chose its display and driver.
+ * @history: its, once it has gone.
  * @nr_connected: processes that are being traced.
  * @faults: why each API cannot be traced, or empty.
  */
@@ -70,8 +76,7 @@ struct frames_tracer {
 	struct frames_hello hello;
 	struct frames_peer *peer;
 	__u32 nr_frames;
-	struct frames_list cpu_ns;
-	struct frames_command drivers;
+	struct frames_history history;
 	unsigned int nr_connected;
 	char faults[FRAMES_NR_APIS][XPMU_TEXT_SIZE];
 };

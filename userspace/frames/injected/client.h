@@ -67,6 +67,9 @@ void frames_client_picture(__u32 width, __u32 height, const void *top, ptrdiff_t
 
 void frames_client_pass(const struct frames_pass *pass);
 
+/* For a layer that has met draw number FRAMES_MAX_DRAWS, and reports no more of that frame. */
+#define FRAMES_TOO_MANY_DRAWS "A frame has over 100,000 draws, and the later ones have no rows."
+
 /* Something that the reader of the report should know. It is shown once. */
 void frames_client_note(const char *text);
 

@@ -10,6 +10,7 @@
 #define XPMU_FRAMES_PROTOCOL_H
 
 #include <linux/types.h>
+#include <stdbool.h>
 
 #define FRAMES_PROTOCOL 1
 
@@ -28,7 +29,7 @@ enum frames_api {
 	FRAMES_NR_APIS
 };
 
-/* A variant is a set of these. At most one of each family (MSAA, FILTER, TEXTURE) is in a set. */
+/* A variant is a set of these. */
 #define FRAMES_EFFECTS(EFFECT)                           \
 	EFFECT(VIEWPORT_1X1, "viewport-1x1")             \
 	EFFECT(SCISSOR_1X1, "scissor-1x1")               \
@@ -56,6 +57,12 @@ enum frames_effect {
 };
 
 #define FRAMES_BIT(effect) (1U << (effect))
+#define FRAMES_BITS(first, last) (2 * FRAMES_BIT(FRAMES_##last) - FRAMES_BIT(FRAMES_##first))
+
+/* A set has at most one effect of each of these families. */
+#define FRAMES_MSAA_EFFECTS FRAMES_BITS(MSAA_0X, MSAA_4X)
+#define FRAMES_FILTER_EFFECTS FRAMES_BITS(FILTER_POINT, FILTER_ANISOTROPIC)
+#define FRAMES_SIZE_EFFECTS FRAMES_BITS(TEXTURE_HALF, TEXTURE_2X2)
 
 enum frames_role {
 	/* Pass every call on, and do nothing else. */
@@ -322,6 +329,13 @@ _Static_assert(sizeof(struct frames_schedule) == 544, "layout");
 _Static_assert(sizeof(struct frames_draw) == 64, "layout");
 _Static_assert(sizeof(struct frames_value) == 24, "layout");
 _Static_assert(sizeof(struct frames_pass) == 64, "layout");
+
+/* Whether each draw is to be reported. */
+static inline bool frames_order_wants_rows(const struct frames_order *order)
+{
+	return order->timing != FRAMES_TIME_FRAME ||
+	       order->wants & (FRAMES_WANT_DRAWS | FRAMES_WANT_STATISTICS | FRAMES_WANT_COUNTERS);
+}
 
 /* The effects that are on draw number @draw. */
 static inline __u32 frames_order_effects(const struct frames_order *order, __u32 draw)

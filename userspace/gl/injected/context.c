@@ -33,7 +33,7 @@ static void release(struct gl_context *context)
 		free(share);
 	}
 	for (size_t i = 0; i < COUNT_OF(context->queries); i++)
-		free(context->queries[i]);
+		free(context->queries[i].names);
 	LL_DELETE(contexts, context);
 	free(context);
 }

@@ -95,7 +95,7 @@ const char *gl_device_refusal(enum frames_effect effect)
 		return "the driver has no anisotropic filtering";
 	if (effect == FRAMES_COMPRESS_BC && !context->has.s3tc)
 		return "the driver has no BC compression";
-	if ((bit & (GL_TARGET_EFFECTS | GL_TEXTURE_EFFECTS) & ~GL_FILTER_EFFECTS) &&
+	if ((bit & (GL_TARGET_EFFECTS | GL_TEXTURE_EFFECTS) & ~FRAMES_FILTER_EFFECTS) &&
 	    effect != FRAMES_TEXTURE_2X2 &&
 	    !(context->has.framebuffers && context->has.level_queries))
 		return "it needs OpenGL 3.0 or OpenGL ES 3.1";

@@ -108,23 +108,3 @@ void gl_draw_end(void)
 	gl_current->is_in_draw = false;
 	pthread_mutex_unlock(&gl_layer.lock);
 }
-
-void gl_group_push(GLsizei length, const char *text)
-{
-	struct gl_context *context = gl_current;
-	size_t start = strlen(context->label);
-
-	if (context->nr_groups++ >= GL_MAX_GROUP_DEPTH)
-		return;
-	context->group_starts[context->nr_groups - 1] = start;
-	snprintf(context->label + start, sizeof(context->label) - start, "%s%.*s",
-		 start ? " / " : "", length, text ?: "");
-}
-
-void gl_group_pop(void)
-{
-	struct gl_context *context = gl_current;
-
-	if (context->nr_groups && --context->nr_groups < GL_MAX_GROUP_DEPTH)
-		context->label[context->group_starts[context->nr_groups]] = 0;
-}

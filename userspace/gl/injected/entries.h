@@ -124,6 +124,8 @@
 #define READS gl_targets_settle(true)
 #define TEXTURES (gl_list_note(false, true), gl_sampling_release())
 #define SHARES (TEXTURES, gl_targets_settle(false))
+#define OPENS_GROUP(text, length) frames_labels_push(&gl_current->groups, text, length)
+#define CLOSES_GROUP frames_labels_pop(&gl_current->groups)
 #define RETARGETS gl_targets_changing()
 #define UPLOADS (TEXTURES, gl_bound_texture_changing(a))
 #define UPLOADS_NAMED (TEXTURES, gl_texture_changing(a))
@@ -160,11 +162,11 @@
 	X(SETS_STATE, glUseProgramObjectARB, GLhandleARB) \
 	ALSO1(X, NV, gl_current->is_conditional = true, glBeginConditionalRender, GLuint, GLenum) \
 	ALSO1(X, NV, gl_current->is_conditional = false, glEndConditionalRender) \
-	ALSO1(X, KHR, gl_group_push(c, d), glPushDebugGroup, GLenum, GLuint, GLsizei, \
+	ALSO1(X, KHR, OPENS_GROUP(d, c), glPushDebugGroup, GLenum, GLuint, GLsizei, \
 	      const GLchar *) \
-	X(gl_group_push(a ?: -1, b), glPushGroupMarkerEXT, GLsizei, const GLchar *) \
-	ALSO1(X, KHR, gl_group_pop(), glPopDebugGroup) \
-	X(gl_group_pop(), glPopGroupMarkerEXT) \
+	X(OPENS_GROUP(b, a ?: -1), glPushGroupMarkerEXT, GLsizei, const GLchar *) \
+	ALSO1(X, KHR, CLOSES_GROUP, glPopDebugGroup) \
+	X(CLOSES_GROUP, glPopGroupMarkerEXT) \
 	ALSO1(X, ARB, gl_program_linking(a), glLinkProgram, GLuint) \
 	ALSO1(X, OES, gl_program_forget(a), glProgramBinary, GLuint, GLenum, const void *, \
 	      GLsizei) \

@@ -21,7 +21,7 @@
 #include <string.h>
 
 #include "traces.h"
-#include "userspace/frames/injected/client.h"
+#include "userspace/frames/injected/labels.h"
 
 /* Of GL ES, whose headers cannot be included beside these. */
 #define GL_GPU_DISJOINT_EXT 0x8FBB
@@ -32,7 +32,6 @@
 #define HAS_EFFECT(effects, name) (!!((effects)&FRAMES_BIT(FRAMES_##name)))
 
 #define GL_MAX_ERRORS 8
-#define GL_MAX_GROUP_DEPTH 64
 
 /* The driver's function, which the layer does not see again. */
 #define DRIVER_AS(type, name)                                                  \
@@ -127,12 +126,12 @@ struct gl_context {
 
 	bool is_in_primitive, is_in_draw, is_conditional;
 	struct gl_list *compiling;
-	char label[FRAMES_MAX_TEXT];
-	unsigned int nr_groups;
-	unsigned short group_starts[GL_MAX_GROUP_DEPTH];
-
-	GLuint *queries[8], false_condition, copy_from, copy_to, stand_in, monitor;
-	unsigned int nr_queries[8], nr_used_queries[8];
+	struct frames_labels groups;
+	GLuint false_condition, copy_from, copy_to, stand_in, monitor;
+	struct gl_queries {
+		GLuint *names;
+		size_t count, nr_used;
+	} queries[8];
 };
 
 /**
@@ -282,8 +281,6 @@ const char *gl_counters_end(void);
 /* If the first returns true, make the call unless it is dropped, and then the second. */
 bool gl_draw_begin(struct gl_call *call);
 void gl_draw_end(void);
-void gl_group_push(GLsizei length, const char *text);
-void gl_group_pop(void);
 
 /* lists.c */
 

@@ -42,9 +42,9 @@ static struct {
 	GLuint first_stamp;
 
 	struct record *records;
-	size_t nr_records, record_room, nr_read;
+	size_t nr_records, nr_read;
 	struct frames_value *values;
-	size_t nr_values, value_room;
+	size_t nr_values;
 
 	struct gl_context *last_context;
 	GLuint last_framebuffer;
@@ -52,30 +52,19 @@ static struct {
 	struct gl_picture picture;
 } pass;
 
-/* Returns room for one more, or NULL. */
-static void *append(void *array_pointer, size_t *count, size_t *room, size_t size)
+static void *need(void *room)
 {
-	char **array = array_pointer;
-
-	if (*count == *room) {
-		char *larger = reallocarray(*array, 2 * *room + 256, size);
-
-		if (!larger) {
-			pass.report.why_not = frames_client_text(GL_NO_MEMORY);
-			return NULL;
-		}
-		*array = larger;
-		*room = 2 * *room + 256;
-	}
-	return memset(*array + size * (*count)++, 0, size);
+	if (!room)
+		pass.report.why_not = frames_client_text(GL_NO_MEMORY);
+	return room;
 }
 
 static void add_value(struct frames_value value)
 {
-	void *room = append(&pass.values, &pass.nr_values, &pass.value_room, sizeof(value));
+	struct frames_value *room = need(xpmu_append(pass.values, pass.nr_values));
 
 	if (room)
-		memcpy(room, &value, sizeof(value));
+		*room = value;
 }
 
 void gl_pass_add_value(const char *name, const char *unit, double value)
@@ -86,20 +75,17 @@ void gl_pass_add_value(const char *name, const char *unit, double value)
 
 static GLuint take_query(unsigned int pool)
 {
-	struct gl_context *context = gl_current;
-	unsigned int count = context->nr_queries[pool];
+	struct gl_queries *queries = &gl_current->queries[pool];
+	size_t first = queries->count;
 
-	if (context->nr_used_queries[pool] == count) {
-		GLuint *larger =
-			reallocarray(context->queries[pool], 2 * count + 16, sizeof(GLuint));
-
-		if (!larger)
-			return 0;
-		GL_OR_ES(GenQueries, EXT, count + 16, larger + count);
-		context->queries[pool] = larger;
-		context->nr_queries[pool] = 2 * count + 16;
+	/* Many at once, since a driver with a thread of its own waits for that each time. */
+	if (queries->nr_used == first) {
+		while (queries->count < 2 * first + 16 &&
+		       xpmu_append(queries->names, queries->count))
+			;
+		GL_OR_ES(GenQueries, EXT, queries->count - first, queries->names + first);
 	}
-	return context->queries[pool][context->nr_used_queries[pool]++];
+	return queries->nr_used < queries->count ? queries->names[queries->nr_used++] : 0;
 }
 
 static GLuint stamp(void)
@@ -191,7 +177,8 @@ void gl_pass_collect(void)
 		if (i == pass.nr_read && !pass.records[i].context)
 			pass.nr_read++;
 	}
-	memset(gl_current->nr_used_queries, 0, sizeof(gl_current->nr_used_queries));
+	for (size_t i = 0; i <= STAMPS; i++)
+		gl_current->queries[i].nr_used = 0;
 }
 
 void gl_pass_begin(const struct frames_order *order, bool is_measured)
@@ -200,10 +187,7 @@ void gl_pass_begin(const struct frames_order *order, bool is_measured)
 	gl_layer.nr_draws = 0;
 	gl_layer.is_in_pass = true;
 	pass.is_measured = is_measured && gl_current;
-	pass.lists_draws = pass.is_measured &&
-			   (order->timing != FRAMES_TIME_FRAME ||
-			    (order->wants &
-			     (FRAMES_WANT_DRAWS | FRAMES_WANT_STATISTICS | FRAMES_WANT_COUNTERS)));
+	pass.lists_draws = pass.is_measured && frames_order_wants_rows(order);
 	pass.has_picture = false;
 	pass.thread = pthread_self();
 	pass.paused = (struct frames_span){};
@@ -282,16 +266,14 @@ void gl_pass_end(void)
 /* The debug groups, and then the program's label. */
 static __u32 find_label(const struct gl_call *call)
 {
-	const char *groups = gl_current->label;
-	char own[FRAMES_MAX_TEXT] = "", label[2 * FRAMES_MAX_TEXT + 3];
+	char own[FRAMES_MAX_TEXT] = "";
 	GLuint program = 0;
 
 	if (call->kind <= FRAMES_DISPATCH && gl_current->has.debug && gl_current->has.programs)
 		program = gl_get(GL_CURRENT_PROGRAM);
 	if (program)
 		GL_OR_ES(GetObjectLabel, KHR, GL_PROGRAM, program, sizeof(own), NULL, own);
-	snprintf(label, sizeof(label), "%s%s%s", groups, *groups && *own ? " / " : "", own);
-	return frames_client_text(label);
+	return frames_labels_join(gl_current->groups.text, own);
 }
 
 static void lack_counters(const char *reason)
@@ -351,8 +333,7 @@ void gl_pass_draw_begin(const struct gl_call *call, const char *why_not)
 	struct record *record = NULL;
 
 	if (pass.lists_draws && pass.nr_records < FRAMES_MAX_DRAWS)
-		record =
-			append(&pass.records, &pass.nr_records, &pass.record_room, sizeof(*record));
+		record = need(xpmu_append(pass.records, pass.nr_records));
 	open_record = record;
 	if (!record)
 		return;
@@ -458,8 +439,7 @@ void gl_pass_report(void)
 	if (!pass.is_measured)
 		return;
 	if (pass.nr_records == FRAMES_MAX_DRAWS && gl_layer.nr_draws > FRAMES_MAX_DRAWS)
-		frames_client_note(
-			"A frame has over 100,000 draws, and the later ones have no rows.");
+		frames_client_note(FRAMES_TOO_MANY_DRAWS);
 	report_draws();
 	for (size_t i = 0; i < pass.nr_values; i++)
 		frames_client_value(&pass.values[i]);

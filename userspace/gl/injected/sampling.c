@@ -226,10 +226,10 @@ static const char *change_unit(__u32 effects)
 		if (tiny)
 			bind_instead(tiny, name);
 		why_not = tiny ? NULL : why_not;
-	} else if (effects & GL_TEXTURE_EFFECTS & ~GL_FILTER_EFFECTS) {
+	} else if (effects & GL_TEXTURE_EFFECTS & ~FRAMES_FILTER_EFFECTS) {
 		why_not = change_image(name, effects);
 	}
-	if (effects & GL_FILTER_EFFECTS) {
+	if (effects & FRAMES_FILTER_EFFECTS) {
 		const char *reason = change_filter(effects);
 
 		why_not = why_not ? reason : NULL;

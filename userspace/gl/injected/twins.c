@@ -132,7 +132,7 @@ static void pair_uniform(void *data, GLuint index, const char *name, GLenum type
 {
 	const struct uniform_type *known = uniform_types + COUNT_OF(uniform_types) - 1;
 	struct gl_twin *twin = data;
-	struct uniform *larger, uniform = {
+	struct uniform *room, uniform = {
 		.from = GL(GetUniformLocation, twin->original, name),
 		.to = GL(GetUniformLocation, twin->name, name),
 	};
@@ -146,13 +146,11 @@ static void pair_uniform(void *data, GLuint index, const char *name, GLenum type
 	uniform.get = gl_find_driver(known->get);
 	uniform.set = gl_find_driver(known->set);
 	uniform.get(twin->name, uniform.to, uniform.value);
-	larger = reallocarray(twin->uniforms, twin->nr_uniforms + 1, sizeof(uniform));
-	if (!larger) {
+	room = xpmu_append(twin->uniforms, twin->nr_uniforms);
+	if (room)
+		*room = uniform;
+	else
 		twin->refusal = GL_NO_MEMORY;
-		return;
-	}
-	twin->uniforms = larger;
-	twin->uniforms[twin->nr_uniforms++] = uniform;
 }
 
 static void pair_blocks(struct gl_twin *twin)

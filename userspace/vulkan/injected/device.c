@@ -95,7 +95,7 @@ static unsigned int current_needs(void)
 		return needs;
 	if (schedule->every || order->effects)
 		needs |= NEEDS_SUBMISSIONS;
-	if (order->effects || (schedule->every && order_wants_rows(order)))
+	if (order->effects || (schedule->every && frames_order_wants_rows(order)))
 		needs |= NEEDS_TAPES;
 	if (order->effects & ~FRAMES_BIT(FRAMES_NO_DRAWS))
 		needs |= NEEDS_PIPELINES;

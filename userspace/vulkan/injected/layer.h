@@ -15,7 +15,7 @@
 
 #include "driver/model/env.h"
 #include "generated.h"
-#include "userspace/frames/injected/client.h"
+#include "userspace/frames/injected/labels.h"
 #include "userspace/lib/array.h"
 
 #define MAX_FAMILIES 32
@@ -52,13 +52,6 @@ struct instance {
 #define NEEDS_PIPELINES (1U << 3)
 #define NEEDS_DESCRIPTORS (1U << 4)
 
-/* Nested debug labels, joined as the protocol wants them. */
-struct labels {
-	char text[FRAMES_MAX_TEXT];
-	unsigned char lengths[32];
-	unsigned int depth;
-};
-
 /* @spare lists batches that can be used again. */
 struct queue {
 	struct queue *next;
@@ -66,7 +59,7 @@ struct queue {
 	VkQueue handle;
 	uint32_t family;
 	VkQueueFamilyProperties properties;
-	struct labels labels;
+	struct frames_labels labels;
 	struct batch *spare;
 	struct counter_set *counters;
 };
@@ -164,9 +157,6 @@ void device_describe(struct device *device);
 /* Tells xpmu that it is this device that draws. */
 void device_announce(const struct device *device);
 bool device_is_announced(const struct device *device);
-
-void labels_push(struct labels *labels, const char *text);
-void labels_pop(struct labels *labels);
 
 static inline void *key_of(const void *handle)
 {

@@ -123,7 +123,8 @@ struct batch *live_submit(struct queue *queue, struct buffer_list *lists, uint32
 		unmeasured.wants = 0;
 		order = &unmeasured;
 	}
-	plays = queue->device->needs & NEEDS_TAPES && (order->effects || order_wants_rows(order));
+	plays = queue->device->needs & NEEDS_TAPES &&
+		(order->effects || frames_order_wants_rows(order));
 	/* A program that never presents must not pile them up. */
 	retire(queue->device);
 	batch = count && (plays || measures) ? batch_get(queue) : NULL;

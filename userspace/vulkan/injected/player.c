@@ -156,20 +156,24 @@ static void wait_without_events(struct player *player, const struct command *com
 /* Follows what the program does for its own ends, and returns whether the command is of that sort. */
 static bool is_programs_own(struct player *player, const struct command *command)
 {
-	struct labels *labels = &player->frame->labels;
+	struct frames_labels *labels = &player->frame->labels;
 
 	switch (command->id) {
 	case COMMAND_BeginDebugUtilsLabelEXT:
-		labels_push(labels,
-			    ARGUMENTS(BeginDebugUtilsLabelEXT, command)->pLabelInfo->pLabelName);
+		frames_labels_push(labels,
+				   ARGUMENTS(BeginDebugUtilsLabelEXT, command)
+					   ->pLabelInfo->pLabelName,
+				   -1);
 		break;
 	case COMMAND_DebugMarkerBeginEXT:
-		labels_push(labels,
-			    ARGUMENTS(DebugMarkerBeginEXT, command)->pMarkerInfo->pMarkerName);
+		frames_labels_push(labels,
+				   ARGUMENTS(DebugMarkerBeginEXT, command)
+					   ->pMarkerInfo->pMarkerName,
+				   -1);
 		break;
 	case COMMAND_EndDebugUtilsLabelEXT:
 	case COMMAND_DebugMarkerEndEXT:
-		labels_pop(labels);
+		frames_labels_pop(labels);
 		break;
 	case COMMAND_BeginQuery:
 	case COMMAND_BeginQueryIndexedEXT:

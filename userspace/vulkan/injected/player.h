@@ -20,7 +20,7 @@ struct frame {
 	const struct frames_order *order;
 	bool is_repeat;
 	uint32_t nr_draws, nr_render_passes;
-	struct labels labels;
+	struct frames_labels labels;
 	const char *why_no_counters;
 };
 
@@ -40,11 +40,5 @@ const char *submission_init(struct submission *submission, struct arena *arena, 
 void player_play(struct batch *batch, struct frame *frame, const struct submission *submission);
 
 uint32_t submission_count_draws(const struct submission *submission);
-
-static inline bool order_wants_rows(const struct frames_order *order)
-{
-	return order->timing != FRAMES_TIME_FRAME ||
-	       order->wants & (FRAMES_WANT_DRAWS | FRAMES_WANT_STATISTICS | FRAMES_WANT_COUNTERS);
-}
 
 #endif

@@ -3,29 +3,12 @@
 
 #include "queues.h"
 
-void labels_push(struct labels *labels, const char *text)
-{
-	size_t length = strlen(labels->text);
-
-	if (labels->depth++ >= XPMU_COUNT(labels->lengths))
-		return;
-	labels->lengths[labels->depth - 1] = length;
-	snprintf(labels->text + length, sizeof(labels->text) - length, "%s%s", length ? " / " : "",
-		 text ?: "");
-}
-
-void labels_pop(struct labels *labels)
-{
-	if (labels->depth && --labels->depth < XPMU_COUNT(labels->lengths))
-		labels->text[labels->lengths[labels->depth]] = 0;
-}
-
 static void VKAPI_CALL begin_label(VkQueue handle, const VkDebugUtilsLabelEXT *label)
 {
 	struct queue *queue = queue_of(handle);
 
 	if (queue)
-		labels_push(&queue->labels, label->pLabelName);
+		frames_labels_push(&queue->labels, label->pLabelName, -1);
 	device_of(handle)->next.QueueBeginDebugUtilsLabelEXT(handle, label);
 }
 
@@ -34,7 +17,7 @@ static void VKAPI_CALL end_label(VkQueue handle)
 	struct queue *queue = queue_of(handle);
 
 	if (queue)
-		labels_pop(&queue->labels);
+		frames_labels_pop(&queue->labels);
 	device_of(handle)->next.QueueEndDebugUtilsLabelEXT(handle);
 }
 

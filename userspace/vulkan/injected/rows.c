@@ -14,13 +14,9 @@ static uint32_t count_views(const struct player *player)
 
 static __u32 label_text(struct player *player)
 {
-	const char *outer = player->submission->label, *inner = player->frame->labels.text;
-	char text[2 * FRAMES_MAX_TEXT + 4];
-
-	if (!player->label && (*outer || *inner)) {
-		snprintf(text, sizeof(text), "%s%s%s", outer, *outer && *inner ? " / " : "", inner);
-		player->label = frames_client_text(text);
-	}
+	if (!player->label)
+		player->label =
+			frames_labels_join(player->submission->label, player->frame->labels.text);
 	return player->label;
 }
 
@@ -30,7 +26,11 @@ uint32_t begin_row(struct player *player, const struct command *command, enum fr
 	struct batch *batch = player->batch;
 	struct row *row;
 
-	if (!order_wants_rows(frame->order) || frame->nr_draws >= FRAMES_MAX_DRAWS)
+	if (!frames_order_wants_rows(frame->order))
+		return NO_ROW;
+	if (frame->nr_draws == FRAMES_MAX_DRAWS && kind != FRAMES_RENDER_PASS)
+		frames_client_note(FRAMES_TOO_MANY_DRAWS);
+	if (frame->nr_draws >= FRAMES_MAX_DRAWS || frame->nr_render_passes >= FRAMES_MAX_DRAWS)
 		return NO_ROW;
 	row = vector_add(&batch->rows);
 	if (!row) {

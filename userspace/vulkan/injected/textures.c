@@ -71,7 +71,7 @@ void textures_note(struct device *device, const struct descriptor *descriptor)
 
 static void apply(VkSamplerCreateInfo *info, __u32 effects, float max_anisotropy)
 {
-	if (effects & FILTER_EFFECTS) {
+	if (effects & FRAMES_FILTER_EFFECTS) {
 		bool is_point = effects & FRAMES_BIT(FRAMES_FILTER_POINT);
 
 		info->magFilter = is_point ? VK_FILTER_NEAREST : VK_FILTER_LINEAR;
@@ -85,7 +85,7 @@ static void apply(VkSamplerCreateInfo *info, __u32 effects, float max_anisotropy
 			info->maxAnisotropy = MIN(max_anisotropy, 16);
 	}
 	/* Levels beyond the sampler's last may never have been filled. */
-	if (effects & SIZE_EFFECTS && info->maxLod >= MAX(info->minLod, 0) + 1) {
+	if (effects & FRAMES_SIZE_EFFECTS && info->maxLod >= MAX(info->minLod, 0) + 1) {
 		float dropped = effects & FRAMES_BIT(FRAMES_TEXTURE_HALF)    ? 1 :
 				effects & FRAMES_BIT(FRAMES_TEXTURE_QUARTER) ? 2 :
 									       15;
@@ -139,7 +139,7 @@ static VkSampler replacement(struct device *device, const struct descriptor *des
 		if (view->range.levelCount > 1)
 			*found |= FOUND_MIPS;
 		else
-			effects &= ~SIZE_EFFECTS;
+			effects &= ~FRAMES_SIZE_EFFECTS;
 	}
 	if (!descriptor_is_sampler(descriptor->type))
 		return VK_NULL_HANDLE;
@@ -152,7 +152,7 @@ static VkSampler replacement(struct device *device, const struct descriptor *des
 	/* Only the shader knows which images a lone sampler meets. */
 	if ((is_lone ? device->has_unfilterable : !view->is_filterable) &&
 	    !sampler->info->magFilter && !sampler->info->minFilter)
-		effects &= ~FILTER_EFFECTS;
+		effects &= ~FRAMES_FILTER_EFFECTS;
 	twin = twin_of(sampler, effects & TEXTURE_EFFECTS);
 	if (twin)
 		*found |= FOUND_CHANGE;
@@ -362,13 +362,13 @@ void textures_writes(struct batch *batch, const struct cmd_PushDescriptorSetKHR 
 
 const char *textures_why_not(__u32 effects, unsigned int found)
 {
-	if (found & FOUND_CHANGE && (effects & FILTER_EFFECTS || found & FOUND_MIPS))
+	if (found & FOUND_CHANGE && (effects & FRAMES_FILTER_EFFECTS || found & FOUND_MIPS))
 		return NULL;
 	if (!(found & FOUND_SAMPLER))
 		return found & FOUND_IMMUTABLE ?
 			       "the draw's samplers are immutable parts of its pipeline layout" :
 			       "the draw has no samplers in descriptor sets";
-	if (effects & FILTER_EFFECTS)
+	if (effects & FRAMES_FILTER_EFFECTS)
 		return "the draw's textures are filtered so already, or cannot be";
 	return "the draw's textures have no smaller mip levels in use";
 }

@@ -9,13 +9,7 @@
 #include "batch.h"
 #include "descriptors.h"
 
-#define FILTER_EFFECTS                                                          \
-	(FRAMES_BIT(FRAMES_FILTER_POINT) | FRAMES_BIT(FRAMES_FILTER_BILINEAR) | \
-	 FRAMES_BIT(FRAMES_FILTER_TRILINEAR) | FRAMES_BIT(FRAMES_FILTER_ANISOTROPIC))
-#define SIZE_EFFECTS                                                            \
-	(FRAMES_BIT(FRAMES_TEXTURE_HALF) | FRAMES_BIT(FRAMES_TEXTURE_QUARTER) | \
-	 FRAMES_BIT(FRAMES_TEXTURE_2X2))
-#define TEXTURE_EFFECTS (FILTER_EFFECTS | SIZE_EFFECTS)
+#define TEXTURE_EFFECTS (FRAMES_FILTER_EFFECTS | FRAMES_SIZE_EFFECTS)
 
 VkResult VKAPI_CALL textures_create_sampler(VkDevice handle, const VkSamplerCreateInfo *info,
 					    const VkAllocationCallbacks *allocator,
