@@ -17,4 +17,5 @@ $(FUZZ_OBJECTS): $(OUT)/obj/fuzz/%.o: %.c | $(call skeletons_of,$(wildcard users
 
 $(OUT)/tests/fuzz/fuzz: $(FUZZ_OBJECTS) $(call assets_of,$(LIB_ASSETS) $(CLI_ASSETS))
 	$(call quiet,LD) $(CLANG) -fsanitize=fuzzer,address,undefined -o $@ $^ $(CLI_LDLIBS) \
-		$(call pkg_libs,check) -Wl,--wrap=crc32_z,--wrap=capture_matrix_unpack,--wrap=proc_open
+		$(call pkg_libs,check) -Wl,--wrap=crc32_z,--wrap=capture_matrix_unpack,--wrap=proc_open \
+		-Wl,--wrap=xpmu_gpu_for_each,--wrap=xpmu_mali_ioctl,--wrap=xpmu_mali_map

@@ -79,6 +79,23 @@ seed_pmu_sysfs() {
 	seed '12\n\f0-3\n\fconfig:0-7,32\n\fconfig1:3\n\fa=0x1ff,b,config2=5\n\f2.3e-10\n\fJoules\n'
 }
 
+seed_sensors() {
+	seed 'amdgpu\n\f51000\n\f-5\n\fjunction\n\f2450000000\n\fmclk\n\fgt\f1\f9000000000000\f8\factive\f0x1002\f0x73bf'
+}
+
+# Replies in turn: the version and the properties, and then what vinstr or kinstr_prfcnt asks for.
+seed_kbase() {
+	local z='\0\0\0\0' gpu='\xde\0\0\0\0\0\0\x90\x3c\0\0\0\x01\x74\0\0\0\x01\0\x01\0\0\x01'
+	local blocks='' items="\0\x20\0\0$z$z$z$z$z$z$z$z$z$z$z$z$z" block
+
+	for block in 0 1 2 3; do
+		blocks+="$z$z\\x0$block\0\0\0\x01\0\x40\0"
+		items+="\x02\x20\0\0$z\\x0$block\0\0\0$z$z$z$z$z$z$z$z$z$z$z"
+	done
+	seed "\x0b\0\x20\0\f$gpu\f\0\x04\0\0\f\x01\f" \
+		"\x0b\0\x30\0\f$gpu\f\x10\0\0\0\x05\0\0\0\f$blocks\f\x38\0\0\0\0\x10\0\0\f$items\f"
+}
+
 seed_uevent() {
 	seed 'add@/devices/a\0ACTION=add\0PCI_CLASS=30000\0SUBSYSTEM=drm'
 }
