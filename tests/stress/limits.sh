@@ -81,6 +81,15 @@ test_catalogs() {
 	assert_equal "$(capped 64 5 eval --catalog ./one.yaml --gpu T1 a a=1)" 1
 	echo >>one.yaml
 	refuses '4 MiB' eval --catalog ./one.yaml --gpu T1 a a=1
+	echo "gpus: [$(repeat 255 T%d,)T0]
+include: mali-g77" >gpus.yaml
+	assert_equal "$(capped 64 5 eval --catalog ./gpus.yaml --gpu T0 gpu_active gpu_active=1)" 1
+	sed -i 's/T0/T0, T256/' gpus.yaml
+	refuses 256 list --catalog ./gpus.yaml
+	echo "gpus: [T1]
+counters: [&a {name: a, block: tiler, index: 4, unit: $(repeat 100000 x)}$(repeat 1000 ', *a')]" >copies.yaml
+	run capped 128 2 list --catalog ./copies.yaml
+	assert_match "$stderr" '64 MiB'
 	mkdir database
 	repeat 1000000 '<a>' >database/Mali-ProductInfo.xml
 	refuses ProductInfo eval --catalog ./database --gpu T1 a a=1
@@ -109,6 +118,8 @@ test_exclusion_lists() {
 
 test_selections() {
 	refuses 255 stat -e "$(repeat 2560 a)" -- true
+	assert_equal "$(capped 64 2 stat --mode off --csv -o - -e "$(repeat 8192 '{cs},')" true | wc -l)" 8193
+	refuses 1024 stat -e "$(repeat 1025 '{faults},')" -- true
 	refuses '8192|8,192' stat -e "$(repeat 8192 '{cycles},'){cycles}" -- true
 	refuses . record -o capture -F 10000000 -e task_clock -- true
 	refuses . itrace -o capture --limit 1000000000 main -- true
