@@ -58,7 +58,7 @@ void fuzz_csv(const __u8 *data, size_t size)
 	if (!library)
 		assert(!metrics_library_open(NULL, &library));
 	succeeds(metrics_values_read_csv(&values, library, write_file("values.csv", data, size),
-					 size % 4 ? 0 : ','));
+					 size % 4 ? 0 : ',', size % 3));
 	metrics_values_free(&values);
 }
 

@@ -36,12 +36,15 @@ test_names_and_values_as_people_save_them() {
 test_what_is_ambiguous_or_wrong_is_named() {
 	refuses 'a;1.234\nb;2' a+b "line 1: '1.234' of a can be read in two ways.*--decimal"
 	reads 'a;1.234\nb;2' a+b '1236 exact' --decimal ,
+	reads 'a,1.234\nb,1.000.000' a+b '1001234 exact'
 	reads 'a;1.234\nb;0.5' a+b '1.734 exact'
 	refuses 'a,1\nb,12x' a+b "line 2: '12x' of b is not a number"
 	reads 'a,1\nb,12x' a+1 '2 exact'
 	refuses 'name,value\na,303,000' a+1 'line 2: .*more cells than the header'
 	refuses 'a,303,000' a+1 'line 1: .*several values'
 	refuses 'a,1\na,2' a+1 'line 2: .*second value'
+	refuses 'frame,cpu,name,value\n1,0,a,5\n2,0,a,4\n1,1,a,1\n2,1,a,1' a+1 'line 4: .*second value'
+	refuses 'scene,a,b\nx,3,1\n\n"y,2,1\nz,1,1' a+1 'line 4 has a quote that is never closed'
 	refuses 'a,-1' a+1 'negative'
 	refuses 'task-clock,5,ticks' task_clock+1 'unit other than'
 	refuses 'time_s,a\n1,5\nsoon,5\n3,5' a/elapsed "line 3: the time 'soon'"
@@ -58,9 +61,43 @@ test_columns_are_summed_and_gauges_averaged() {
 
 	reads "${text}Total,,40,18" a+0,shader_cores+0,a/elapsed '40 exact 9 exact 40 exact'
 	reads "${text}6000,z,,9" a+0 '60 estimated'
-	reads 'frame,counter,value\n1,a,5\n2,a,6\n1,b,1\n2,b,1' a/b '5.5 exact'
+	reads 'frame,counter,value\n1,a,5\n2,a,6\n1,b,1\n2,b,1\nTotal,a,11' a/b '5.5 exact'
 	reads 'a,b\n1,2' a/elapsed ' not counted'
 	reads 'a,b\n1,2' a/elapsed '4 exact' elapsed=0.25
+}
+
+test_a_row_of_zeros_at_time_0_is_the_start() {
+	local text
+
+	for text in 'time_s,a,gpu_busy\n0,0,0\n1,30,90\n2,10,80' 'time_ms,a,gpu_busy\n0,,\n1000,30,90\n2000,10,80' \
+		'time_s,a,gpu_busy\n0,0,85\n1,30,90\n2,10,80' \
+		'time_s,name,value\n0,a,0\n1,a,30\n2,a,10\n0,gpu_busy,0\n1,gpu_busy,90\n2,gpu_busy,80'; do
+		reads "$text" a+0,elapsed+0,gpu_busy+0 '40 exact 2 exact 85 exact'
+	done
+	reads 'time_s,a,b\n0,0,5\n1,30,4' elapsed+0 '2 exact'
+	reads 'time_s,a\n1,0\n2,30' elapsed+0 '2 exact'
+	reads 'time_s,gpu_busy\n0,0\n1,90' gpu_busy+0 '45 exact'
+}
+
+test_running_totals_are_not_summed() {
+	local text='time_s,a,b,gpu_busy\n5,100,7,30\n6,110,7,20\n7,110,7,30\n8,130,7,40' mixed
+
+	refuses "$text" a+0 'in.csv: a never falls.*--rows totals or --rows intervals'
+	reads "$text" gpu_busy+0 '30 exact'
+	reads "$text" a+0,b+0,a/elapsed,gpu_busy+0 '30 exact 0 exact 10 exact 30 exact' --rows totals
+	reads "$text" a+0,elapsed+0 '450 exact 4 exact' --rows intervals
+	reads "$text\n9,,7,30" a+0 '40 estimated' --rows totals
+	reads "$text\n9,20,7,30" a+0 '470 exact'
+	assert_fails 'a falls, so it is no running total' xpmu metrics --rows totals -M a+0 in.csv
+
+	text='time_s,cpu,a\n0,0,0\n0,1,0\n1,0,50\n1,1,1\n2,0,60\n2,1,2'
+	refuses "$text" a+0 'never falls'
+	reads "$text" a/elapsed '31 exact' --rows totals
+	refuses 'frame,name,value\n1,a,5\n2,a,6\n3,a,8' a+0 'never falls'
+	reads 'a,b\n1,5\n2,4\n3,5' a+0 '6 exact'
+	mixed=$(for i in {1..9}; do echo "$i,$((i % 2))"; done)
+	refuses "a,b\n$mixed" a+0 'never falls'
+	reads "a,b\n$mixed" b+0 '5 exact'
 }
 
 test_shares_are_averaged_and_times_summed() {

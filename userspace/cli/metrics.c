@@ -24,6 +24,7 @@ struct job {
 	struct cli_formulas formulas;
 	enum cli_format format;
 	char decimal_mark;
+	enum metrics_rows rows;
 	struct metrics_values values;
 	struct capture *capture;
 };
@@ -32,6 +33,14 @@ static const char *set_decimal_mark(void *target, const char *text)
 {
 	*(char *)target = text[0];
 	return !strcmp(text, ".") || !strcmp(text, ",") ? NULL : "'.' or ','";
+}
+
+static const char *set_rows(void *target, const char *text)
+{
+	bool are_totals = !strcasecmp(text, "totals");
+
+	*(enum metrics_rows *)target = are_totals ? METRICS_ROWS_TOTALS : METRICS_ROWS_INTERVALS;
+	return are_totals || !strcasecmp(text, "intervals") ? NULL : "intervals or totals";
 }
 
 static void add_capture(struct metrics_values *values, const struct capture *capture)
@@ -134,6 +143,8 @@ int cmd_metrics(int argc, char **argv)
 		CLI_CATALOG_OPTIONS(&job.catalog),
 		{ "decimal", 0, "MARK", "the decimal mark, where the file leaves it open: . or ,",
 		  set_decimal_mark, &job.decimal_mark },
+		{ "rows", 0, "KIND", "intervals or totals: what counts are, if they only rise",
+		  set_rows, &job.rows },
 		CLI_FORMAT_OPTIONS(&job.format),
 		{},
 	};
@@ -155,7 +166,7 @@ int cmd_metrics(int argc, char **argv)
 		add_capture(&job.values, job.capture);
 	else
 		cli_check(metrics_values_read_csv(&job.values, formulas->library, path,
-						  job.decimal_mark));
+						  job.decimal_mark, job.rows));
 	cli_formulas_check(metrics_values_bind(&job.values, formulas->library,
 					       formulas->requests.items, formulas->requests.count,
 					       &set));

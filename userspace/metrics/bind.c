@@ -5,6 +5,7 @@
 
 #include "binder.h"
 #include "driver/model/env.h"
+#include "userspace/lib/array.h"
 #include "userspace/lib/error.h"
 
 /* The parts of a set's program, in order. */
@@ -144,7 +145,7 @@ static int add_metric(struct binder *binder, const struct definition *definition
 	const char *gpu = arena_printf(&set->arena, "%s", owner ? owner->gpu : "");
 	const char *name = arena_printf(&set->arena, "%s%s%s", owner ? owner->name : "",
 					owner && owner->name[0] ? "." : "", definition->row.name);
-	struct metric *metrics = set->metrics;
+	struct metric *metric;
 
 	if (set->arena.failed)
 		return -ENOMEM;
@@ -152,19 +153,16 @@ static int add_metric(struct binder *binder, const struct definition *definition
 		return 0;
 	if (!index_get(&binder->names, &binder->arena, name, sizeof(struct taken)))
 		return -ENOMEM;
-	/* The room doubles. */
-	if (!(set->count & (set->count - 1)))
-		metrics = reallocarray(metrics, 2 * set->count + 1, sizeof(*metrics));
-	if (!metrics)
+	metric = xpmu_append(set->metrics, set->count);
+	if (!metric)
 		return xpmu_no_memory();
-	set->metrics = metrics;
-	metrics[set->count] = (struct metric){
+	*metric = (struct metric){
 		.public = { .name = name, .device = device, .gpu = gpu, .info = &definition->info },
 		.definition = definition,
 		.root = root,
 	};
-	metrics[set->count].public.unavailable = binder->terms[root].is_unavailable;
-	return fill_metric(binder, &metrics[set->count++], home);
+	metric->public.unavailable = binder->terms[root].is_unavailable;
+	return fill_metric(binder, metric, home);
 }
 
 void binder_add_metric(struct binder *binder, const struct definition *definition,

@@ -102,7 +102,7 @@ struct binder {
 	struct device *devices;
 	size_t nr_devices;
 	struct term *terms;
-	unsigned int nr_terms;
+	size_t nr_terms;
 	struct index names;
 	size_t nr_taken;
 	unsigned int group;

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "binder.h"
+#include "userspace/lib/array.h"
 #include "userspace/lib/catalog/catalog.h"
 #include "userspace/lib/error.h"
 
 #define MAX_CHAIN 32
 #define MAX_TERMS (1U << 20)
 #define MAX_CORES_POWER 64
-#define FIRST_TERMS 256
 
 /* From the functions that look for a name. */
 #define NOT_FOUND (~0U)
@@ -42,17 +42,10 @@ static unsigned int add_term(struct binder *binder, const struct term *term)
 	if (count == MAX_TERMS)
 		return fail(binder, xpmu_fail(-E2BIG, "the metrics take more than %u operations",
 					      MAX_TERMS));
-	/* The room doubles. */
-	if (!count || (count >= FIRST_TERMS && !(count & (count - 1)))) {
-		struct term *terms = reallocarray(binder->terms, count ? 2 * count : FIRST_TERMS,
-						  sizeof(*terms));
-
-		if (!terms)
-			return fail(binder, xpmu_no_memory());
-		binder->terms = terms;
-	}
+	if (!xpmu_append(binder->terms, binder->nr_terms))
+		return fail(binder, xpmu_no_memory());
 	binder->terms[count] = *term;
-	return binder->nr_terms++;
+	return count;
 }
 
 unsigned int binder_add_missing(struct binder *binder, const char *reason)

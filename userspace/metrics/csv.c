@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The layouts of a CSV file of counter values: telling which it is, and reading each. */
+/* Turns the rows of each layout of a CSV file into readings, and finds the elapsed time. */
 #include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
@@ -7,89 +7,26 @@
 #include <sys/param.h>
 
 #include "driver/model/names.h"
+#include "layout.h"
 #include "library.h"
 #include "number.h"
 #include "totals.h"
 #include "userspace/lib/error.h"
 
-#define SNIFFED_ROWS 200
-#define MAX_PERF_PREFIX 3
-
-enum layout {
-	LAYOUT_PAIRS, /* a name and a value in each row */
-	LAYOUT_WIDE, /* a column for each counter */
-	LAYOUT_PERF, /* perf stat -x */
-	LAYOUT_LONG, /* a header, then a row for each counter, as from xpmu */
-};
-
-enum column {
-	COLUMN_NAME,
-	COLUMN_VALUE,
-	COLUMN_PERIOD,
-	COLUMN_STATUS,
-	COLUMN_COUNTED,
-	COLUMN_SCOPE,
-	COLUMN_RATE,
-	COLUMN_SIMULATED,
-	COLUMN_ALL_TASKS,
-	COLUMN_DEVICE,
-	COLUMN_GPU,
-	COLUMN_UNIT,
-	COLUMN_TYPE,
-	COLUMN_KIND,
-	COLUMN_SPAN,
-	NR_COLUMNS,
-};
-
-/* Headings have only their letters here. @seconds is the unit of a time. */
-static const struct heading {
-	const char *letters;
-	enum column column;
-	double seconds;
-} headings[] = {
-	{ "counter", COLUMN_NAME, 0 },
-	{ "countername", COLUMN_NAME, 0 },
-	{ "event", COLUMN_NAME, 0 },
-	{ "name", COLUMN_NAME, 0 },
-	{ "value", COLUMN_VALUE, 0 },
-	{ "total", COLUMN_VALUE, 0 },
-	{ "count", COLUMN_VALUE, 0 },
-	{ "times", COLUMN_PERIOD, 1 },
-	{ "timems", COLUMN_PERIOD, 1e-3 },
-	{ "timeus", COLUMN_PERIOD, 1e-6 },
-	{ "timens", COLUMN_PERIOD, 1e-9 },
-	{ "time", COLUMN_PERIOD, 0 },
-	{ "timestamp", COLUMN_PERIOD, 0 },
-	{ "frame", COLUMN_PERIOD, 0 },
-	{ "sample", COLUMN_PERIOD, 0 },
-	{ "status", COLUMN_STATUS, 0 },
-	{ "counted", COLUMN_COUNTED, 0 },
-	{ "scope", COLUMN_SCOPE, 0 },
-	{ "persecond", COLUMN_RATE, 0 },
-	{ "simulated", COLUMN_SIMULATED, 0 },
-	{ "alltasks", COLUMN_ALL_TASKS, 0 },
-	{ "device", COLUMN_DEVICE, 0 },
-	{ "gpu", COLUMN_GPU, 0 },
-	{ "unit", COLUMN_UNIT, 0 },
-	{ "type", COLUMN_TYPE, 0 },
-	{ "kind", COLUMN_KIND, 0 },
-	{ "intervals", COLUMN_SPAN, 0 },
-	{ "elapseds", COLUMN_SPAN, 0 },
-};
+#define LINE_NUMBER_SIZE 24
 
 /**
  * struct reader
  * @totals: so far.
  * @layout: the file's.
- * @header: a copy of the row that names the columns; its line is 0 if there is none.
- * @columns: the index of each in that row, or -1.
- * @seconds: the unit of %COLUMN_PERIOD, or 0 if that is no known time.
- * @nr_rows: sniffed, and then read.
+ * @nr_rows: that have been read.
  * @first_s: the least time.
  * @last_s: the greatest.
  * @first_span_s: the length of the first row's interval, where xpmu has written it.
  * @times: of a column for each counter: the cells of %COLUMN_PERIOD so far.
  * @nr_times: how many differ.
+ * @last_time: the last row's item of @times.
+ * @period: names the interval of that row.
  * @time_fault: what is wrong with one of the times, or NULL.
  * @is_timed: perf's first row had a time.
  * @nr_runs: how many of perf's headings have passed.
@@ -97,132 +34,20 @@ static const struct heading {
  */
 struct reader {
 	struct totals totals;
-	enum layout layout;
-	struct sheet_row header;
-	long columns[NR_COLUMNS];
-	double seconds;
+	struct layout layout;
 	size_t nr_rows;
 	double first_s;
 	double last_s;
 	double first_span_s;
 	struct index times;
 	size_t nr_times;
+	const void *last_time;
+	char period[LINE_NUMBER_SIZE];
 	const char *time_fault;
 	bool is_timed;
 	unsigned int nr_runs;
 	bool all_tasks;
 };
-
-static bool has_letters(const char *text, const char *letters)
-{
-	for (; *text; text++) {
-		if (isalnum((unsigned char)*text) && (*text | ' ') != *letters++)
-			return false;
-	}
-	return !*letters;
-}
-
-static bool is_value(const char *cell)
-{
-	__u32 status;
-
-	return cell[0] && (number_is_valid(cell) || number_is_absent(cell, &status));
-}
-
-static bool is_text(const char *cell)
-{
-	return cell[0] && !is_value(cell);
-}
-
-static size_t count_cells(const struct sheet_row *row, bool (*test)(const char *cell))
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < row->count; i++)
-		count += test(row->cells[i]);
-	return count;
-}
-
-static long find_cell(const struct sheet_row *row, size_t from, bool (*test)(const char *cell))
-{
-	for (size_t i = from; i < row->count; i++) {
-		if (test(row->cells[i]))
-			return i;
-	}
-	return -1;
-}
-
-static int keep_header(struct reader *reader, const struct sheet_row *row)
-{
-	struct arena *arena = &reader->totals.arena;
-
-	reader->header = *row;
-	reader->header.cells = arena_array(arena, row->count, sizeof(*row->cells));
-	for (size_t i = 0; reader->header.cells && i < row->count; i++)
-		reader->header.cells[i] =
-			arena_line(arena, row->cells[i] + (row->cells[i][0] == '#'));
-	reader->seconds = 0;
-	for (size_t i = 0; i < NR_COLUMNS; i++)
-		reader->columns[i] = -1;
-	for (const struct heading *each = headings; each < headings + XPMU_COUNT(headings);
-	     each++) {
-		for (size_t i = 0; i < row->count && reader->columns[each->column] < 0; i++) {
-			if (!has_letters(row->cells[i], each->letters))
-				continue;
-			reader->columns[each->column] = i;
-			reader->seconds = each->seconds ?: reader->seconds;
-		}
-	}
-	return arena->failed ? -ENOMEM : 0;
-}
-
-/* Perf writes [time,] [CPU,] value, unit, event, [cgroup,] [spread,] time counted, percent, ... */
-static bool has_event_after(const struct sheet_row *row, long value)
-{
-	return !is_value(sheet_cell(row, value + 1)) && is_text(sheet_cell(row, value + 2));
-}
-
-static long find_perf_value(const struct sheet_row *row)
-{
-	for (long i = 0; i <= MAX_PERF_PREFIX; i++) {
-		if (is_value(sheet_cell(row, i)) && has_event_after(row, i))
-			return i;
-	}
-	return -1;
-}
-
-static bool is_perfs(const struct reader *reader, const struct sheet_row *row)
-{
-	long value = find_perf_value(row);
-	const char *unit = sheet_cell(row, value + 1);
-
-	return value >= 0 && reader->header.count < row->count &&
-	       (!unit[0] || !strcasecmp(unit, "msec") || !strcasecmp(unit, "ns"));
-}
-
-/* Rows above the header, such as a title or "Frames,300", do not settle anything. */
-static int sniff_row(void *argument, const struct sheet_row *row)
-{
-	struct reader *reader = argument;
-	size_t values = count_cells(row, is_value), texts = count_cells(row, is_text);
-	int error;
-
-	if (++reader->nr_rows > SNIFFED_ROWS)
-		return 1;
-	if (!values && (texts > 1 || reader->header.count <= 1)) {
-		error = keep_header(reader, row);
-		if (error || reader->columns[COLUMN_NAME] < 0 || reader->columns[COLUMN_VALUE] < 0)
-			return error;
-		reader->layout = LAYOUT_LONG;
-	} else if (is_perfs(reader, row)) {
-		reader->layout = LAYOUT_PERF;
-		reader->columns[COLUMN_VALUE] = find_perf_value(row);
-	} else if (values && (values > 1 || !texts) &&
-		   count_cells(&reader->header, is_text) >= values) {
-		reader->layout = LAYOUT_WIDE;
-	}
-	return reader->layout != LAYOUT_PAIRS;
-}
 
 /* A time that cannot be read spoils only what needs the elapsed time. */
 static void note_time(struct reader *reader, const char *cell, double seconds, size_t line)
@@ -265,7 +90,7 @@ static void apply_unit(struct reading *reading, const char *unit)
 	if (!unit[0] || (!is_elapsed && !counts_nanoseconds(reading->name)))
 		return;
 	for (size_t i = 0; i < XPMU_COUNT(units); i++) {
-		if (has_letters(unit, units[i].name)) {
+		if (cell_has_letters(unit, units[i].name)) {
 			reading->times = units[i].ns / (is_elapsed ? 1e9 : 1);
 			return;
 		}
@@ -275,14 +100,15 @@ static void apply_unit(struct reading *reading, const char *unit)
 
 static int read_pair(struct reader *reader, const struct sheet_row *row)
 {
-	long name = find_cell(row, 0, is_text), value = find_cell(row, 0, is_value);
+	long name = sheet_find_cell(row, 0, cell_is_text),
+	     value = sheet_find_cell(row, 0, cell_is_value);
 	struct reading reading = totals_reading(sheet_cell(row, name),
 						sheet_cell(row, value < 0 ? name + 1 : value));
 
 	if (name < 0)
 		return 0;
 	apply_unit(&reading, value > name ? sheet_cell(row, value + 1) : "");
-	if (count_cells(row, is_value) > 1)
+	if (sheet_count_cells(row, cell_is_value) > 1)
 		reading.fault = "is one of several values; add a header that names one 'value'";
 	return totals_add(&reader->totals, &reading, row->line);
 }
@@ -293,50 +119,60 @@ static bool is_summary(const char *cell)
 					     "mean",  "average", "avg",	       "min", "max" };
 
 	for (size_t i = 0; isalpha((unsigned char)*cell) && i < XPMU_COUNT(words); i++) {
-		if (has_letters(cell, words[i]))
+		if (cell_has_letters(cell, words[i]))
 			return true;
 	}
 	return false;
 }
 
 /* Rows that share a time are parts of one interval, such as its CPUs. Returns 1 for those. */
-static int repeats_time(struct reader *reader, const char *cell)
+static int repeats_time(struct reader *reader, const char *cell, const char *line)
 {
-	if (cell[0] && index_find(&reader->times, cell))
-		return 1;
-	reader->nr_times++;
-	return index_get(&reader->times, &reader->totals.arena, cell, sizeof(cell)) ? 0 : -ENOMEM;
+	const void *time = cell[0] ? index_find(&reader->times, cell) : NULL;
+	bool repeats = time;
+
+	if (!repeats) {
+		reader->nr_times++;
+		time = index_get(&reader->times, &reader->totals.arena, cell, sizeof(cell));
+	}
+	if (!repeats || time != reader->last_time)
+		strcpy(reader->period, line);
+	reader->last_time = time;
+	return time ? repeats : -ENOMEM;
 }
 
 static int read_wide(struct reader *reader, const struct sheet_row *row)
 {
-	const char *time = sheet_cell(row, reader->columns[COLUMN_PERIOD]);
-	const char *device =
-		sheet_cell(row, MAX(reader->columns[COLUMN_DEVICE], reader->columns[COLUMN_GPU]));
+	const char *time = sheet_cell(row, reader->layout.columns[COLUMN_PERIOD]);
+	const char *device = sheet_cell(row, MAX(reader->layout.columns[COLUMN_DEVICE],
+						 reader->layout.columns[COLUMN_GPU]));
+	/* A number there may be a load, and tells devices apart only if it must. */
+	const char *gpu = cell_is_text(device) ? device : "";
 	int repeats, error = 0;
-	char period[32];
+	char line[LINE_NUMBER_SIZE];
 
-	if (find_cell(row, 0, number_is_valid) < 0 || find_cell(row, 0, is_summary) >= 0)
+	if (sheet_find_cell(row, 0, number_is_valid) < 0 ||
+	    sheet_find_cell(row, 0, is_summary) >= 0)
 		return 0;
-	if (row->count > reader->header.count && is_value(row->cells[row->count - 1]))
+	if (row->count > reader->layout.header.count && cell_is_value(row->cells[row->count - 1]))
 		return xpmu_fail(-EINVAL, "%s: line %zu has more cells than the header",
 				 reader->totals.sheet->path, row->line);
 	reader->nr_rows++;
-	note_time(reader, time, reader->seconds, row->line);
-	repeats = repeats_time(reader, time);
+	note_time(reader, time, reader->layout.seconds, row->line);
+	snprintf(line, sizeof(line), "%zu", row->line);
+	repeats = repeats_time(reader, time, line);
 	if (repeats < 0)
 		return repeats;
-	snprintf(period, sizeof(period), "%zu", row->line);
-	for (size_t i = 0; !error && i < reader->header.count; i++) {
+	for (size_t i = 0; !error && i < reader->layout.header.count; i++) {
 		struct reading reading =
-			totals_reading(reader->header.cells[i], sheet_cell(row, i));
+			totals_reading(reader->layout.header.cells[i], sheet_cell(row, i));
 
-		reading.period = period;
-		/* A number there may be a load, and tells devices apart only if it must. */
-		reading.gpu = is_text(device) ? device : "";
+		reading.period = reader->period;
+		reading.part = line;
+		reading.gpu = gpu;
 		if (device[0] && repeats)
 			reading.fault = TOTALS_OTHER_DEVICE;
-		if (reading.name[0] && (long)i != reader->columns[COLUMN_PERIOD])
+		if (reading.name[0] && (long)i != reader->layout.columns[COLUMN_PERIOD])
 			error = totals_add(&reader->totals, &reading, row->line);
 	}
 	return error;
@@ -345,12 +181,13 @@ static int read_wide(struct reader *reader, const struct sheet_row *row)
 static int read_perf(struct reader *reader, const struct sheet_row *row)
 {
 	const struct sheet *sheet = reader->totals.sheet;
-	long usual = reader->columns[COLUMN_VALUE];
+	long usual = reader->layout.columns[COLUMN_VALUE];
 	/* Above the first reading, only the numbers after it tell a spoilt one from a title. */
-	bool is_data = reader->nr_rows || find_cell(row, usual + 3, number_is_valid) >= 0;
-	long value = is_data && has_event_after(row, usual) ? usual : find_perf_value(row);
+	bool is_data = reader->nr_rows || sheet_find_cell(row, usual + 3, number_is_valid) >= 0;
+	long value = is_data && layout_has_event_after(row, usual) ? usual :
+								     layout_find_perf_value(row);
 	long percent = value + 3;
-	bool is_timed = value > 0 && is_value(row->cells[0]);
+	bool is_timed = value > 0 && cell_is_value(row->cells[0]);
 	char period[2 * XPMU_NAME_SIZE];
 	struct reading reading;
 
@@ -359,7 +196,8 @@ static int read_perf(struct reader *reader, const struct sheet_row *row)
 		return 0;
 	if (!reader->nr_rows++)
 		reader->is_timed = is_timed;
-	if (is_timed != reader->is_timed || (value > is_timed && is_value(row->cells[is_timed])))
+	if (is_timed != reader->is_timed ||
+	    (value > is_timed && cell_is_value(row->cells[is_timed])))
 		return xpmu_fail(
 			-EINVAL,
 			"%s: line %zu has its cells out of place; if decimal commas split them, "
@@ -373,7 +211,7 @@ static int read_perf(struct reader *reader, const struct sheet_row *row)
 	reading.may_repeat = true;
 	note_time(reader, row->cells[0], is_timed, row->line);
 
-	while (is_text(sheet_cell(row, percent)) || strchr(sheet_cell(row, percent), '%'))
+	while (cell_is_text(sheet_cell(row, percent)) || strchr(sheet_cell(row, percent), '%'))
 		percent++;
 	if (!sheet_number(sheet, sheet_cell(row, percent + 1), &reading.counted))
 		reading.counted = fmin(fmax(reading.counted / 100, 0), 1);
@@ -400,7 +238,8 @@ static __u32 parse_status(const char *cell)
 
 static bool is_xpmus(const struct reader *reader)
 {
-	return reader->columns[COLUMN_STATUS] >= 0 && reader->columns[COLUMN_SIMULATED] >= 0;
+	return reader->layout.columns[COLUMN_STATUS] >= 0 &&
+	       reader->layout.columns[COLUMN_SIMULATED] >= 0;
 }
 
 static int read_long(struct reader *reader, const struct sheet_row *row)
@@ -412,14 +251,16 @@ static int read_long(struct reader *reader, const struct sheet_row *row)
 	double number;
 
 	for (size_t i = 0; i < NR_COLUMNS; i++)
-		cells[i] = sheet_cell(row, reader->columns[i]);
+		cells[i] = sheet_cell(row, reader->layout.columns[i]);
 	if (is_xpmus(reader) && cells[COLUMN_KIND][0])
 		return xpmu_fail(-EINVAL,
 				 "%s has the rates of `xpmu top`, not counts; use `xpmu stat -I`",
 				 sheet->path);
-	if (!cells[COLUMN_NAME][0] || !strcasecmp(cells[COLUMN_SCOPE], "metric") ||
+	if (!cells[COLUMN_NAME][0] || is_summary(cells[COLUMN_PERIOD]) ||
+	    !strcasecmp(cells[COLUMN_SCOPE], "metric") ||
 	    (is_xpmus(reader) && !strcasecmp(cells[COLUMN_TYPE], "metric")) ||
-	    !strcasecmp(cells[COLUMN_NAME], reader->header.cells[reader->columns[COLUMN_NAME]]))
+	    !strcasecmp(cells[COLUMN_NAME],
+			reader->layout.header.cells[reader->layout.columns[COLUMN_NAME]]))
 		return 0;
 	if (strpbrk(cells[COLUMN_NAME], "./"))
 		cells[COLUMN_DEVICE] = "";
@@ -431,22 +272,23 @@ static int read_long(struct reader *reader, const struct sheet_row *row)
 	apply_unit(&reading, cells[COLUMN_UNIT]);
 	reading.status = parse_status(cells[COLUMN_STATUS]);
 	reading.is_count = cells[COLUMN_RATE][0];
-	reading.is_gauge |= reader->columns[COLUMN_RATE] >= 0 && reading.text[0] &&
+	reading.is_gauge |= reader->layout.columns[COLUMN_RATE] >= 0 && reading.text[0] &&
 			    reading.status < XPMU_STATUS_ASLEEP;
 	if (is_xpmus(reader) && !reader->nr_rows++ &&
 	    !sheet_number(sheet, cells[COLUMN_SPAN], &number))
 		reader->first_span_s = number;
-	reading.may_repeat = reader->columns[COLUMN_COUNTED] >= 0;
+	reading.may_repeat = reader->layout.columns[COLUMN_COUNTED] >= 0;
 	reading.simulated = is_true(cells[COLUMN_SIMULATED]);
 	if (!sheet_number(sheet, cells[COLUMN_COUNTED], &number))
 		reading.counted =
 			fmin(strchr(cells[COLUMN_COUNTED], '%') ? number / 100 : number, 1);
-	if (row->count > reader->header.count && is_value(row->cells[reader->header.count]))
+	if (row->count > reader->layout.header.count &&
+	    cell_is_value(row->cells[reader->layout.header.count]))
 		reading.fault =
 			"is in a row with more cells than the header; quote a number with commas";
 	reader->all_tasks |= is_true(cells[COLUMN_ALL_TASKS]);
-	note_time(reader, cells[COLUMN_PERIOD], reader->seconds, row->line);
-	if (reader->seconds && sheet_number(sheet, reading.period, &number))
+	note_time(reader, cells[COLUMN_PERIOD], reader->layout.seconds, row->line);
+	if (reader->layout.seconds && sheet_number(sheet, reading.period, &number))
 		reading.fault = "is in a row whose time is not a number";
 	return totals_add(&reader->totals, &reading, row->line);
 }
@@ -455,16 +297,23 @@ static int read_row(void *argument, const struct sheet_row *row)
 {
 	struct reader *reader = argument;
 
-	if (reader->layout == LAYOUT_PERF)
+	if (reader->layout.kind == LAYOUT_PERF)
 		return read_perf(reader, row);
 	/* A comment, but not a spreadsheet's #DIV/0! or #N/A. */
-	if (row->cells[0][0] == '#' && !is_value(row->cells[0]) && !strpbrk(row->cells[0], "!?"))
+	if (row->cells[0][0] == '#' && !cell_is_value(row->cells[0]) &&
+	    !strpbrk(row->cells[0], "!?"))
 		return 0;
-	if (reader->layout == LAYOUT_PAIRS)
+	if (reader->layout.kind == LAYOUT_PAIRS)
 		return read_pair(reader, row);
-	if (row->line <= reader->header.line)
+	if (row->line <= reader->layout.header.line)
 		return 0;
-	return reader->layout == LAYOUT_WIDE ? read_wide(reader, row) : read_long(reader, row);
+	return reader->layout.kind == LAYOUT_WIDE ? read_wide(reader, row) : read_long(reader, row);
+}
+
+static bool is_from_a_profiler(const struct reader *reader)
+{
+	return reader->layout.kind == LAYOUT_PERF || is_xpmus(reader) ||
+	       reader->layout.columns[COLUMN_COUNTED] >= 0;
 }
 
 /* Perf and xpmu give each interval's end, counted from the start. Others could count from anywhere. */
@@ -472,11 +321,13 @@ static double elapsed_of(const struct reader *reader)
 {
 	size_t count = reader->nr_times ?: reader->totals.nr_periods;
 
-	if (reader->layout == LAYOUT_PERF)
+	if (reader->totals.starts_at_first_row)
+		return reader->last_s - reader->first_s;
+	if (reader->layout.kind == LAYOUT_PERF)
 		return reader->nr_runs > 1 ? NAN : reader->last_s;
 	if (reader->first_span_s > 0)
 		return reader->first_span_s + fmax(reader->last_s - reader->first_s, 0);
-	if (reader->columns[COLUMN_COUNTED] >= 0 || (count == 1 && reader->last_s > 0))
+	if (reader->layout.columns[COLUMN_COUNTED] >= 0 || (count == 1 && reader->last_s > 0))
 		return reader->last_s;
 	return (reader->last_s - reader->first_s) * count / (count - 1.0);
 }
@@ -499,7 +350,7 @@ static int add_facts(const struct reader *reader)
 }
 
 int metrics_values_read_csv(struct metrics_values *values, struct metrics_library *library,
-			    const char *path, char decimal_mark)
+			    const char *path, char decimal_mark, enum metrics_rows rows)
 {
 	struct sheet sheet;
 	struct reader reader = { .totals = { &sheet, values, library },
@@ -507,9 +358,7 @@ int metrics_values_read_csv(struct metrics_values *values, struct metrics_librar
 				 .last_s = NAN };
 	int error = sheet_open(&sheet, path, decimal_mark);
 
-	error = error ?: keep_header(&reader, &(struct sheet_row){});
-	error = error ?: sheet_walk(&sheet, sniff_row, &reader);
-	reader.nr_rows = 0;
+	error = error ?: layout_find(&reader.layout, &sheet);
 	error = error ?: sheet_walk(&sheet, read_row, &reader);
 	if (!error && !reader.totals.nr_numbers)
 		error = xpmu_fail(
@@ -517,9 +366,13 @@ int metrics_values_read_csv(struct metrics_values *values, struct metrics_librar
 			"%s has no counter values: give rows of a name and a value, a column "
 			"for each counter, or the output of `perf stat -x,` or `xpmu stat --csv`",
 			sheet.path);
+	if (rows == METRICS_ROWS_UNKNOWN && is_from_a_profiler(&reader))
+		rows = METRICS_ROWS_INTERVALS;
+	error = error ?: totals_store(&reader.totals, rows, reader.first_s == 0);
 	error = error ?: add_facts(&reader);
 	index_free(&reader.times);
-	totals_end(&reader.totals);
+	totals_free(&reader.totals);
+	arena_free(&reader.layout.arena);
 	sheet_close(&sheet);
 	return error;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,7 +17,7 @@ static size_t separator_length(const char *text, char decimal_mark)
 
 	if (*text == (decimal_mark == '.' ? ',' : '.'))
 		return 1;
-	for (size_t i = 0; *text && i < XPMU_COUNT(separators); i++) {
+	for (size_t i = 0; *text && *text != decimal_mark && i < XPMU_COUNT(separators); i++) {
 		if (!strncmp(text, separators[i], strlen(separators[i])))
 			return strlen(separators[i]);
 	}
@@ -47,7 +48,13 @@ static const char *copy_whole_part(const char *text, char decimal_mark, char **t
 bool number_parse(const char *text, char decimal_mark, double *number)
 {
 	char plain[MAX_LENGTH + 1], *to = plain, *end;
+	size_t digits = strspn(text, DIGITS);
 
+	/* Most cells are plain counts, and strtod() takes several times as long. */
+	if (digits && digits <= DBL_DIG && !text[digits]) {
+		*number = (double)strtoull(text, NULL, 10);
+		return true;
+	}
 	if (strlen(text) > MAX_LENGTH)
 		return false;
 	if (*text == '-' || *text == '+')
@@ -67,11 +74,13 @@ bool number_is_absent(const char *text, __u32 *status)
 	static const char *const words[] = { "",    "-",    "n/a",  "#n/a",	    "na",
 					     "nan", "null", "none", "<not counted>" };
 
+	if (isdigit((unsigned char)*text))
+		return false;
 	if (!strcasecmp(text, "<not supported>")) {
 		*status = XPMU_STATUS_UNSUPPORTED;
 		return true;
 	}
-	for (size_t i = 0; !isdigit((unsigned char)*text) && i < XPMU_COUNT(words); i++) {
+	for (size_t i = 0; i < XPMU_COUNT(words); i++) {
 		if (!strcasecmp(text, words[i])) {
 			*status = XPMU_STATUS_NOT_COUNTED;
 			return true;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <csv.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -11,7 +12,6 @@
 
 #define MAX_FILE_MIB 512
 #define MAX_CELLS 16384
-#define SNIFFED_ROWS 200
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct walk {
@@ -20,6 +20,7 @@ struct walk {
 	void *argument;
 	struct sheet_row row;
 	size_t nr_cells;
+	size_t last_ended_line;
 	int result;
 };
 
@@ -60,6 +61,7 @@ static void end_row(int terminator, void *argument)
 	while (walk->nr_cells)
 		free(walk->row.cells[--walk->nr_cells]);
 	walk->row.count = 0;
+	walk->last_ended_line = walk->row.line;
 }
 
 /* libcsv's own idea of a blank includes the tab, which can be the separator. */
@@ -78,7 +80,7 @@ int sheet_walk(const struct sheet *sheet, int (*visit)(void *argument, const str
 
 	if (!walk.row.cells)
 		return xpmu_no_memory();
-	csv_init(&parser, CSV_APPEND_NULL);
+	csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
 	csv_set_delim(&parser, sheet->separator);
 	csv_set_space_func(&parser, is_blank);
 	if (!strncmp(at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
@@ -94,7 +96,11 @@ int sheet_walk(const struct sheet *sheet, int (*visit)(void *argument, const str
 			walk.result = xpmu_no_memory();
 		at += length;
 	}
-	csv_fini(&parser, take_cell, end_row, &walk);
+	/* A quote that is left open would take all the rows after it for one cell. */
+	csv_set_opts(&parser, CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI);
+	if (csv_fini(&parser, take_cell, end_row, &walk) && !walk.result)
+		walk.result = xpmu_fail(-EBADMSG, "%s: line %zu has a quote that is never closed",
+					sheet->path, walk.last_ended_line + 1);
 	end_row(0, &walk);
 	csv_free(&parser);
 	free(walk.row.cells);
@@ -104,6 +110,45 @@ int sheet_walk(const struct sheet *sheet, int (*visit)(void *argument, const str
 const char *sheet_cell(const struct sheet_row *row, long index)
 {
 	return index >= 0 && (size_t)index < row->count ? row->cells[index] : "";
+}
+
+bool cell_has_letters(const char *text, const char *letters)
+{
+	for (; *text; text++) {
+		if (isalnum((unsigned char)*text) && (*text | ' ') != *letters++)
+			return false;
+	}
+	return !*letters;
+}
+
+bool cell_is_value(const char *cell)
+{
+	__u32 status;
+
+	return cell[0] && (number_is_valid(cell) || number_is_absent(cell, &status));
+}
+
+bool cell_is_text(const char *cell)
+{
+	return cell[0] && !cell_is_value(cell);
+}
+
+size_t sheet_count_cells(const struct sheet_row *row, bool (*test)(const char *cell))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->count; i++)
+		count += test(row->cells[i]);
+	return count;
+}
+
+long sheet_find_cell(const struct sheet_row *row, size_t from, bool (*test)(const char *cell))
+{
+	for (size_t i = from; i < row->count; i++) {
+		if (test(row->cells[i]))
+			return i;
+	}
+	return -1;
 }
 
 static int read_stream(struct sheet *sheet, FILE *stream)
@@ -141,16 +186,9 @@ struct score {
 static int score_row(void *argument, const struct sheet_row *row)
 {
 	struct score *score = argument;
-	__u32 status;
 
-	for (size_t i = 0; row->count > 1 && i < row->count; i++) {
-		if (number_is_valid(row->cells[i]) ||
-		    (row->cells[i][0] && number_is_absent(row->cells[i], &status))) {
-			score->points++;
-			break;
-		}
-	}
-	return ++score->rows == SNIFFED_ROWS;
+	score->points += row->count > 1 && sheet_find_cell(row, 0, cell_is_value) >= 0;
+	return ++score->rows == SHEET_SNIFFED_ROWS;
 }
 
 /* The one that sets a number apart in the most rows. A comma loses a tie, since it can be in one. */
@@ -165,7 +203,8 @@ static int find_separator(struct sheet *sheet)
 
 		sheet->separator = *each;
 		error = sheet_walk(sheet, score_row, &score);
-		if (error)
+		/* Quotes do not pair up under the wrong one. */
+		if (error && error != -EBADMSG)
 			return error;
 		if (score.points > most) {
 			most = score.points;
@@ -191,18 +230,34 @@ static int note_marks(void *argument, const struct sheet_row *row)
 
 		if (!strpbrk(row->cells[i], ".,"))
 			continue;
-		dot = number_parse(row->cells[i], '.', &number);
 		comma = number_parse(row->cells[i], ',', &number);
+		if (marks->dot && !comma)
+			continue;
+		dot = number_parse(row->cells[i], '.', &number);
 		marks->dot |= dot && !comma;
 		marks->comma |= comma && !dot;
 	}
 	return marks->dot && marks->comma;
 }
 
+/* A quick look that spares most files a pass: outside of quotes, a comma there ends a cell. */
+static bool rules_out_decimal_commas(const struct sheet *sheet)
+{
+	if (sheet->separator != ',' || strchr(sheet->data, '"'))
+		return false;
+	for (const char *dot = sheet->data; (dot = strchr(dot, '.'));) {
+		size_t digits = strspn(++dot, "0123456789");
+
+		if (digits && dot[digits] == '.')
+			return false;
+	}
+	return true;
+}
+
 static int find_decimal_mark(struct sheet *sheet)
 {
 	struct marks marks = {};
-	int error = sheet_walk(sheet, note_marks, &marks);
+	int error = rules_out_decimal_commas(sheet) ? 0 : sheet_walk(sheet, note_marks, &marks);
 
 	if (marks.dot != marks.comma)
 		sheet->decimal_mark = marks.dot ? '.' : ',';

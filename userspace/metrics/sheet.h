@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* A file is judged by so many of its first rows. */
+#define SHEET_SNIFFED_ROWS 200
+
 /* @decimal_mark is '.' or ',', or 0 if the file leaves it open. */
 struct sheet {
 	const char *path;
@@ -32,6 +35,18 @@ int sheet_walk(const struct sheet *sheet, int (*visit)(void *argument, const str
 
 /* Empty past the row's end, and for an index of -1. */
 const char *sheet_cell(const struct sheet_row *row, long index);
+
+/* Whether its letters and digits, in any case, are the lower-case @letters. */
+bool cell_has_letters(const char *text, const char *letters);
+
+/* A number, or a word for a missing one. An empty cell is neither that nor text. */
+bool cell_is_value(const char *cell);
+bool cell_is_text(const char *cell);
+
+size_t sheet_count_cells(const struct sheet_row *row, bool (*test)(const char *cell));
+
+/* The index of the first that passes, or -1. */
+long sheet_find_cell(const struct sheet_row *row, size_t from, bool (*test)(const char *cell));
 
 /* Gives NULL, or else what is wrong with @text. */
 const char *sheet_number(const struct sheet *sheet, const char *text, double *number);

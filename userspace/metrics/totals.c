@@ -7,41 +7,82 @@
 #include "number.h"
 #include "totals.h"
 
-/**
- * struct total - one counter so far
- * @name: as the file has it.
- * @index: in the values.
- * @sum: of its numbers.
- * @counted: the shares of time of its readings, summed.
- * @nr_readings: those that it took.
- * @nr_gaps: those of them with no number, for a reason other than idleness.
- * @nr_numbers: those with one.
- * @nr_periods: in how many it has a reading.
- * @period: the last of those.
- * @first_part: of that period.
- * @last_number: for telling a repeat from a contradiction.
- * @is_repeating: the rest of the period's readings are of another copy.
- * @is_gauge: it is averaged, not summed.
- * @is_stale: the last reading is. An earlier one has been made up for.
- * @status: the worst other.
- * @next: the one that was added before it.
+/*
+ * A count that never falls may be a running total. That takes so many rises if no other count falls
+ * either, and else so many that chance would hardly give them.
  */
-struct total {
+#define MIN_RISES 2
+#define MIN_LONE_RISES 8
+
+/* @number counts from 0, in the order of the file. */
+struct period {
 	const char *name;
-	size_t index;
+	size_t number;
+};
+
+/**
+ * struct tally - of a counter's readings
+ * @sum: of their numbers.
+ * @counted: their shares of time, summed.
+ * @nr_readings: how many.
+ * @nr_gaps: those with no number, for a reason other than idleness.
+ * @nr_numbers: those with one.
+ * @nr_periods: that they are of.
+ */
+struct tally {
 	double sum;
 	double counted;
 	size_t nr_readings;
 	size_t nr_gaps;
 	size_t nr_numbers;
 	size_t nr_periods;
-	const void *period;
+};
+
+/* A counter's sum in one period, or NaN. */
+struct step {
+	double sum;
+	size_t period;
+};
+
+/**
+ * struct total - one counter so far
+ * @name: as the file has it.
+ * @index: in the values.
+ * @all: its readings.
+ * @start: those of the file's first period.
+ * @period: that of its last reading.
+ * @first_part: of that period.
+ * @step: the same.
+ * @first: the first step that ended with a number.
+ * @last: the last.
+ * @nr_rises: from one of those to the next.
+ * @has_fallen: the same.
+ * @last_number: for telling a repeat from a contradiction.
+ * @is_repeating: the rest of the period's readings are of another copy.
+ * @is_gauge: it is averaged, not summed.
+ * @is_stale: the last reading is. An earlier one has been made up for.
+ * @status: the worst other.
+ * @follower: had the reading after its last one, and so most likely has the next.
+ * @next: the one that was added before it.
+ */
+struct total {
+	const char *name;
+	size_t index;
+	struct tally all;
+	struct tally start;
+	const struct period *period;
 	char first_part[XPMU_NAME_SIZE];
+	struct step step;
+	struct step first;
+	struct step last;
+	size_t nr_rises;
+	bool has_fallen;
 	double last_number;
 	bool is_repeating;
 	bool is_gauge;
 	bool is_stale;
 	__u32 status;
+	struct total *follower;
 	struct total *next;
 };
 
@@ -60,7 +101,9 @@ static int get_total(struct totals *totals, const struct reading *reading, struc
 	struct metrics_values *values = totals->values;
 	int index;
 
-	*total = index_find(&totals->counters, reading->name);
+	*total = totals->recent ? totals->recent->follower : NULL;
+	if (!*total || strcmp((*total)->name, reading->name) != 0)
+		*total = index_find(&totals->counters, reading->name);
 	if (*total)
 		return 0;
 	index = metrics_values_add(values, reading->name);
@@ -71,6 +114,7 @@ static int get_total(struct totals *totals, const struct reading *reading, struc
 	if (!*total || values->arena.failed)
 		return -ENOMEM;
 	(*total)->index = index;
+	(*total)->first.sum = NAN;
 	(*total)->is_gauge = library_is_gauge(totals->library, values->inputs[index].counter);
 	(*total)->next = totals->last;
 	totals->last = *total;
@@ -90,16 +134,39 @@ static int add_fault(struct totals *totals, const struct total *total,
 	return values->arena.failed ? -ENOMEM : 0;
 }
 
+static const struct period *get_period(struct totals *totals, const char *name)
+{
+	if (totals->period && !strcmp(totals->period->name, name))
+		return totals->period;
+	totals->period = index_find(&totals->periods, name);
+	if (totals->period)
+		return totals->period;
+	totals->period = index_get(&totals->periods, &totals->arena, name, sizeof(*totals->period));
+	if (totals->period)
+		totals->period->number = totals->nr_periods++;
+	return totals->period;
+}
+
+static void leave_period(struct total *total)
+{
+	if (total->period && !total->period->number)
+		total->start = total->all;
+	if (!total->period || isnan(total->step.sum))
+		return;
+	if (isnan(total->first.sum)) {
+		total->first = total->step;
+	} else {
+		total->nr_rises += total->step.sum > total->last.sum;
+		total->has_fallen |= total->step.sum < total->last.sum;
+	}
+	total->last = total->step;
+}
+
 /* Returns 1 if the counter has had this reading already. */
 static int enter_period(struct totals *totals, struct total *total, const struct reading *reading)
 {
-	const void *period = index_find(&totals->periods, reading->period);
+	const struct period *period = get_period(totals, reading->period);
 
-	if (!period) {
-		period = index_get(&totals->periods, &totals->arena, reading->period,
-				   sizeof(char *));
-		totals->nr_periods++;
-	}
 	if (!period)
 		return -ENOMEM;
 	if (period == total->period) {
@@ -107,29 +174,36 @@ static int enter_period(struct totals *totals, struct total *total, const struct
 			!strncmp(total->first_part, reading->part, sizeof(total->first_part) - 1);
 		return total->is_repeating;
 	}
+	/* The times start over, as for a second CPU. */
+	if (total->all.nr_periods == totals->nr_periods)
+		return 1;
+	leave_period(total);
 	total->period = period;
-	total->nr_periods++;
+	total->step = (struct step){ NAN, period->number };
+	total->all.nr_periods++;
 	total->is_repeating = false;
-	snprintf(total->first_part, sizeof(total->first_part), "%s", reading->part);
+	strncpy(total->first_part, reading->part, sizeof(total->first_part) - 1);
 	return 0;
 }
 
 static void take(struct total *total, const struct reading *reading, double number, __u32 status)
 {
-	total->nr_readings++;
+	total->all.nr_readings++;
 	total->last_number = number;
 	total->is_gauge = (total->is_gauge || reading->is_gauge) && !reading->is_count;
 	total->is_stale = status == XPMU_STATUS_STALE;
 	if (!isnan(number)) {
-		total->sum += number * reading->times;
-		total->nr_numbers++;
+		number *= reading->times;
+		total->all.sum += number;
+		total->step.sum = isnan(total->step.sum) ? number : total->step.sum + number;
+		total->all.nr_numbers++;
 	}
 	if (status == XPMU_STATUS_NOT_COUNTED) {
-		total->nr_gaps += !reading->is_idle;
-		total->counted += reading->is_idle;
+		total->all.nr_gaps += !reading->is_idle;
+		total->all.counted += reading->is_idle;
 		return;
 	}
-	total->counted += reading->counted;
+	total->all.counted += reading->counted;
 	if (!total->is_stale)
 		total->status = MAX(total->status, status);
 }
@@ -144,6 +218,9 @@ int totals_add(struct totals *totals, const struct reading *reading, size_t line
 
 	if (result)
 		return result;
+	if (totals->recent)
+		totals->recent->follower = total;
+	totals->recent = total;
 	totals->values->inputs[total->index].simulated |= reading->simulated;
 	if (number_is_absent(reading->text, &absence))
 		status = status >= XPMU_STATUS_ASLEEP ? status : absence;
@@ -167,31 +244,102 @@ int totals_add(struct totals *totals, const struct reading *reading, size_t line
 }
 
 /* A count that is missing from some periods is scaled up, as a multiplexed one is. */
-static struct xpmu_value value_of(const struct total *total, size_t nr_periods)
+static struct xpmu_value sum_of(const struct total *total, size_t nr_periods, bool has_start)
 {
-	double present = (double)total->nr_periods / nr_periods;
-	double known = present * (total->nr_readings - total->nr_gaps) / total->nr_readings;
-	struct xpmu_value value = {
-		.value = total->sum / (total->is_gauge ? total->nr_numbers : known),
-		.counted = present * total->counted / total->nr_readings,
-		.status = MAX(total->status, total->is_stale ? XPMU_STATUS_STALE : 0),
-	};
+	struct tally tally = total->all;
+	double present, known;
 
-	if (value.counted < 1)
-		value.status = MAX(value.status, XPMU_STATUS_ESTIMATED);
-	return value;
+	/* A gauge's level at the start is as good as any other, unless it only fills the row. */
+	if (has_start && !total->start.sum && tally.nr_numbers > total->start.nr_numbers) {
+		tally.counted -= total->start.counted;
+		tally.nr_readings -= total->start.nr_readings;
+		tally.nr_gaps -= total->start.nr_gaps;
+		tally.nr_numbers -= total->start.nr_numbers;
+		tally.nr_periods -= total->start.nr_periods;
+		nr_periods--;
+	}
+	present = (double)tally.nr_periods / nr_periods;
+	known = present * (tally.nr_readings - tally.nr_gaps) / tally.nr_readings;
+	return (struct xpmu_value){
+		.value = tally.sum / (total->is_gauge ? tally.nr_numbers : known),
+		.counted = present * tally.counted / tally.nr_readings,
+	};
 }
 
-void totals_end(struct totals *totals)
+static struct xpmu_value difference_of(const struct total *total, size_t nr_periods)
 {
-	for (const struct total *total = totals->last; total; total = total->next) {
-		struct xpmu_value *value = &totals->values->values[total->index];
+	double known = ((double)total->last.period - total->first.period) / (nr_periods - 1);
 
-		if (total->nr_numbers)
-			*value = value_of(total, totals->nr_periods);
-		else if (total->status >= XPMU_STATUS_ASLEEP)
+	return (struct xpmu_value){
+		.value = (total->last.sum - total->first.sum) / known,
+		.counted = fabs(known) * total->all.counted / total->all.nr_readings,
+	};
+}
+
+static bool is_count(const struct total *total)
+{
+	return total->all.nr_numbers && !total->is_gauge;
+}
+
+static const char *doubt_of(const struct total *total, enum metrics_rows rows, size_t min_rises)
+{
+	if (!is_count(total))
+		return NULL;
+	if (rows == METRICS_ROWS_TOTALS && total->has_fallen)
+		return "falls, so it is no running total";
+	if (rows == METRICS_ROWS_UNKNOWN && !total->has_fallen && total->nr_rises >= min_rises)
+		return "never falls, so it may be a running total; give --rows totals or --rows intervals";
+	return NULL;
+}
+
+static void store(struct totals *totals, const struct total *total, bool is_running)
+{
+	struct xpmu_value *value = &totals->values->values[total->index];
+
+	if (!total->all.nr_numbers) {
+		if (total->status >= XPMU_STATUS_ASLEEP)
 			value->status = total->status;
+		return;
 	}
+	*value = is_running && !total->is_gauge ?
+			 difference_of(total, totals->nr_periods) :
+			 sum_of(total, totals->nr_periods,
+				totals->starts_at_first_row && !is_running);
+	value->status = MAX(total->status, total->is_stale ? XPMU_STATUS_STALE : 0);
+	if (value->counted < 1)
+		value->status = MAX(value->status, XPMU_STATUS_ESTIMATED);
+}
+
+int totals_store(struct totals *totals, enum metrics_rows rows, bool starts_at_zero)
+{
+	bool is_running = rows == METRICS_ROWS_TOTALS && totals->nr_periods > 1;
+	bool has_counts = false, starts_empty = true, has_fall = false;
+	struct metrics_values *values = totals->values;
+
+	for (struct total *total = totals->last; total; total = total->next) {
+		leave_period(total);
+		if (!is_count(total))
+			continue;
+		has_counts = true;
+		starts_empty &= !total->start.sum;
+		has_fall |= total->has_fallen;
+	}
+	totals->starts_at_first_row = is_running || (starts_at_zero && has_counts && starts_empty &&
+						     totals->nr_periods > 1);
+	for (const struct total *total = totals->last; total; total = total->next) {
+		const char *doubt = doubt_of(total, rows, has_fall ? MIN_LONE_RISES : MIN_RISES);
+
+		store(totals, total, is_running);
+		if (doubt && !values->faults[total->index])
+			values->faults[total->index] = arena_printf(&values->arena, "%s: %.80s %s",
+								    totals->sheet->path,
+								    total->name, doubt);
+	}
+	return values->arena.failed ? -ENOMEM : 0;
+}
+
+void totals_free(struct totals *totals)
+{
 	index_free(&totals->counters);
 	index_free(&totals->periods);
 	arena_free(&totals->arena);

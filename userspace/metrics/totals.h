@@ -43,7 +43,21 @@ struct reading {
 	bool simulated;
 };
 
-/* Set the first three, and zero the rest. */
+/**
+ * struct totals - set the first three, and zero the rest
+ * @sheet: the file.
+ * @values: where the totals go.
+ * @library: tells gauges.
+ * @arena: holds the items of the indices.
+ * @counters: by name.
+ * @last: the last that was added.
+ * @recent: the last that had a reading.
+ * @periods: by name.
+ * @period: the last that had a reading.
+ * @nr_periods: how many.
+ * @nr_numbers: in all readings.
+ * @starts_at_first_row: after totals_store(): the first row is a starting point, and no interval.
+ */
 struct totals {
 	const struct sheet *sheet;
 	struct metrics_values *values;
@@ -51,9 +65,12 @@ struct totals {
 	struct arena arena;
 	struct index counters;
 	struct total *last;
+	struct total *recent;
 	struct index periods;
+	struct period *period;
 	size_t nr_periods;
 	size_t nr_numbers;
+	bool starts_at_first_row;
 };
 
 /* An exact reading of the only period. */
@@ -61,7 +78,8 @@ struct reading totals_reading(const char *name, const char *text);
 
 int totals_add(struct totals *totals, const struct reading *reading, size_t line);
 
-/* Stores the totals in @totals->values, and frees the rest. */
-void totals_end(struct totals *totals);
+/* Puts the totals into @totals->values. @starts_at_zero: the file's earliest time is 0. */
+int totals_store(struct totals *totals, enum metrics_rows rows, bool starts_at_zero);
+void totals_free(struct totals *totals);
 
 #endif

@@ -6,6 +6,7 @@
 #include "binder.h"
 #include "driver/model/cpu_events.h"
 #include "number.h"
+#include "userspace/lib/array.h"
 #include "userspace/lib/error.h"
 #include "values.h"
 
@@ -18,15 +19,6 @@ void metrics_values_free(struct metrics_values *values)
 	free(values->values);
 	free(values->faults);
 	arena_free(&values->arena);
-}
-
-static bool grow(void *array, size_t count, size_t size)
-{
-	void *grown = reallocarray(*(void **)array, count, size);
-
-	if (grown)
-		*(void **)array = grown;
-	return grown;
 }
 
 /* The length of the provider's name in a device's, such as "drm_0"; or 0. */
@@ -105,15 +97,12 @@ int metrics_values_put(struct metrics_values *values, struct metrics_input input
 
 	if (index == MAX_VALUES)
 		return xpmu_fail(-E2BIG, "there are more than %d names", MAX_VALUES);
-	/* The room doubles. */
-	if (!(index & (index - 1)) &&
-	    (!grow(&values->inputs, 2 * index + 1, sizeof(*values->inputs)) ||
-	     !grow(&values->values, 2 * index + 1, sizeof(*values->values)) ||
-	     !grow(&values->faults, 2 * index + 1, sizeof(*values->faults))))
+	if (!xpmu_append(values->inputs, (size_t){ index }) ||
+	    !xpmu_append(values->values, (size_t){ index }) ||
+	    !xpmu_append(values->faults, (size_t){ index }))
 		return xpmu_no_memory();
 	values->inputs[index] = input;
 	values->values[index] = value;
-	values->faults[index] = NULL;
 	return values->arena.failed ? -ENOMEM : (int)values->count++;
 }
 

@@ -36,12 +36,20 @@ int metrics_values_add(struct metrics_values *values, const char *name);
 int metrics_values_assign(struct metrics_values *values, struct metrics_library *library,
 			  const char *assignment);
 
+/* What a count in a row of a file is. */
+enum metrics_rows {
+	/* Of its interval; but a count that may be a running total gets a fault. */
+	METRICS_ROWS_UNKNOWN,
+	METRICS_ROWS_INTERVALS,
+	METRICS_ROWS_TOTALS,
+};
+
 /*
  * Adds each counter's total over a file, or a gauge's mean, and "elapsed" if the file tells it.
  * "-" is standard input. @decimal_mark is '.', ',', or 0 to go by the file.
  */
 int metrics_values_read_csv(struct metrics_values *values, struct metrics_library *library,
-			    const char *path, char decimal_mark);
+			    const char *path, char decimal_mark, enum metrics_rows rows);
 
 /* Binds, and fails with the fault of any value that the metrics read. */
 int metrics_values_bind(const struct metrics_values *values, struct metrics_library *library,
