@@ -40,6 +40,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define XPMU_CLASS_INTERFACE_REST , struct class_interface *unused
 #endif
 
+/* The clock of a perf context has moved into a structure. */
+#ifdef XPMU_HAVE_PERF_TIME_CTX
+#define xpmu_perf_context_ns(context) READ_ONCE((context)->time.time)
+#else
+#define xpmu_perf_context_ns(context) READ_ONCE((context)->time)
+#endif
+
 /* For the tests' DRM driver. The second argument of drm_sched_start() has left and come back. */
 #ifdef XPMU_HAVE_DRM_SCHED_CREDITS
 #define xpmu_sched_set_run_queues(args) ((args)->num_rqs = DRM_SCHED_PRIORITY_COUNT)

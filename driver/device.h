@@ -136,7 +136,7 @@ struct xpmu_quarantine {
  * @lock: covers the totals, the next three fields, @quarantine, and reads that do not sleep. Take
  *	it with xpmu_device_lock().
  * @now_ns: the latest time seen, so that the totals never see time go back.
- * @generation: grows whenever counters may have changed, except by a session's quick steps.
+ * @generation: grows whenever counters may have changed, except by quick steps.
  * @failures: reads that have failed in a row.
  * @ops: the provider's. With the next three fields, it changes only while the device is gone.
  * @priv: the provider's.
@@ -301,8 +301,11 @@ static inline u64 xpmu_device_stale_ns(const struct xpmu_device *device)
 	return device->refresh_ns ? xpmu_stale_ns(device->now_ns, device->refresh_ns) : 0;
 }
 
-/* Takes the lock itself, in any context. Fails if this CPU has interrupted a holder. */
+/* Both take the lock themselves, in any context, and fail if this CPU has interrupted a holder. */
 bool xpmu_counter_try_total(struct xpmu_counter *counter, u64 *total);
+/* Of one device. */
+bool xpmu_counters_try_totals(struct xpmu_counter *const *counters, unsigned int count,
+			      u64 *totals);
 
 DECLARE_PER_CPU(unsigned int, xpmu_lock_depth);
 

@@ -81,6 +81,48 @@ static void xpmu_event_stop(struct perf_event *event, int flags)
 		xpmu_family_read(event);
 }
 
+/*
+ * Perf brackets the read of a group with a transaction on the leader's PMU, and calls the read
+ * operation for each event in between. The first of those calls does for the rest.
+ */
+struct group_read {
+	const struct pmu *pmu;
+	const struct perf_event *done;
+};
+
+static DEFINE_PER_CPU(struct group_read, group_read);
+
+static void xpmu_start_txn(struct pmu *pmu, unsigned int flags)
+{
+	if (flags & PERF_PMU_TXN_READ)
+		this_cpu_write(group_read.pmu, pmu);
+}
+
+static void xpmu_cancel_txn(struct pmu *pmu)
+{
+	this_cpu_write(group_read.pmu, NULL);
+	this_cpu_write(group_read.done, NULL);
+}
+
+static int xpmu_commit_txn(struct pmu *pmu)
+{
+	xpmu_cancel_txn(pmu);
+	return 0;
+}
+
+static void xpmu_event_read(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader;
+
+	/* An NMI may have come in between, to read an event of any group. */
+	if (this_cpu_read(group_read.pmu) != event->pmu || in_nmi()) {
+		xpmu_family_read(event);
+	} else if (this_cpu_read(group_read.done) != leader) {
+		this_cpu_write(group_read.done, leader);
+		xpmu_family_read_group(leader, event->pmu);
+	}
+}
+
 PMU_FORMAT_ATTR(event, "config:0-15");
 PMU_FORMAT_ATTR(unshared, "config:16");
 PMU_FORMAT_ATTR(wait, "config:17");
@@ -120,7 +162,10 @@ int xpmu_pmu_add_device(struct xpmu_device *device)
 	pmu->pmu.del = xpmu_family_del;
 	pmu->pmu.start = xpmu_event_start;
 	pmu->pmu.stop = xpmu_event_stop;
-	pmu->pmu.read = xpmu_family_read;
+	pmu->pmu.read = xpmu_event_read;
+	pmu->pmu.start_txn = xpmu_start_txn;
+	pmu->pmu.commit_txn = xpmu_commit_txn;
+	pmu->pmu.cancel_txn = xpmu_cancel_txn;
 
 	error = perf_pmu_register(&pmu->pmu, pmu->name, -1);
 	if (error)

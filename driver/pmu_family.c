@@ -13,12 +13,16 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "compat.h"
 #include "device.h"
 #include "model/ratio.h"
 #include "pmu_family.h"
 
 /* How far the count may lag while all of a family's tasks sleep. */
 #define SLEEP_PERIOD_MS 10
+
+/* How many events of a group are read at once. They are listed on the stack. */
+#define BATCH_SIZE 16
 
 /**
  * struct family - the events that share a cursor
@@ -98,6 +102,13 @@ static bool is_task_scope(const struct family *family)
 	return family->claim.counter->spec.scope == XPMU_SCOPE_TASK;
 }
 
+/* A family of task scope has no cursor, and never is. */
+static bool is_counting(struct family *family)
+{
+	/* Pairs with the release in restart(). */
+	return smp_load_acquire(&family->counting);
+}
+
 static void restart(struct family *family)
 {
 	u64 total;
@@ -106,25 +117,28 @@ static void restart(struct family *family)
 		return;
 	atomic64_set(&family->cursor, total);
 	family->restarts++;
-	/* Pairs with the acquire in take_new(). */
+	/* Pairs with the acquire in is_counting(). */
 	smp_store_release(&family->counting, true);
 }
 
-static u64 take_new(struct family *family)
+static __always_inline u64 take_up_to(struct family *family, u64 total)
 {
-	s64 cursor;
-	u64 total;
+	s64 cursor = atomic64_read(&family->cursor);
 
-	/* Pairs with the release in restart(). */
-	if (!smp_load_acquire(&family->counting) ||
-	    !xpmu_counter_try_total(family->claim.counter, &total))
-		return 0;
-	cursor = atomic64_read(&family->cursor);
 	do {
 		if ((s64)(total - cursor) <= 0)
 			return 0;
 	} while (!atomic64_try_cmpxchg(&family->cursor, &cursor, total));
 	return total - cursor;
+}
+
+static __always_inline u64 take_new(struct family *family)
+{
+	u64 total;
+
+	if (!is_counting(family) || !xpmu_counter_try_total(family->claim.counter, &total))
+		return 0;
+	return take_up_to(family, total);
 }
 
 /* Adds what a member's time has grown by to the family's, and returns the sum. */
@@ -133,24 +147,45 @@ static u64 sum_time(atomic64_t *sum_ns, atomic64_t *seen_ns, u64 time_ns)
 	return atomic64_add_return(time_ns - atomic64_xchg(seen_ns, time_ns), sum_ns);
 }
 
+/* Perf brings an event's times up to its context's clock only at a read or after a turn. */
+static u64 unbooked_ns(const struct perf_event *event)
+{
+	const struct perf_event_context *context = READ_ONCE(event->ctx);
+
+#ifdef CONFIG_CGROUP_PERF
+	/* It goes by another clock. */
+	if (event->cgrp)
+		return 0;
+#endif
+	if (!context)
+		return 0;
+	return max_t(s64, xpmu_perf_context_ns(context) - READ_ONCE(event->tstamp), 0);
+}
+
+/* An event bound to both a task and a CPU is for sampling, and is not scaled. */
+static bool may_be_scaled(const struct perf_event *event)
+{
+	return !(READ_ONCE(event->group_leader)->group_caps & PERF_EV_CAP_SOFTWARE) &&
+	       !(event->hw.target && event->cpu >= 0);
+}
+
 /*
  * In a group with CPU events that are multiplexed, perf scales the family's count up by its summed
- * times, although it has missed nothing. So the count is held to that share of what was taken. An
- * event bound to both a task and a CPU is for sampling, and is not scaled.
+ * times, although it has missed nothing. So the count is held to that share of what was taken.
  */
 static u64 undo_scaling(const struct perf_event *event, u64 count)
 {
 	struct member *member = member_of(event);
 	struct family *family = member->family;
-	u64 enabled_ns, running_ns;
+	u64 enabled_ns = event->total_time_enabled, running_ns = event->total_time_running;
+	u64 since_ns = unbooked_ns(event);
 	s64 due, credited;
 
-	if ((READ_ONCE(event->group_leader)->group_caps & PERF_EV_CAP_SOFTWARE) ||
-	    (event->hw.target && event->cpu >= 0))
-		return count;
-
-	enabled_ns = sum_time(&family->enabled_ns, &member->enabled_ns, event->total_time_enabled);
-	running_ns = sum_time(&family->running_ns, &member->running_ns, event->total_time_running);
+	enabled_ns += since_ns;
+	if (READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE)
+		running_ns += since_ns;
+	enabled_ns = sum_time(&family->enabled_ns, &member->enabled_ns, enabled_ns);
+	running_ns = sum_time(&family->running_ns, &member->running_ns, running_ns);
 	due = atomic64_add_return(count, &family->taken);
 	if (running_ns < enabled_ns)
 		due = xpmu_ratio_apply(due, xpmu_ratio(running_ns, enabled_ns));
@@ -160,6 +195,12 @@ static u64 undo_scaling(const struct perf_event *event, u64 count)
 	if (due <= credited || !atomic64_try_cmpxchg(&family->credited, &credited, due))
 		return 0;
 	return due - credited;
+}
+
+/* Of what was taken, the part that @event is to be given. */
+static __always_inline u64 share_of(const struct perf_event *event, u64 count)
+{
+	return unlikely(may_be_scaled(event)) ? undo_scaling(event, count) : count;
 }
 
 /* Like a hardware counter's, this count is per CPU, and the task owns it while it runs there. */
@@ -179,9 +220,49 @@ void xpmu_family_read(struct perf_event *event)
 	struct family *family = member_of(event)->family;
 
 	if (!is_task_scope(family))
-		local64_add(undo_scaling(event, take_new(family)), &event->count);
+		local64_add(share_of(event, take_new(family)), &event->count);
 	else if (READ_ONCE(event->oncpu) == smp_processor_id())
 		read_task_count(event, family->claim.counter);
+}
+
+static void read_together(struct perf_event *const *events, struct xpmu_counter *const *counters,
+			  unsigned int count)
+{
+	u64 totals[BATCH_SIZE];
+
+	if (!count || !xpmu_counters_try_totals(counters, count, totals))
+		return;
+	for (unsigned int i = 0; i < count; i++) {
+		struct perf_event *event = events[i];
+
+		local64_add(share_of(event, take_up_to(member_of(event)->family, totals[i])),
+			    &event->count);
+	}
+}
+
+void xpmu_family_read_group(struct perf_event *leader, const struct pmu *pmu)
+{
+	struct xpmu_counter *counters[BATCH_SIZE];
+	struct perf_event *events[BATCH_SIZE], *event = leader;
+	unsigned int count = 0;
+
+	/* The leader is the head of its siblings' list. */
+	lockdep_assert_irqs_disabled();
+	do {
+		if (event->pmu != pmu || event->state != PERF_EVENT_STATE_ACTIVE)
+			continue;
+		if (!is_counting(member_of(event)->family)) {
+			xpmu_family_read(event);
+			continue;
+		}
+		events[count] = event;
+		counters[count++] = member_of(event)->family->claim.counter;
+		if (count == BATCH_SIZE) {
+			read_together(events, counters, count);
+			count = 0;
+		}
+	} while ((event = list_next_entry(event, sibling_list)) != leader);
+	read_together(events, counters, count);
 }
 
 /*
@@ -253,7 +334,7 @@ static void count_for_sleeper(struct family *family, struct perf_event *event)
 	struct perf_event *root = event->parent ?: event;
 	struct perf_event *leader = READ_ONCE(root->group_leader);
 
-	local64_add(undo_scaling(event, take_new(family)), &root->count);
+	local64_add(share_of(event, take_new(family)), &root->count);
 
 	/* Perf drops the count of an interval in which no time passed. */
 	atomic64_inc(&leader->child_total_time_enabled);

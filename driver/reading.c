@@ -33,8 +33,10 @@ void xpmu_device_quarantine(struct xpmu_device *device, enum xpmu_fault fault,
 	irq_work_queue(&device->engine.fault_work);
 }
 
-struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device, struct xpmu_reading *room,
-				     struct xpmu_counter *const *counters, unsigned int count)
+static __always_inline struct xpmu_batch prepare(struct xpmu_device *device,
+						 struct xpmu_reading *room,
+						 struct xpmu_counter *const *counters,
+						 unsigned int count)
 {
 	struct xpmu_reading *reading = room;
 
@@ -48,6 +50,12 @@ struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device, struct xpmu_rea
 		.count = reading - room,
 		.now_ns = device->now_ns,
 	};
+}
+
+struct xpmu_batch xpmu_batch_prepare(struct xpmu_device *device, struct xpmu_reading *room,
+				     struct xpmu_counter *const *counters, unsigned int count)
+{
+	return prepare(device, room, counters, count);
 }
 
 static noinline void note_failure(struct xpmu_device *device, const struct xpmu_batch *batch,
@@ -83,16 +91,28 @@ void xpmu_batch_finish(struct xpmu_device *device, const struct xpmu_batch *batc
 	}
 }
 
-void xpmu_device_read(struct xpmu_device *device, struct xpmu_counter *const *counters,
-		      unsigned int count)
+/* Inline, so that the read of one counter, which BPF makes many of, has no loop and one call. */
+static __always_inline void read_counters(struct xpmu_device *device,
+					  struct xpmu_counter *const *counters, unsigned int count)
 {
 	struct xpmu_batch batch;
+	int error;
 
 	if (device->refresh_ns)
 		return;
-	batch = xpmu_batch_prepare(device, device->readings, counters, count);
-	if (batch.count)
-		xpmu_batch_finish(device, &batch, device->ops->read(device->priv, &batch));
+	batch = prepare(device, device->readings, counters, count);
+	if (!batch.count)
+		return;
+	error = device->ops->read(device->priv, &batch);
+	if (count > 1 || error || device->failures ||
+	    !xpmu_total_try_step(&counters[0]->total, device->readings, device->now_ns))
+		xpmu_batch_finish(device, &batch, error);
+}
+
+void xpmu_device_read(struct xpmu_device *device, struct xpmu_counter *const *counters,
+		      unsigned int count)
+{
+	read_counters(device, counters, count);
 }
 
 void xpmu_device_read_all(struct xpmu_device *device)
@@ -100,33 +120,38 @@ void xpmu_device_read_all(struct xpmu_device *device)
 	xpmu_device_read(device, device->counters, xpmu_device_nr_counters(device));
 }
 
-static u64 read_total(struct xpmu_counter *counter)
+static __always_inline bool try_totals(struct xpmu_counter *const *counters, unsigned int count,
+				       u64 *totals)
 {
-	xpmu_device_read(counter->device, &counter, 1);
-	return xpmu_total_at(&counter->total, counter->device->now_ns);
+	struct xpmu_device *device = counters[0]->device;
+	unsigned long flags;
+
+	/* BPF can read an event from a probe anywhere, the inside of this driver included. */
+	local_irq_save(flags);
+	if (likely(__this_cpu_inc_return(xpmu_lock_depth) == 1 && !in_nmi())) {
+		raw_spin_lock(&device->lock);
+	} else if (!raw_spin_trylock(&device->lock)) {
+		__this_cpu_dec(xpmu_lock_depth);
+		local_irq_restore(flags);
+		return false;
+	}
+	xpmu_device_advance(device, xpmu_clock_ns());
+
+	read_counters(device, counters, count);
+	for (unsigned int i = 0; i < count; i++)
+		totals[i] = xpmu_total_at(&counters[i]->total, device->now_ns);
+	xpmu_device_unlock(device, flags);
+	return true;
 }
 
 bool xpmu_counter_try_total(struct xpmu_counter *counter, u64 *total)
 {
-	struct xpmu_device *device = counter->device;
-	unsigned long flags;
+	return try_totals(&counter, 1, total);
+}
 
-	/* BPF can read an event from a probe anywhere, the inside of this driver included. */
-	if (!in_nmi() && !this_cpu_read(xpmu_lock_depth)) {
-		flags = xpmu_device_lock(device, xpmu_clock_ns());
-		*total = read_total(counter);
-		xpmu_device_unlock(device, flags);
-		return true;
-	}
-
-	if (!raw_spin_trylock(&device->lock))
-		return false;
-	__this_cpu_inc(xpmu_lock_depth);
-	xpmu_device_advance(device, xpmu_clock_ns());
-	*total = read_total(counter);
-	__this_cpu_dec(xpmu_lock_depth);
-	raw_spin_unlock(&device->lock);
-	return true;
+bool xpmu_counters_try_totals(struct xpmu_counter *const *counters, unsigned int count, u64 *totals)
+{
+	return try_totals(counters, count, totals);
 }
 
 void xpmu_device_count_task(struct xpmu_device *device, unsigned int row, u64 amount)

@@ -133,12 +133,12 @@ static noinline void take_rest(struct part *part, unsigned int first, int error,
 
 static noinline void take_details(const struct part *part, struct xpmu_detail *details)
 {
-	for (unsigned int i = 0; i < part->nr_shared; i++) {
-		const struct entry *entry = &part->entries[i];
+	const struct entry *entry = part->entries, *end = entry + part->nr_shared;
+	u64 now_ns = part->device->now_ns;
 
-		xpmu_total_detail(&entry->counter->total, &entry->mark, part->device->now_ns,
+	for (; entry < end; entry++)
+		xpmu_total_detail(&entry->counter->total, &entry->mark, now_ns,
 				  &details[entry->index]);
-	}
 }
 
 static void sample_device(struct part *part, struct xpmu_sample *sample, u8 *statuses,
@@ -170,16 +170,16 @@ static noinline void sample_tasks(const struct part *part, struct xpmu_sample *s
 {
 	for (unsigned int i = part->nr_shared; i < part->nr_entries; i++) {
 		const struct entry *entry = &part->entries[i];
+		struct xpmu_detail *detail = details ? &details[entry->index] : NULL;
 		u8 status = XPMU_STATUS_NOT_COUNTED;
-		struct xpmu_detail detail = {};
 		u64 value = 0;
 
 		if (entry->task)
-			status = xpmu_task_counter_read(entry->task, &value, &detail);
+			status = xpmu_task_counter_read(entry->task, &value, detail);
+		else if (detail)
+			*detail = (struct xpmu_detail){};
 		sample->values[entry->index] = value;
 		statuses[entry->index] = xpmu_counter_condition(entry->counter) ?: status;
-		if (details)
-			details[entry->index] = detail;
 	}
 }
 

@@ -67,7 +67,7 @@ static void allow_quick_path(struct xpmu_total *total)
 		total->quick_end_ns = XPMU_U64_MAX;
 }
 
-__u64 xpmu_total_at(const struct xpmu_total *total, __u64 now_ns)
+__u64 xpmu_total_extrapolate(const struct xpmu_total *total, __u64 now_ns)
 {
 	/* Whole microseconds of the clock, so that no remainder is lost between readings. */
 	if (total->running && total->kind == XPMU_KIND_GAUGE)
@@ -78,18 +78,13 @@ __u64 xpmu_total_at(const struct xpmu_total *total, __u64 now_ns)
 	return total->value;
 }
 
-static __u64 missed_at(const struct xpmu_total *total, __u64 now_ns)
-{
-	return total->missed_ns + (total->running ? 0 : now_ns - total->since_ns);
-}
-
 /* Ends the current turn or gap, and books what it is owed. */
 static void settle(struct xpmu_total *total, __u64 now_ns)
 {
 	if (total->waiting && !total->has_rate)
 		total->owed_ns += now_ns - total->since_ns;
 	total->value = xpmu_total_at(total, now_ns);
-	total->missed_ns = missed_at(total, now_ns);
+	total->missed_ns = xpmu_total_missed_ns(total, now_ns);
 	total->since_ns = now_ns;
 	total->since_value = total->value;
 	total->quick_end = 0;
@@ -242,18 +237,8 @@ void xpmu_total_mark(const struct xpmu_total *total, struct xpmu_mark *mark, boo
 		.estimates = total->estimates,
 		.saturations = total->saturations,
 		.time_ns = now_ns,
-		.missed_ns = missed_at(total, now_ns),
+		.missed_ns = xpmu_total_missed_ns(total, now_ns),
 	};
-}
-
-void xpmu_total_detail(const struct xpmu_total *total, const struct xpmu_mark *mark, __u64 now_ns,
-		       struct xpmu_detail *detail)
-{
-	detail->enabled_ns = now_ns - mark->time_ns;
-	detail->running_ns = detail->enabled_ns - (missed_at(total, now_ns) - mark->missed_ns);
-	detail->updated_ns = total->updated_ns;
-	detail->estimates = total->estimates - mark->estimates;
-	detail->saturations = total->saturations - mark->saturations;
 }
 
 __u8 xpmu_total_view_flawed(const struct xpmu_total *total, const struct xpmu_mark *mark,

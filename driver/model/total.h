@@ -113,11 +113,18 @@ static inline bool xpmu_total_step(struct xpmu_total *total, const struct xpmu_r
 	return true;
 }
 
+/* The same, at any time. */
+static inline bool xpmu_total_try_step(struct xpmu_total *total, const struct xpmu_reading *reading,
+				       __u64 now_ns)
+{
+	return now_ns < total->quick_end_ns && xpmu_total_step(total, reading, now_ns);
+}
+
 /* Adds a reading. @now_ns is from before it was taken. A faulty one changes nothing. */
 static inline enum xpmu_fault xpmu_total_update(struct xpmu_total *total,
 						const struct xpmu_reading *reading, __u64 now_ns)
 {
-	if (now_ns < total->quick_end_ns && xpmu_total_step(total, reading, now_ns))
+	if (xpmu_total_try_step(total, reading, now_ns))
 		return XPMU_FAULT_NONE;
 	return xpmu_total_update_checked(total, reading, now_ns);
 }
@@ -134,8 +141,19 @@ void xpmu_total_wait(struct xpmu_total *total, __u64 now_ns);
 /* Pauses with no estimate, but leaves readers what has been measured for them. */
 void xpmu_total_suspend(struct xpmu_total *total, __u64 now_ns);
 
+__u64 xpmu_total_extrapolate(const struct xpmu_total *total, __u64 now_ns);
+
 /* The total at @now_ns, with estimates. It never falls. */
-__u64 xpmu_total_at(const struct xpmu_total *total, __u64 now_ns);
+static inline __u64 xpmu_total_at(const struct xpmu_total *total, __u64 now_ns)
+{
+	return total->quick_end ? total->value : xpmu_total_extrapolate(total, now_ns);
+}
+
+/* How long it has not been counted, by @now_ns. */
+static inline __u64 xpmu_total_missed_ns(const struct xpmu_total *total, __u64 now_ns)
+{
+	return total->missed_ns + (total->running ? 0 : now_ns - total->since_ns);
+}
 
 void xpmu_total_mark(const struct xpmu_total *total, struct xpmu_mark *mark, bool integral,
 		     __u64 now_ns);
@@ -153,8 +171,17 @@ static inline __u8 xpmu_total_view(const struct xpmu_total *total, const struct 
 	return XPMU_STATUS_EXACT;
 }
 
-void xpmu_total_detail(const struct xpmu_total *total, const struct xpmu_mark *mark, __u64 now_ns,
-		       struct xpmu_detail *detail);
+static inline void xpmu_total_detail(const struct xpmu_total *total, const struct xpmu_mark *mark,
+				     __u64 now_ns, struct xpmu_detail *detail)
+{
+	__u64 enabled_ns = now_ns - mark->time_ns;
+
+	detail->enabled_ns = enabled_ns;
+	detail->running_ns = enabled_ns - (xpmu_total_missed_ns(total, now_ns) - mark->missed_ns);
+	detail->updated_ns = total->updated_ns;
+	detail->estimates = total->estimates - mark->estimates;
+	detail->saturations = total->saturations - mark->saturations;
+}
 
 /* The @stale_ns of a source that sleeps: it has then missed two refreshes, and some grace. */
 static inline __u64 xpmu_stale_ns(__u64 now_ns, __u64 refresh_ns)

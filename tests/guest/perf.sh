@@ -116,7 +116,7 @@ test_a_group_with_multiplexed_cpu_events_is_not_scaled_twice() {
 	others=$(printf ',instructions%.0s' {1..12})
 	perf_stat -e "{instructions,$N}$others" -- sim_load "$ADD" threads 1 6000
 	assert_between "$(awk -F, -v event=$N '$3 == event { print $5 }' <<<"$stderr")" 10 80 share
-	assert_within "$(counts $N)" 6000 20%
+	assert_within "$(counts $N)" 6000 10%
 }
 
 # A member's period in a sample is what it counted since the last one.

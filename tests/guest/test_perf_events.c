@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -94,6 +95,59 @@ START_TEST(a_task_counter_leaves_out_other_tasks)
 }
 END_TEST
 
+/* More events than the module reads at once, among those that it must read by themselves. */
+START_TEST(a_group_is_read_in_few_calls_and_each_event_gets_its_own)
+{
+	enum {
+		SHARED = 20,
+		OTHERS = 4
+	};
+	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(dummy),
+					 .config = PERF_COUNT_SW_DUMMY };
+	uint64_t values[1 + SHARED + OTHERS], calls;
+	struct perf_event_attr disabled;
+	int leader;
+
+	sim_set("other/n", "add=1");
+	sim_set("other/m", "add=1");
+	sim_set("other/mine", "scope=task");
+	sim_set("other", "live=1");
+	attr = perf_attr("sim_1", "n");
+	attr.read_format = PERF_FORMAT_GROUP;
+	leader = perf_open(attr, 0, -1, -1);
+	perf_open(perf_attr("sim_0", "n"), 0, -1, leader);
+	perf_open(perf_attr("sim_1", "mine"), 0, -1, leader);
+	perf_open(dummy, 0, -1, leader);
+	disabled = perf_attr("sim_1", "m");
+	disabled.disabled = 1;
+	perf_open(disabled, 0, -1, leader);
+	for (int i = 1; i < SHARED; i++)
+		perf_open(perf_attr("sim_1", i % 2 ? "m" : "n"), 0, -1, leader);
+
+	sim_set("other/n", "add=2");
+	sim_set("other/m", "add=3");
+	sim_set("gpu/n", "add=5");
+	sim_set("other/mine", "add=7");
+	ck_assert_int_eq(read(leader, values, sizeof(values)), sizeof(values));
+	ck_assert_mem_eq(values, ((uint64_t[]){ SHARED + OTHERS, 2, 5, 7, 0, 0 }),
+			 (2 + OTHERS) * sizeof(*values));
+	for (int i = 1; i < SHARED; i++)
+		ck_assert_uint_eq(values[1 + OTHERS + i], i % 2 ? 3 : 2);
+
+	/* A switch of tasks reads each event too, so take the best of several tries. */
+	calls = UINT64_MAX;
+	for (int i = 0; i < 20; i++) {
+		uint64_t before = sim_get("other/calls"), after;
+
+		ck_assert_int_eq(read(leader, values, sizeof(values)), sizeof(values));
+		after = sim_get("other/calls");
+		calls = MIN(calls, after - before);
+	}
+	ck_assert_uint_eq(calls, 2);
+}
+END_TEST
+
 START_TEST(bpf_reads_the_whole_total_on_each_cpu)
 {
 	struct read_event_bpf *bpf = read_event_bpf__open_and_load();
@@ -147,6 +201,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tcase, a_disabled_event_skips_what_happens_meanwhile, 0, 2);
 	tcase_add_test(tcase, the_same_event_twice_counts_twice);
 	tcase_add_test(tcase, a_task_counter_leaves_out_other_tasks);
+	tcase_add_test(tcase, a_group_is_read_in_few_calls_and_each_event_gets_its_own);
 	tcase_add_test(tcase, bpf_reads_the_whole_total_on_each_cpu);
 	tcase_add_test(tcase, what_the_pmu_cannot_do_is_refused);
 	suite_add_tcase(suite, tcase);
