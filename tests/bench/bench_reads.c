@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * usage: bench_reads COUNT
+ * usage: bench_reads COUNT TURNS
  *
  * Times a read of COUNT counters through each interface and each peer. They take turns, and the
  * fastest turn counts, since whatever else the host does can only add time. Only the reader whose
@@ -17,7 +17,6 @@
 #include "bench.h"
 
 #define MAX_COUNTERS 64
-#define TURNS 40
 #define TURN_NS (3 * XPMU_NS_PER_MS)
 #define PAGE_PERIOD_NS XPMU_NS_PER_MS
 
@@ -43,19 +42,23 @@ static struct xpmu_session *session;
 static __u64 buffer[8 * MAX_COUNTERS];
 static struct xpmu_sample *const sample = (struct xpmu_sample *)buffer;
 
-static void open_group(bool simulated)
+static void open_events(bool simulated, bool grouped)
 {
 	FILE *file = fopen("/sys/bus/event_source/devices/xpmu_sim_0/type", "re");
-	struct perf_event_attr attr = { .size = sizeof(attr), .read_format = PERF_FORMAT_GROUP };
+	struct perf_event_attr attr = { .size = sizeof(attr) };
 	char type[16];
 
 	if (!file || !fgets(type, sizeof(type), file))
 		err(EXIT_FAILURE, "xpmu_sim_0");
 	fclose(file);
+	attr.read_format = grouped ?
+				   PERF_FORMAT_GROUP :
+				   PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.type = simulated ? strtoul(type, NULL, 10) : PERF_TYPE_SOFTWARE;
 	for (size_t i = 0; i < count; i++) {
 		attr.config = simulated ? i : kernel_events[i % XPMU_COUNT(kernel_events)].config;
-		fds[i] = (int)syscall(SYS_perf_event_open, &attr, 0, -1, i ? fds[0] : -1, 0);
+		fds[i] = (int)syscall(SYS_perf_event_open, &attr, 0, -1, grouped && i ? fds[0] : -1,
+				      0);
 		if (fds[i] < 0)
 			err(EXIT_FAILURE, "perf_event_open");
 	}
@@ -63,12 +66,25 @@ static void open_group(bool simulated)
 
 static void open_kernel_group(void)
 {
-	open_group(false);
+	open_events(false, true);
 }
 
 static void open_xpmu_group(void)
 {
-	open_group(true);
+	open_events(true, true);
+}
+
+static void open_kernel_events(void)
+{
+	open_events(false, false);
+}
+
+static void read_each(long times)
+{
+	for (size_t i = 0; i < times * count; i++) {
+		if (read(fds[i % count], buffer, sizeof(buffer)) < 0)
+			err(EXIT_FAILURE, "read");
+	}
 }
 
 static void read_group(long times)
@@ -225,6 +241,7 @@ static const struct reader {
 	{ "xpmu perf group read()", open_xpmu_group, read_group, close_fds },
 	{ "xpmu sysfs", open_sysfs, read_sysfs, close_fds },
 	{ "xpmu CPU counters, the same events", open_cpu, read_session, close_session },
+	{ "perf read() of each of those events", open_kernel_events, read_each, close_fds },
 };
 
 static double time_turn(const struct reader *reader)
@@ -261,16 +278,17 @@ static void report_page_age(void)
 
 int main(int argc, char **argv)
 {
+	long turns = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
 	size_t nr_readers = XPMU_COUNT(readers);
 	double best_ns[XPMU_COUNT(readers)];
 
-	count = argc == 2 ? strtoul(argv[1], NULL, 10) : 0;
-	if (count < 1 || count > MAX_COUNTERS)
-		errx(EXIT_FAILURE, "usage: bench_reads COUNT");
+	count = argc == 3 ? strtoul(argv[1], NULL, 10) : 0;
+	if (count < 1 || count > MAX_COUNTERS || turns < 1)
+		errx(EXIT_FAILURE, "usage: bench_reads COUNT TURNS");
 	/* A session takes no counter twice, and there are only so many such events. */
 	if (count > XPMU_COUNT(cpu_counters))
-		nr_readers--;
-	for (int turn = 0; turn < TURNS; turn++) {
+		nr_readers -= 2;
+	for (long turn = 0; turn < turns; turn++) {
 		for (size_t i = 0; i < nr_readers; i++) {
 			double turn_ns = time_turn(&readers[i]);
 

@@ -6,4 +6,5 @@ set -eu
 
 enter_guest --kernel 6.12 --icount
 echo "Each us is 1,000 instructions."
-exec tests/bench/reads.sh 16
+# Nothing disturbs this clock, so few turns will do.
+TURNS=4 exec tests/bench/reads.sh 16 5

@@ -11,5 +11,5 @@ echo 2 >/proc/sys/kernel/perf_event_paranoid
 # Where a process lands in memory sways the emulator, so the main case runs in three.
 (($#)) || set -- 16 16 16 5 64
 for count; do
-	taskset -c 0 bench_reads "$count"
+	taskset -c 0 bench_reads "$count" "${TURNS:-40}"
 done
