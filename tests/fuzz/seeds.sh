@@ -173,3 +173,7 @@ seed_ledger() {
 seed_marks() {
 	seed '\x08\x02\0\x04'
 }
+
+seed_allowlist() {
+	seed 'drm/*/8086:*\fdrm\fxe\f8086:e20b\f1.1' 'sim/sim/new/\fsim\fsim\fnew'
+}
