@@ -15,11 +15,14 @@
 #include "commands.h"
 #undef COMMAND
 
+/* What a failure ends the program with: 1, unless the command gives that another meaning. */
+extern int cli_failure_status;
+
 /* Passes on the result of a libxpmu call, unless that failed. */
 static inline int cli_check(int result)
 {
 	if (result < 0)
-		errx(EXIT_FAILURE, "%s", xpmu_error());
+		errx(cli_failure_status, "%s", xpmu_error());
 	return result;
 }
 
@@ -27,18 +30,21 @@ static inline int cli_check(int result)
 static inline void *cli_need(void *memory)
 {
 	if (!memory)
-		errx(EXIT_FAILURE, "out of memory");
+		errx(cli_failure_status, "out of memory");
 	return memory;
 }
 
 /* As warnx(), for text from other programs, which must not drive the terminal. */
 void cli_warn_printable(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* "-" is standard output, and NULL gives @fallback. */
+/* "-" is standard output, and NULL gives @fallback. It replaces any file but a capture. */
 FILE *cli_open_output(const char *path, FILE *fallback);
 
-/* Checks that cli_open_output() will work, without emptying the file. NULL if it is no file. */
+/* Checks that cli_open_output() will work, and changes nothing. Gives the file, if it exists. */
 FILE *cli_reserve_output(const char *path);
+
+/* As fflush(), but keeps the cause of a failure for cli_close_output(). */
+void cli_flush_output(FILE *file);
 
 /* Reports output that did not arrive, as on a full disk. */
 void cli_close_output(FILE *file, const char *path);

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The file of -o, and messages. */
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "cli.h"
+#include "userspace/capture/capture.h"
 #include "userspace/capture/rows.h"
+
+int cli_failure_status = EXIT_FAILURE;
+
+/* A stream remembers that a write failed, but not why. */
+static int write_error;
 
 void cli_warn_printable(const char *format, ...)
 {
@@ -22,10 +29,14 @@ void cli_warn_printable(const char *format, ...)
 
 static FILE *open_file(const char *path, const char *mode)
 {
-	FILE *file = fopen(path, mode);
+	FILE *file;
 
+	if (capture_is_database(path))
+		errx(cli_failure_status, "%s is a capture or another database; choose another name",
+		     path);
+	file = fopen(path, mode);
 	if (!file)
-		err(EXIT_FAILURE, "cannot write to %s", path);
+		err(cli_failure_status, "cannot write to %s", path);
 	return file;
 }
 
@@ -38,13 +49,30 @@ FILE *cli_open_output(const char *path, FILE *fallback)
 
 FILE *cli_reserve_output(const char *path)
 {
-	return path && strcmp(path, "-") != 0 ? open_file(path, "ae") : NULL;
+	FILE *fresh;
+
+	if (!path || !strcmp(path, "-"))
+		return NULL;
+	fresh = fopen(path, "wxe");
+	if (!fresh)
+		return open_file(path, "ae");
+	fclose(fresh);
+	remove(path);
+	return NULL;
+}
+
+void cli_flush_output(FILE *file)
+{
+	if (fflush(file))
+		write_error = errno;
 }
 
 void cli_close_output(FILE *file, const char *path)
 {
 	bool is_standard = file == stdout || file == stderr;
 
-	if (fflush(file) || ferror(file) || (!is_standard && fclose(file)))
-		err(EXIT_FAILURE, "cannot write to %s", is_standard ? "the output" : path);
+	cli_flush_output(file);
+	if (ferror(file) || (!is_standard && fclose(file)))
+		errx(cli_failure_status, "cannot write to %s: %s",
+		     is_standard ? "the output" : path, strerror(write_error ?: errno));
 }

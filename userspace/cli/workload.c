@@ -22,6 +22,7 @@
 static struct {
 	sigset_t mask;
 	struct sigaction on_child;
+	struct sigaction on_file_size;
 	struct rlimit files;
 } original;
 
@@ -31,6 +32,7 @@ static bool command_died_of_interrupt;
 static void take_over_process(void)
 {
 	const struct sigaction by_default = { .sa_handler = SIG_DFL };
+	const struct sigaction ignored = { .sa_handler = SIG_IGN };
 	struct sigaction on_hangup;
 	sigset_t signals;
 
@@ -45,6 +47,8 @@ static void take_over_process(void)
 		sigaddset(&signals, SIGHUP);
 	/* Ignoring SIGCHLD would throw the command's status away. */
 	sigaction(SIGCHLD, &by_default, &original.on_child);
+	/* A limit on the size of files then acts as a full disk. */
+	sigaction(SIGXFSZ, &ignored, &original.on_file_size);
 	sigprocmask(SIG_BLOCK, &signals, &original.mask);
 	signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signal_fd < 0)
@@ -65,6 +69,7 @@ static void run_child(char **argv, int fd)
 		_exit(EXIT_FAILURE);
 	setrlimit(RLIMIT_NOFILE, &original.files);
 	sigaction(SIGCHLD, &original.on_child, NULL);
+	sigaction(SIGXFSZ, &original.on_file_size, NULL);
 	sigprocmask(SIG_SETMASK, &original.mask, NULL);
 	execvp(argv[0], argv);
 	error = errno;
