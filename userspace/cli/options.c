@@ -8,10 +8,48 @@
 #include "driver/model/names.h"
 #include "options.h"
 #include "table.h"
+#include "userspace/lib/lookup.h"
 
-/* getopt_long() gives this plus an option's index, if the option has no letter. */
+/* For a long form, getopt_long() gives this plus the option's index. */
 #define FIRST_LONG 256
+/* And this for one that only announces an operand. */
+#define ANNOUNCES_OPERAND (2 * FIRST_LONG)
 #define MAX_DURATION_NS 1e18
+
+/**
+ * struct perf_option - what a user of perf would type for one of our options
+ * @command: the only one in which it means that, or NULL.
+ * @name: perf's long form.
+ * @letter: its short form, or 0.
+ * @ours: the long form here. With none, its argument is an operand here.
+ * @differs: it is refused, with a pointer to @ours, because a unit or the output would change.
+ */
+static const struct perf_option {
+	const char *command;
+	const char *name;
+	char letter;
+	const char *ours;
+	bool differs;
+} perf_options[] = {
+	{ NULL, "all-cpus", 0, "all", false },
+	{ NULL, "interval-print", 0, "interval", false },
+	{ NULL, "interval-count", 0, "count", false },
+	{ NULL, "sort", 's', "sort", false },
+	{ NULL, "cpu", 'C', "cpu", false },
+	{ "report", "input", 'i', NULL, false },
+	{ NULL, "field-separator", 'x', "csv", true },
+	{ NULL, "json-output", 'j', "json", true },
+	{ NULL, "timeout", 0, "duration", true },
+	{ "top", "delay", 'd', "interval", true },
+	{},
+};
+
+/* What getopt_long() takes. */
+struct grammar {
+	struct option longs[FIRST_LONG];
+	size_t nr_longs;
+	char letters[FIRST_LONG];
+};
 
 static const char *command_name;
 
@@ -37,56 +75,123 @@ static void print_help(const struct cli_usage *usage, const struct cli_option *o
 	}
 }
 
-static int code_of(const struct cli_option *options, size_t index)
+static const struct cli_option *find_option(const struct cli_option *options, const char *name)
 {
-	return options[index].letter ?: FIRST_LONG + (int)index;
+	for (; options->name; options++) {
+		if (!strcmp(options->name, name))
+			return options;
+	}
+	return NULL;
 }
 
-static void apply(const struct cli_option *options, int code)
+static bool applies(const struct perf_option *perf, const struct cli_option *options)
 {
-	const char *expected;
-	size_t i = 0;
+	return (!perf->command || !strcmp(perf->command, command_name)) &&
+	       (!perf->ours || find_option(options, perf->ours));
+}
 
-	while (code_of(options, i) != code)
-		i++;
-	expected = options[i].set(options[i].target, optarg);
-	if (expected && options[i].argument)
-		cli_usage_error("--%s takes %s, not '%s'", options[i].name, expected, optarg);
+static void add_option(struct grammar *grammar, const char *name, char letter, bool has_argument,
+		       int code)
+{
+	grammar->longs[grammar->nr_longs++] = (struct option){ name, has_argument, NULL, code };
+	if (letter)
+		sprintf(strchr(grammar->letters, '\0'), "%c%s", letter, has_argument ? ":" : "");
+}
+
+static void describe(struct grammar *grammar, const struct cli_option *options)
+{
+	add_option(grammar, "help", 'h', false, 'h');
+	for (const struct cli_option *option = options; option->name; option++)
+		add_option(grammar, option->name, option->letter, option->argument,
+			   FIRST_LONG + (int)(option - options));
+	for (const struct perf_option *perf = perf_options; perf->name; perf++) {
+		const struct cli_option *ours = find_option(options, perf->ours ?: "");
+
+		if (applies(perf, options) && !perf->differs)
+			add_option(grammar, perf->name, perf->letter, ours && ours->argument,
+				   ours ? FIRST_LONG + (int)(ours - options) : ANNOUNCES_OPERAND);
+	}
+}
+
+/* NULL for one of perf's that only announces an operand. */
+static const struct cli_option *option_of(const struct cli_option *options, int code)
+{
+	if (code >= FIRST_LONG)
+		return code == ANNOUNCES_OPERAND ? NULL : &options[code - FIRST_LONG];
+	for (const struct cli_option *option = options; option->name; option++) {
+		if (option->letter == code)
+			return option;
+	}
+	for (const struct perf_option *perf = perf_options; perf->name; perf++) {
+		if (perf->letter == code && perf->ours)
+			return find_option(options, perf->ours);
+	}
+	return NULL;
+}
+
+static void apply(const struct cli_option *option)
+{
+	const char *expected = option ? option->set(option->target, optarg) : NULL;
+
+	if (expected && option->argument)
+		cli_usage_error("--%s takes %s, not '%s'", option->name, expected, optarg);
 	if (expected)
-		cli_usage_error("--%s: %s", options[i].name, expected);
+		cli_usage_error("--%s: %s", option->name, expected);
+}
+
+/* Takes a long form, without its dashes, or else a @letter. */
+static const char *guess_option(const struct cli_option *options, const char *name, int letter)
+{
+	for (const struct perf_option *perf = perf_options; perf->name; perf++) {
+		if (applies(perf, options) &&
+		    (letter ? letter == perf->letter : !strcmp(name, perf->name)))
+			return perf->ours;
+	}
+	for (; options->name && !letter; options++) {
+		if (xpmu_edit_distance(name, options->name) <= strlen(options->name) / 3)
+			return options->name;
+	}
+	return NULL;
+}
+
+/* @word is the last that getopt_long() is done with, which a letter need not be in. */
+static void refuse(const struct cli_option *options, const char *word)
+{
+	char typed[XPMU_NAME_SIZE] = { '-', (char)optopt };
+	const char *guess;
+
+	if (optopt >= FIRST_LONG || optopt == 'h')
+		cli_usage_error("'%s' takes no argument", word);
+	if (!optopt)
+		snprintf(typed, sizeof(typed), "%.*s", (int)strcspn(word, "="), word);
+	guess = guess_option(options, typed + strlen("--"), optopt);
+	if (guess)
+		cli_usage_error("unknown option '%s'; did you mean '--%s'?", typed, guess);
+	cli_usage_error("unknown option '%s'", typed);
 }
 
 char **cli_parse(int argc, char **argv, const struct cli_usage *usage,
 		 const struct cli_option *options)
 {
-	char letters[FIRST_LONG], *end = stpcpy(letters, usage->runs_command ? "+:h" : ":h");
-	struct option longs[FIRST_LONG] = { { "help", no_argument, NULL, 'h' } };
+	struct grammar grammar = {};
 	int code;
 
 	command_name = argv[0];
-	for (size_t i = 0; options[i].name; i++) {
-		bool has_argument = options[i].argument;
-
-		longs[i + 1] =
-			(struct option){ options[i].name, has_argument, NULL, code_of(options, i) };
-		if (options[i].letter)
-			end += sprintf(end, "%c%s", options[i].letter, has_argument ? ":" : "");
-	}
+	stpcpy(grammar.letters, usage->runs_command ? "+:" : ":");
+	describe(&grammar, options);
 	/* 0 starts a new scan, so that a command can parse its own subcommand. */
 	optind = 0;
-	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
+	while ((code = getopt_long(argc, argv, grammar.letters, grammar.longs, NULL)) != -1) {
 		if (code == 'h') {
 			print_help(usage, options);
+			cli_close_output(stdout, NULL);
 			exit(EXIT_SUCCESS);
 		}
 		if (code == ':')
 			cli_usage_error("%s needs an argument", argv[optind - 1]);
-		if (code == '?' && optopt && optopt < FIRST_LONG && !strchr(letters, optopt))
-			cli_usage_error("unknown option '-%c'", optopt);
 		if (code == '?')
-			cli_usage_error(optopt ? "'%s' takes no argument" : "unknown option '%s'",
-					argv[optind - 1]);
-		apply(options, code);
+			refuse(options, argv[optind - 1]);
+		apply(option_of(options, code));
 	}
 	return argv + optind;
 }
