@@ -183,6 +183,16 @@ static void drain_ring(struct actor *self, struct reader *reader, struct history
 	require(!raw_ioctl(session->fd, XPMU_IOC_CONSUME, consume), "XPMU_IOC_CONSUME failed");
 }
 
+/*
+ * QEMU 7.2 can give a spinning CPU every instruction up to each timer's deadline, and none to the
+ * CPU that it waits for. That one would then report a lockup.
+ */
+static void spare_the_writer(const struct reader *reader)
+{
+	if (xpmu_clock_ns() - reader->opened_ns > RACE_PERIOD_NS * 4 * BURST)
+		usleep(RACE_PERIOD_NS / 1000);
+}
+
 void read_by_mmap(struct actor *self)
 {
 	static const unsigned int periods_us[] = { 13000, 20000, 50000, 70000, 100000 };
@@ -204,6 +214,8 @@ void read_by_mmap(struct actor *self)
 		for (int i = 0; i < BURST || (races && latest.tick < BURST); i++, self->done++) {
 			raw_read_page(&reader.session);
 			check_sample(&reader, &latest);
+			if (races)
+				spare_the_writer(&reader);
 		}
 		if (actor_one_in(self, 4))
 			poll(&(struct pollfd){ .fd = reader.session.fd, .events = POLLIN }, 1, 10);
