@@ -3,8 +3,8 @@
  * One PMU for each device, with its events in sysfs.
  *
  * It is a software PMU with no cpumask, so that perf can open its events wherever it opens the
- * others: on any CPU, on a task, or in a sampled group. pmu_family.c sees to it that a device's
- * total is counted once all the same.
+ * others: on any CPU, on a task, or in a sampled group. pmu_family.h says how a device's total
+ * is counted once all the same.
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
