@@ -15,7 +15,7 @@ struct contents {
 	struct agent_tally tally;
 	__u64 calls[AGENT_BUCKETS_PER_BLOCK];
 	struct agent_frame frames[3];
-	__u64 edge[sizeof(struct agent_edge) / sizeof(__u64) + 2];
+	struct agent_edge edge;
 	__u64 table[1 + 2];
 	struct agent_chunk chunk;
 };
@@ -46,12 +46,12 @@ static void scribble(struct input *input, const struct region *regions, size_t c
 static void fill_ledger(struct agent_header *header, struct agent_lane *lane, struct contents *all)
 {
 	struct agent_table *table = (void *)all->table;
-	struct agent_edge *edge = (void *)all->edge;
+	struct agent_edge *edge = &all->edge;
 
 	all->tally.key = (struct agent_key){ 1, AGENT_TALLY, 0 };
 	all->tally.blocks[0] = (char *)all->calls - (char *)header;
 	all->calls[1] = 1;
-	*edge = (struct agent_edge){ { 1, 0, 0 }, &all->tally, .entries = 2, .exits = 1 };
+	*edge = (struct agent_edge){ { 1, 0, 0 }, .entries = 2, .exits = 1 };
 	table->mask = 1;
 	table->slots[0] = &edge->key;
 	table->slots[1] = &all->tally.key;

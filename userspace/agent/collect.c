@@ -37,13 +37,11 @@ static struct profile_edge *add_edge(struct collector *collector, struct agent_k
 	return edge;
 }
 
-static void collect_edge(struct collector *collector, const void *pointer)
+static void collect_edge(struct collector *collector, const struct agent_edge *pointer)
 {
 	const struct ledger_setup *setup = collector->setup;
 	unsigned int nr_values = setup->settings.nr_values;
-	const struct agent_edge *sums =
-		ledger_reach(collector->ledger, pointer,
-			     sizeof(*sums) + nr_values * sizeof(*sums->sums));
+	const struct agent_edge *sums = ledger_get(collector->ledger, pointer);
 	struct profile_edge *edge = sums ? add_edge(collector, sums->key) : NULL;
 
 	if (!edge)
@@ -122,7 +120,7 @@ static void collect_table(struct collector *collector, const struct agent_table 
 		if (key && key->caller == AGENT_TALLY)
 			collect_tally(collector, (const void *)slot);
 		else if (key)
-			collect_edge(collector, slot);
+			collect_edge(collector, (const void *)slot);
 	}
 }
 

@@ -10,7 +10,7 @@
 #include "userspace/lib/cpu/system.h"
 #include "userspace/plan/plan.h"
 
-#define NR_ROUNDS 25
+#define NR_ROUNDS 15
 #define NR_TIMED_CALLS AGENT_MAX_DURATIONS
 /* These may take system calls. */
 #define NR_COUNTED_CALLS 2

@@ -29,7 +29,7 @@ struct agent_frame *agent_push(struct agent_lane *lane, __u64 cfa, __u32 caller,
 	if (kind != AGENT_EVENT_ENTER)
 		return frame;
 	edge->entries++;
-	if (edge->tally->is_trigger)
+	if (agent_tally_of(edge)->is_trigger)
 		agent_begin_trigger(lane, lane->now, agent_nr_values());
 	return frame;
 }
@@ -37,7 +37,7 @@ struct agent_frame *agent_push(struct agent_lane *lane, __u64 cfa, __u32 caller,
 static __u64 *find_bucket(struct agent_lane *lane, struct agent_duration duration)
 {
 	unsigned int bucket = agent_bucket_of(duration.ticks);
-	__u32 *block = &duration.edge->tally->blocks[bucket / AGENT_BUCKETS_PER_BLOCK];
+	__u32 *block = &agent_tally_of(duration.edge)->blocks[bucket / AGENT_BUCKETS_PER_BLOCK];
 	char *ledger = (char *)agent_header();
 
 	if (unlikely(!*block)) {

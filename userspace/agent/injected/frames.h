@@ -23,6 +23,11 @@ HOT struct agent_key **agent_look_up(struct agent_table *table, __u32 caller, __
 	}
 }
 
+HOT struct agent_tally *agent_tally_of(const struct agent_edge *edge)
+{
+	return (void *)((char *)agent_header() + edge->tally);
+}
+
 /* The frame at @depth, if the stack reaches that far. */
 HOT struct agent_frame *agent_frame_at(struct agent_frame *top, __u32 depth)
 {
@@ -42,7 +47,7 @@ HOT struct agent_frame *agent_open_frame(struct agent_lane *lane, struct agent_f
 					 struct agent_edge *edge, __u64 cfa, __u32 flags,
 					 unsigned int nr_values)
 {
-	struct agent_tally *tally = edge->tally;
+	struct agent_tally *tally = agent_tally_of(edge);
 	struct agent_frame *frame = top + 1;
 	__u32 function = edge->key.function, depth = top->depth;
 

@@ -11,6 +11,7 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
+#include "machine.h"
 #include "userspace/agent/probes.h"
 
 #define AGENT_MAX_COUNTERS 4
@@ -30,7 +31,7 @@
 /* There are four buckets to a doubling. */
 static inline unsigned int agent_bucket_of(__u64 ticks)
 {
-	unsigned int shift = 61 - __builtin_clzll(ticks | 4);
+	unsigned int shift = agent_log2(ticks | 4) - 2;
 
 	return 4 * shift + (ticks >> shift);
 }
@@ -65,17 +66,20 @@ struct agent_sums {
 	__u64 exclusive;
 };
 
-/* @parked calls were left other than by a return; @resumed of them went on, on any thread. */
+/*
+ * @tally is an offset into the ledger, so that all that a call without counters touches is in one
+ * cache line. @parked calls were left other than by a return; @resumed of them went on, on any thread.
+ */
 struct agent_edge {
 	struct agent_key key;
-	struct agent_tally *tally;
+	__u32 tally;
 	__u64 entries;
 	__u64 exits;
-	__u64 parked;
-	__u64 resumed;
 	__u64 min;
 	__u64 max;
-	struct agent_sums sums[];
+	struct agent_sums sums[AGENT_MAX_VALUES];
+	__u64 parked;
+	__u64 resumed;
 };
 
 /* A hash table of edges and tallies, at most half full. */
@@ -175,7 +179,7 @@ struct agent_duration {
 	__u64 ticks;
 };
 
-#define AGENT_MAX_DURATIONS 64
+#define AGENT_MAX_DURATIONS 128
 
 /* As a lane's @busy: it has not been set up. */
 #define AGENT_LANE_NEW 1

@@ -52,6 +52,16 @@ static inline __u64 agent_read_pmc(__u32 index)
 	return __builtin_ia32_rdpmc(index);
 }
 
+/* bsr is slow on AMD. Older CPUs run lzcnt as bsr, and what it makes of 1 undoes the difference. */
+static inline unsigned int agent_log2(__u64 value)
+{
+	__u64 count, of_one;
+
+	__asm__("lzcnt %1, %0" : "=r"(count) : "r"(value) : "cc");
+	__asm__("lzcnt %1, %0" : "=r"(of_one) : "r"(1ULL) : "cc");
+	return count ^ of_one;
+}
+
 #elif defined(__aarch64__)
 
 #define AGENT_GAP_NS 2000
@@ -112,6 +122,11 @@ static inline __u64 agent_read_pmc(__u32 index)
 		: "=&r"(value)
 		: "r"(index));
 	return value;
+}
+
+static inline unsigned int agent_log2(__u64 value)
+{
+	return 63 - __builtin_clzll(value);
 }
 
 #else

@@ -61,7 +61,7 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	top = agent_open_frame(lane, top, edge, cfa, flags, 1);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_ENTER, now, 1);
-	if (logs && edge->tally->is_trigger)
+	if (logs && agent_tally_of(edge)->is_trigger)
 		agent_begin_trigger(lane, now, 1);
 	return true;
 }
@@ -79,12 +79,13 @@ HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u32 nr
 }
 
 /* The return may also end one call that jumped to this one. */
-HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, bool logs)
+HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, __u64 now,
+	       bool logs)
 {
 	struct agent_frame *top = lane->top;
 	__u32 nr_durations = lane->nr_durations;
 	bool ends_two = top->flags & AGENT_FRAME_JUMPED_TO;
-	__u64 now, kept;
+	__u64 kept;
 
 	if (unlikely(top->cfa != cfa || !can_close(top, nr_durations)))
 		return false;
@@ -92,7 +93,6 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 	    (logs || top[-1].cfa != cfa || top[-1].flags & AGENT_FRAME_JUMPED_TO ||
 	     !can_close(top - 1, nr_durations + 1)))
 		return false;
-	now = agent_ticks();
 	if (unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
 		return false;
 	spend_time(lane, settings, AGENT_EXIT, top, kept);
@@ -121,6 +121,8 @@ HOT bool go_on(struct agent_lane *lane, const struct agent_settings *settings,
 HOT void run(enum agent_probe probe, __u64 cfa, __u32 function, bool logs)
 {
 	const struct agent_header *header = agent_header();
+	/* The clock is slow. An entry reads it while its edge is fetched, and an exit at once. */
+	__u64 now = probe == AGENT_EXIT ? agent_ticks() : 0;
 	struct agent_lane *lane = claim_lane(header, cfa);
 	bool is_done = false;
 
@@ -130,7 +132,7 @@ HOT void run(enum agent_probe probe, __u64 cfa, __u32 function, bool logs)
 		else if (probe == AGENT_ENTER)
 			is_done = enter(lane, &header->settings, cfa, function, logs);
 		else if (probe == AGENT_EXIT)
-			is_done = leave(lane, &header->settings, cfa, logs);
+			is_done = leave(lane, &header->settings, cfa, now, logs);
 		else
 			is_done = go_on(lane, &header->settings, probe, cfa, function);
 		signal_barrier();
@@ -140,22 +142,22 @@ HOT void run(enum agent_probe probe, __u64 cfa, __u32 function, bool logs)
 		agent_probe(cfa, function, probe);
 }
 
-#define DEFINE_PROBE(name, probe)                                                \
-	static COLD void name##_and_log(__u64 cfa, __u32 function)               \
-	{                                                                        \
-		run(probe, cfa, function, true);                                 \
-	}                                                                        \
-	void agent_##name(__u64 cfa, __u32 function)                             \
-	{                                                                        \
-		const struct agent_header *header = agent_header();              \
-		__u32 mode = header->mode;                                       \
-                                                                                 \
-		if (unlikely(!agent_is_owned(header) || mode > AGENT_MODE_LOGS)) \
-			agent_probe(cfa, function, probe);                       \
-		else if (unlikely(mode))                                         \
-			name##_and_log(cfa, function);                           \
-		else                                                             \
-			run(probe, cfa, function, false);                        \
+#define DEFINE_PROBE(name, probe)                                           \
+	static COLD void name##_and_log(__u64 cfa, __u32 function)          \
+	{                                                                   \
+		run(probe, cfa, function, true);                            \
+	}                                                                   \
+	void agent_##name(__u64 cfa, __u32 function)                        \
+	{                                                                   \
+		const struct agent_header *header = agent_header();         \
+		__u32 mode = header->mode;                                  \
+                                                                            \
+		if (!unlikely(mode) && !unlikely(!agent_is_owned(header)))  \
+			run(probe, cfa, function, false);                   \
+		else if (mode == AGENT_MODE_LOGS && agent_is_owned(header)) \
+			name##_and_log(cfa, function);                      \
+		else                                                        \
+			agent_probe(cfa, function, probe);                  \
 	}
 
 DEFINE_PROBE(enter, AGENT_ENTER)

@@ -2,7 +2,9 @@
 /* Memory, and each lane's table of edges and tallies. */
 #include "frames.h"
 
-#define FIRST_SLOTS 32
+#define FIRST_SLOTS 64
+/* A collision costs a probe a wrong guess, so a table up to this size is an eighth full at most. */
+#define MAX_SPARSE_SLOTS (1 << 17)
 #define SMALLEST_PAGE 4096
 
 void agent_lose(void)
@@ -56,7 +58,7 @@ static bool make_room(struct agent_lane *lane)
 	__u64 nr_slots = old ? 2 * (old->mask + 1ULL) : FIRST_SLOTS;
 	struct agent_table *table;
 
-	if (old && old->count + 2 <= old->mask / 2)
+	if (old && old->count + 2 <= old->mask / (nr_slots <= MAX_SPARSE_SLOTS ? 8 : 2))
 		return true;
 	table = agent_allocate(lane, sizeof(*table) + nr_slots * sizeof(*table->slots));
 	if (!table)
@@ -100,11 +102,11 @@ struct agent_edge *agent_get_edge(struct agent_lane *lane, __u32 caller, __u32 f
 	tally = get_tally(lane, function);
 	if (!tally)
 		return NULL;
-	edge = agent_allocate(lane, sizeof(*edge) + agent_nr_values() * sizeof(*edge->sums));
+	edge = agent_allocate(lane, sizeof(*edge));
 	if (!edge)
 		return NULL;
 	edge->key = (struct agent_key){ function, caller, lane->cpu };
-	edge->tally = tally;
+	edge->tally = (char *)tally - (char *)agent_header();
 	edge->min = ~0ULL;
 	put(lane->table, &edge->key);
 	return edge;
