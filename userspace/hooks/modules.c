@@ -9,6 +9,8 @@
 #include "userspace/lib/error.h"
 
 #define LOADER_FUNCTION "_dl_debug_state"
+/* It is empty, so few names need a look. */
+#define MAX_LOADER_FUNCTION_SIZE 32
 
 static bool is_loader_function(const char *name, const void *data)
 {
@@ -21,8 +23,7 @@ static long find_loader_function(const struct symbols_module *symbols)
 	const struct symbols_info *info = symbols_info(symbols);
 
 	for (size_t i = 0; i < info->nr_functions; i++) {
-		/* It is empty, so few names need a look. */
-		if (info->functions[i].size <= PLAN_MAX_PATCH &&
+		if (info->functions[i].size <= MAX_LOADER_FUNCTION_SIZE &&
 		    symbols_any_name(symbols, i, is_loader_function, NULL))
 			return i;
 	}
@@ -77,15 +78,15 @@ static int plan_module(struct modules *modules, struct module *module)
 	struct hooks_module *public = &module->public;
 	size_t count = symbols_info(public->symbols)->nr_functions;
 	const char *refusal = find_refusal(module);
+	__u8 *wishes = public->wishes;
 	int error;
 
 	if (refusal)
 		return refuse(module, refusal);
 	if (module->uses & MODULE_CHOSEN) {
-		memset(public->wishes, PLAN_HOOK, count);
-		error = options->choose ?
-				options->choose(public->symbols, public->wishes, options->data) :
-				0;
+		memset(wishes, PLAN_HOOK, count);
+		error = options->choose ? options->choose(public->symbols, wishes, options->data) :
+					  0;
 		modules->choice_failed = error;
 		if (error)
 			return error;
@@ -93,9 +94,10 @@ static int plan_module(struct modules *modules, struct module *module)
 	if (module->uses & MODULE_LOADER)
 		module->loader_function = find_loader_function(public->symbols);
 	if (module->loader_function >= 0)
-	public->wishes[module->loader_function] = PLAN_WAIT;
-	else if (!(module->uses & MODULE_CHOSEN)) return 0;
-	if (plan_create(public->symbols, public->wishes, &public->plan))
+		wishes[module->loader_function] = PLAN_WAIT;
+	else if (!(module->uses & MODULE_CHOSEN))
+		return 0;
+	if (plan_create(public->symbols, wishes, &public->plan))
 		return refuse(module, xpmu_error());
 	return 0;
 }

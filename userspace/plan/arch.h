@@ -108,8 +108,9 @@ struct cell;
 struct code;
 struct decoder;
 
-/* Free it with free(). */
-struct decoder *arch_decoder_create(void);
+/* A decoder starts as so many zeroes. */
+extern const size_t arch_decoder_size;
+void arch_decoder_init(struct decoder *decoder);
 bool arch_decode(const struct code *code, const __u8 *bytes, size_t size, __u64 address,
 		 struct insn *insn);
 

@@ -16,13 +16,10 @@
 #define OP_LDR_LITERAL 0x58000000
 #define OP_ADD_IMMEDIATE 0x91000000
 
-struct decoder {
-	char unused;
-};
+const size_t arch_decoder_size;
 
-struct decoder *arch_decoder_create(void)
+void arch_decoder_init(struct decoder *decoder __attribute__((unused)))
 {
-	return calloc(1, sizeof(struct decoder));
 }
 
 static __u32 bits(__u32 word, int low, int count)

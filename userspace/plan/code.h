@@ -7,6 +7,7 @@
 #include "userspace/plan/image.h"
 
 #define NO_RANGE 0xffffffffU
+#define SIGNPOST_STEP 256
 
 enum mark {
 	/* Direct branches of its own function lead here. */
@@ -107,6 +108,7 @@ struct exit {
  * @cells: see code_cell().
  * @ranges: with one more at the end, which is empty.
  * @nr_ranges: without that one.
+ * @signposts: for each SIGNPOST_STEP bytes of the code, the first range that ends after their start.
  * @jumps: direct branches that leave their range.
  * @cases: entries of jump tables that do.
  * @addresses: those that the code takes, in the order of their ranges.
@@ -125,6 +127,7 @@ struct code {
 	struct cell *cells;
 	struct range *ranges;
 	__u32 nr_ranges;
+	__u32 *signposts;
 	VECTOR(struct link) jumps, cases, addresses;
 	VECTOR(struct exit) exits;
 	const __u64 *pads;
@@ -167,7 +170,14 @@ static inline bool code_has_marks(const struct code *code, __u64 address, __u64 
 
 static inline __u32 code_range_at(const struct code *code, __u64 address)
 {
-	return symbols_find(code->module, address);
+	__u32 index;
+
+	if (!code_holds(code, address))
+		return symbols_find(code->module, address);
+	index = code->signposts[(address - code->start) / SIGNPOST_STEP];
+	while (index < code->nr_ranges && code->ranges[index].end <= address)
+		index++;
+	return address < code->ranges[index].start ? NO_RANGE : index;
 }
 
 /* survey.c */

@@ -209,10 +209,22 @@ static void visit_overlap(struct code *code, struct range *range, __u64 address)
 		range->flaw = SKIP_OVERLAP;
 }
 
+/* One pass over a range is much quicker than a look into each of its instructions. */
+static bool has_overlap(const struct code *code, const struct range *range)
+{
+	const struct cell *cell = code_cell(code, range->start), *end = code_cell(code, range->end);
+	__u8 marks = 0;
+
+	for (; cell < end; cell++)
+		marks |= cell->marks & -!cell->size;
+	return marks & MARK_TARGET;
+}
+
 static void visit(struct code *code, __u32 index)
 {
 	struct range *range = &code->ranges[index];
 	bool is_reached = true, has_orphan = false, has_switch = false, runs_on = false;
+	bool may_overlap = has_overlap(code, range);
 	__u64 address = range->start;
 
 	while (address < range->end) {
@@ -229,7 +241,7 @@ static void visit(struct code *code, __u32 index)
 			cell->marks |= MARK_PINNED;
 			has_orphan = true;
 		}
-		if (is_reached_within(code, address, MARK_TARGET))
+		if (may_overlap && is_reached_within(code, address, MARK_TARGET))
 			visit_overlap(code, range, address);
 
 		if (cell->kind == INSN_RETURN)

@@ -81,7 +81,7 @@ static inline bool piece_is_window(const struct piece *piece)
 /* The one among the first @count, which are in order, that holds @address; or NULL. */
 static inline struct piece *plan_piece_at(const struct plan *plan, size_t count, __u64 address)
 {
-	size_t rank = vector_rank_array(plan->pieces.at, count, sizeof(struct piece), address + 1);
+	size_t rank = ordered_rank(plan->pieces.at, count, sizeof(struct piece), address + 1);
 	struct piece *piece = rank ? &plan->pieces.at[rank - 1] : NULL;
 
 	return piece && address < piece->address + piece->size ? piece : NULL;

@@ -12,7 +12,7 @@
 #include "userspace/agent/probes.h"
 #include "userspace/symbols/symbols.h"
 
-#define PLAN_MAX_PATCH 32
+#define PLAN_MAX_PATCH 16
 
 /* How far from all of a module's code its stubs and the agent may be. */
 #ifdef __aarch64__

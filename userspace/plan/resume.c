@@ -128,7 +128,7 @@ static void resume_in(struct placer *placer, size_t nr_ordered, const struct ran
 {
 	struct code *code = &placer->plan->code;
 
-	for (size_t i = vector_rank_array(code->pads, code->nr_pads, sizeof(__u64), range->start);
+	for (size_t i = ordered_rank(code->pads, code->nr_pads, sizeof(__u64), range->start);
 	     i < code->nr_pads && code->pads[i] < range->end; i++)
 		resume_at(placer, nr_ordered, 0, code->pads[i], range->end);
 	for (__u64 at = range->start; at < range->end; at = code_next(code, at))

@@ -5,6 +5,7 @@
 #include "userspace/plan/placer.h"
 
 #define MAX_STAGE 200
+#define MAX_WINDOW 32
 /* How many of the latest pieces are searched for spare bytes. */
 #define MAX_HOSTS 64
 
@@ -91,7 +92,7 @@ __u64 placer_stretch(const struct placer *placer, const struct range *range, __u
 		else
 			return 0;
 	}
-	if (end - start > PLAN_MAX_PATCH || has_marks(placer, start + ARCH_UNIT, end, barred))
+	if (end - start > MAX_WINDOW || has_marks(placer, start + ARCH_UNIT, end, barred))
 		return 0;
 	return end;
 }

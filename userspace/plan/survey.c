@@ -1,14 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Decodes all of a module's code once, and notes what each instruction refers to. */
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "userspace/lib/error.h"
 #include "userspace/plan/code.h"
 #include "userspace/plan/reasons.h"
 
+#define HUGE_PAGE (2UL << 20)
+
+/* The decoder and then the cells, in whole huge pages. */
+static size_t tables_size(const struct code *code)
+{
+	size_t nr_cells = (code->end - code->start) / ARCH_UNIT + 2;
+
+	return roundup(arch_decoder_size + nr_cells * sizeof(*code->cells), HUGE_PAGE);
+}
+
+static void list_ranges(struct code *code)
+{
+	const struct symbols_function *functions = code->info->functions;
+	__u32 index = 0;
+
+	for (__u32 i = 0; i < code->nr_ranges; i++)
+		code->ranges[i] = (struct range){
+			.start = functions[i].address,
+			.end = functions[i].address + functions[i].size,
+			.owner = i,
+			.next = NO_RANGE,
+			.is_fragment = functions[i].is_fragment,
+		};
+	code->ranges[code->nr_ranges].start = code->end;
+	for (__u64 offset = 0; offset < code->end - code->start; offset += SIGNPOST_STEP) {
+		while (index < code->nr_ranges && code->ranges[index].end <= code->start + offset)
+			index++;
+		code->signposts[offset / SIGNPOST_STEP] = index;
+	}
+}
+
 int code_open(struct code *code, struct symbols_module *module)
 {
 	const struct symbols_info *info = symbols_info(module);
+	void *tables;
 	int err;
 
 	*code = (struct code){ .module = module, .info = info, .nr_ranges = info->nr_functions };
@@ -25,29 +58,30 @@ int code_open(struct code *code, struct symbols_module *module)
 				 "the code of %s spans more than the %llu MiB that a jump can",
 				 info->path, PLAN_REACH >> 20);
 
-	code->cells = calloc((code->end - code->start) / ARCH_UNIT + 2, sizeof(*code->cells));
-	code->ranges = calloc(code->nr_ranges + 1, sizeof(*code->ranges));
-	code->decoder = arch_decoder_create();
-	if (!code->cells || !code->ranges || !code->decoder)
+	tables = mmap(NULL, tables_size(code), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		      -1, 0);
+	if (tables == MAP_FAILED)
 		return xpmu_no_memory();
-
-	for (__u32 i = 0; i < code->nr_ranges; i++)
-		code->ranges[i] = (struct range){
-			.start = info->functions[i].address,
-			.end = info->functions[i].address + info->functions[i].size,
-			.owner = i,
-			.next = NO_RANGE,
-			.is_fragment = info->functions[i].is_fragment,
-		};
-	code->ranges[code->nr_ranges].start = code->end;
+	/* A large module fills them, and a fault for each page took a tenth of its time. */
+	if (code->end - code->start >= HUGE_PAGE / 2)
+		madvise(tables, tables_size(code), MADV_HUGEPAGE);
+	code->decoder = tables;
+	code->cells = tables + arch_decoder_size;
+	code->ranges = calloc(code->nr_ranges + 1, sizeof(*code->ranges));
+	code->signposts = calloc((code->end - code->start) / SIGNPOST_STEP + 1, sizeof(__u32));
+	if (!code->ranges || !code->signposts)
+		return xpmu_no_memory();
+	arch_decoder_init(code->decoder);
+	list_ranges(code);
 	return 0;
 }
 
 void code_close(struct code *code)
 {
 	image_close(&code->image);
-	free(code->decoder);
-	free(code->cells);
+	if (code->decoder)
+		munmap(code->decoder, tables_size(code));
+	free(code->signposts);
 	free(code->ranges);
 	free(code->jumps.at);
 	free(code->cases.at);
@@ -231,8 +265,8 @@ static void decode_range(struct code *code, __u32 index)
 
 static void decode_gaps(struct code *code, const struct extent *text)
 {
-	__u32 index = vector_rank_array(code->ranges, code->nr_ranges, sizeof(*code->ranges),
-					text->start);
+	__u32 index =
+		ordered_rank(code->ranges, code->nr_ranges, sizeof(*code->ranges), text->start);
 	__u64 address = index ? MAX(text->start, code->ranges[index - 1].end) : text->start;
 
 	for (; index <= code->nr_ranges && address < text->end; index++) {

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "userspace/lib/array.h"
+#include "userspace/symbols/ordered.h"
 
 #define VECTOR(type)              \
 	struct {                  \
@@ -25,36 +26,9 @@
 			_vector->has_failed = true;                                   \
 	} while (0)
 
-/* The rest is for elements that start with an address. */
-static inline int vector_compare(const void *a, const void *b)
-{
-	return (*(const __u64 *)a > *(const __u64 *)b) - (*(const __u64 *)a < *(const __u64 *)b);
-}
-
-static inline void vector_sort_array(void *at, size_t count, size_t size)
-{
-	if (count)
-		qsort(at, count, size, vector_compare);
-}
-
-/* How many of them have an address below @address. */
-static inline size_t vector_rank_array(const void *at, size_t count, size_t size, __u64 address)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = (low + count) / 2;
-
-		if (*(const __u64 *)(at + middle * size) < address)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
-#define vector_sort(vector) vector_sort_array((vector)->at, (vector)->count, sizeof(*(vector)->at))
+/* For elements that start with an address. */
+#define vector_sort(vector) ordered_sort((vector)->at, (vector)->count, sizeof(*(vector)->at))
 #define vector_rank(vector, address) \
-	vector_rank_array((vector)->at, (vector)->count, sizeof(*(vector)->at), address)
+	ordered_rank((vector)->at, (vector)->count, sizeof(*(vector)->at), address)
 
 #endif

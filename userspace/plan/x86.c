@@ -41,15 +41,12 @@ struct decoder {
 	union entry nodes[MAX_NODES][256];
 };
 
-struct decoder *arch_decoder_create(void)
-{
-	struct decoder *decoder = calloc(1, sizeof(*decoder));
+const size_t arch_decoder_size = sizeof(struct decoder);
 
-	if (decoder) {
-		ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-		decoder->nr_nodes = 1;
-	}
-	return decoder;
+void arch_decoder_init(struct decoder *decoder)
+{
+	ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	decoder->nr_nodes = 1;
 }
 
 static bool sets_stack(const ZydisDecodedInstruction *zydis)

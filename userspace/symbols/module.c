@@ -72,33 +72,11 @@ bool symbols_address_of(const struct symbols_module *module, __u64 offset, __u64
 	return false;
 }
 
-size_t symbols_count_up_to(const void *array, size_t count, size_t size, __u64 address)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-
-		if (*(const __u64 *)(array + middle * size) <= address)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
-int symbols_compare_addresses(const void *a, const void *b)
-{
-	__u64 first = *(const __u64 *)a, second = *(const __u64 *)b;
-
-	return (first > second) - (first < second);
-}
-
 long symbols_find(const struct symbols_module *module, __u64 address)
 {
 	const struct symbols_function *functions = module->info.functions;
-	size_t count = symbols_count_up_to(functions, module->info.nr_functions, sizeof(*functions),
-					   address);
+	size_t count =
+		ordered_rank(functions, module->info.nr_functions, sizeof(*functions), address + 1);
 
 	if (!count || address - functions[count - 1].address >= functions[count - 1].size)
 		return -1;

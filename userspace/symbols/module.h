@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "ordered.h"
 #include "symbols.h"
 #include "userspace/lib/error.h"
 
@@ -98,10 +99,6 @@ Elf_Scn *symbols_section(Elf *elf, const char *name);
 /* The bytes from @address to the end of its segment, which must have @flags; or NULL. */
 const __u8 *symbols_segment_bytes(const struct symbols_module *module, __u64 address, __u32 flags,
 				  size_t *size);
-
-/* For arrays of structures that begin with an address. Counts those at or below @address. */
-size_t symbols_count_up_to(const void *array, size_t count, size_t size, __u64 address);
-int symbols_compare_addresses(const void *a, const void *b);
 
 /* debug-file.c */
 

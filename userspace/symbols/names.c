@@ -108,8 +108,8 @@ bool symbols_any_name(const struct symbols_module *module, size_t function,
 		      bool (*test)(const char *name, const void *data), const void *data)
 {
 	__u64 address = module->info.functions[function].address;
-	size_t i = symbols_count_up_to(module->symbols, module->nr_symbols,
-				       sizeof(*module->symbols), address);
+	size_t i = ordered_rank(module->symbols, module->nr_symbols, sizeof(*module->symbols),
+				address + 1);
 	struct name name;
 
 	if (!module->info.functions[function].name)

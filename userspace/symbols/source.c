@@ -135,9 +135,7 @@ static void list_units(struct symbols_module *module)
 		    !add_ranges(module, source->nr_units))
 			break;
 	}
-	if (source->nr_ranges)
-		qsort(source->ranges, source->nr_ranges, sizeof(*source->ranges),
-		      symbols_compare_addresses);
+	ordered_sort(source->ranges, source->nr_ranges, sizeof(*source->ranges));
 	for (size_t i = 0; i < source->nr_ranges; i++) {
 		reach = MAX(reach, source->ranges[i].end);
 		source->ranges[i].reach = reach;
@@ -155,8 +153,7 @@ static struct unit *find_unit(struct symbols_module *module, __u64 address)
 	if (!source->units && !source->entries)
 		list_units(module);
 
-	i = symbols_count_up_to(source->ranges, source->nr_ranges, sizeof(*source->ranges),
-				address);
+	i = ordered_rank(source->ranges, source->nr_ranges, sizeof(*source->ranges), address + 1);
 	while (i-- && source->ranges[i].reach > address) {
 		if (source->ranges[i].end > address)
 			return &source->units[source->ranges[i].unit];

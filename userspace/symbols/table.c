@@ -133,7 +133,7 @@ static int compare_symbols(const void *a, const void *b)
 {
 	const struct function_symbol *first = a, *second = b;
 
-	return symbols_compare_addresses(a, b)		    ?:
+	return ordered_compare(a, b)			    ?:
 		       (int)first->rank - (int)second->rank ?:
 							      strcmp(first->name, second->name);
 }

@@ -204,15 +204,14 @@ int symbols_read_unwind(struct symbols_module *module)
 			module->nr_ranges++;
 	}
 	module->has_bad_unwind |= result < 0;
-	qsort(module->ranges, module->nr_ranges, sizeof(*module->ranges),
-	      symbols_compare_addresses);
+	ordered_sort(module->ranges, module->nr_ranges, sizeof(*module->ranges));
 	return 0;
 }
 
 const struct unwind_range *symbols_find_unwind(const struct symbols_module *module, __u64 address)
 {
 	const struct unwind_range *ranges = module->ranges;
-	size_t count = symbols_count_up_to(ranges, module->nr_ranges, sizeof(*ranges), address);
+	size_t count = ordered_rank(ranges, module->nr_ranges, sizeof(*ranges), address + 1);
 
 	if (!count || address - ranges[count - 1].address >= ranges[count - 1].size)
 		return NULL;
@@ -288,7 +287,7 @@ static int list_pads(struct symbols_module *module)
 		return xpmu_no_memory();
 
 	read_all_pads(module, module->pads, &count);
-	qsort(module->pads, count, sizeof(*module->pads), symbols_compare_addresses);
+	ordered_sort(module->pads, count, sizeof(*module->pads));
 	for (size_t i = 0; i < count; i++) {
 		if (!i || module->pads[i] != module->pads[module->nr_pads - 1])
 			module->pads[module->nr_pads++] = module->pads[i];

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Arrays whose elements start with an address, by which they are sorted and searched. */
+#ifndef XPMU_SYMBOLS_ORDERED_H
+#define XPMU_SYMBOLS_ORDERED_H
+
+#include <linux/types.h>
+#include <stddef.h>
+
+int ordered_compare(const void *a, const void *b);
+void ordered_sort(void *array, size_t count, size_t size);
+
+/* How many have an address below @address. It has no branch for the processor to guess. */
+static inline size_t ordered_rank(const void *array, size_t count, size_t size, __u64 address)
+{
+	size_t low = 0;
+
+	for (; count > 1; count -= count / 2)
+		low += *(const __u64 *)(array + (low + count / 2) * size) < address ? count / 2 : 0;
+	return low + (count && *(const __u64 *)(array + low * size) < address);
+}
+
+#endif
