@@ -147,6 +147,8 @@ static int describe(struct generator *generator)
 					   .name = "sim_0",
 					   .id = { .provider = "sim", .gpu = "gpu0" } };
 	struct capture_run run = {
+		.kind = "counters",
+		.writer = "generator",
 		.kernel = "6.12",
 		.architecture = "x86_64",
 		.cpus = 2,

@@ -142,7 +142,9 @@ START_TEST(a_malformed_block_is_refused)
 {
 	static const struct capture_counter counter = { .spec.name = "c" };
 	static const struct xpmu_device_info device = { .name = "d" };
-	struct capture_run run = { .period_ns = 1000, .nr_devices = 1, .nr_counters = 1 };
+	struct capture_run run = {
+		.kind = "counters", .period_ns = 1000, .nr_devices = 1, .nr_counters = 1
+	};
 	struct xpmu_value good = { .value = 1, .count = 1, .counted = 1 }, sample = good,
 			  total = good;
 	struct capture_counter stray = { .device = 1 };

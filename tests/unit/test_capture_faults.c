@@ -94,7 +94,9 @@ static int record(long nr_blocks, int nr_samples)
 {
 	static const struct capture_counter counter = { .spec.name = "c" };
 	static const struct xpmu_device_info device = { .name = "d" };
-	struct capture_run run = { .period_ns = 100000, .nr_devices = 1, .nr_counters = 1 };
+	struct capture_run run = {
+		.kind = "counters", .period_ns = 100000, .nr_devices = 1, .nr_counters = 1
+	};
 	struct capture_writer *writer;
 	__u64 end_ns = 0;
 	int error = capture_writer_create(path, true, &writer) ?:

@@ -52,6 +52,9 @@ START_TEST(spikes_and_gaps_survive_any_reduction)
 		double length_s = (double)(series.edges_ns[point + 1] - series.edges_ns[point]) /
 				  1e9;
 
+		/* A metric's spike is at the same point as its counter's. */
+		if (!isnan(cells[5].level))
+			ck_assert_double_eq(cells[5].range.high, cells[0].range.high / RATE);
 		peak = fmax(peak, cells[0].range.high);
 		ratio_peak = fmax(ratio_peak, cells[5].range.high);
 		both_peak = fmax(both_peak, cells[6].range.high);

@@ -163,4 +163,8 @@ typedef int capture_visitor(const struct capture_span *span, void *data);
 int capture_walk(const struct capture *capture, enum capture_grain grain, capture_visitor *visit,
 		 void *data);
 
+/* The same by samples, but faster: a span has the values of only the counters that are @wanted. */
+int capture_walk_counters(const struct capture *capture, const bool *wanted, capture_visitor *visit,
+			  void *data);
+
 #endif

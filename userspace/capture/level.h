@@ -6,7 +6,6 @@
 #include <math.h>
 
 #include "capture.h"
-#include "userspace/metrics/metrics.h"
 
 /* One counter's time and count that have not been part of a level yet. Zero it. */
 struct capture_pending {
@@ -57,17 +56,6 @@ static inline struct xpmu_value capture_level_input(const struct xpmu_value *val
 	return (struct xpmu_value){ .value = length_ns ? level : NAN,
 				    .counted = value->counted,
 				    .status = value->status };
-}
-
-/* Takes @inputs from capture_level_input(), and widens a range for each metric. */
-static inline void capture_widen_metrics(struct metrics_set *metrics,
-					 const struct xpmu_value *inputs,
-					 struct capture_range *ranges)
-{
-	const struct xpmu_value *levels = metrics_evaluate(metrics, inputs, 1);
-
-	for (size_t i = 0, count = metrics_count(metrics); i < count; i++)
-		capture_range_widen(&ranges[i], levels[i].value, levels[i].value);
 }
 
 #define CAPTURE_NO_RANGE ((struct capture_range){ NAN, NAN, 0 })

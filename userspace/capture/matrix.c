@@ -76,15 +76,28 @@ static __u8 *put_column(__u8 *out, const __u64 *column, size_t nr_rows, size_t s
 	return out;
 }
 
-static const __u8 *get_column(const __u8 *in, const __u8 *end, __u64 *column, size_t nr_rows,
-			      size_t stride)
+static const __u8 *skip_varints(const __u8 *in, const __u8 *end, size_t count)
 {
-	__u64 word = 0, step;
+	/* Each has at least one byte, and a loop of a known length is much the faster. */
+	while (count && count <= (size_t)(end - in)) {
+		for (const __u8 *stop = in + count; in < stop; in++)
+			count -= *in < 0x80;
+	}
+	return count ? NULL : in;
+}
+
+static const __u8 *get_column(const __u8 *in, const __u8 *end, const struct capture_matrix *matrix,
+			      size_t index)
+{
+	size_t nr_rows = matrix->nr_rows, stride = matrix->nr_columns;
+	__u64 *column = matrix->words + index, word = 0, step;
 	__u8 coding;
 
 	if (in == end || *in > COLUMN_STEPS)
 		return NULL;
 	coding = *in++;
+	if (matrix->skipped && matrix->skipped[index])
+		return skip_varints(in, end, coding == COLUMN_STEPS ? nr_rows : 1);
 	if (coding == COLUMN_CONSTANT)
 		in = get_varint(in, end, &word);
 	for (size_t row = 0; in && row < nr_rows; row++) {
@@ -146,8 +159,7 @@ bool capture_matrix_unpack(struct capture_matrix *matrix, size_t nr_rows,
 		return false;
 	matrix->nr_rows = nr_rows;
 	for (size_t i = 0; in && i < matrix->nr_columns; i++)
-		in = get_column(in, matrix->plain + size, matrix->words + i, nr_rows,
-				matrix->nr_columns);
+		in = get_column(in, matrix->plain + size, matrix, i);
 	return in == matrix->plain + size;
 }
 

@@ -43,6 +43,7 @@ enum {
  * @nr_rows: in use.
  * @nr_columns: of each.
  * @max_rows: that there is room for.
+ * @skipped: NULL, or for each column whether unpacking leaves its words alone.
  * @plain: room for the variable-length numbers.
  * @packed: room for them after compression, once that has been needed.
  * @deflater: set up along with @packed.
@@ -52,6 +53,7 @@ struct capture_matrix {
 	size_t nr_rows;
 	size_t nr_columns;
 	size_t max_rows;
+	const bool *skipped;
 	__u8 *plain;
 	__u8 *packed;
 	z_stream deflater;

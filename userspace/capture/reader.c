@@ -17,6 +17,7 @@
  * @matrix: room for its summary or its samples.
  * @values: room for each counter's.
  * @ranges: the same, and each metric's.
+ * @wanted: NULL, or for each counter whether its samples are.
  */
 struct walk {
 	const struct capture *capture;
@@ -26,6 +27,7 @@ struct walk {
 	struct capture_matrix matrix;
 	struct xpmu_value *values;
 	struct capture_range *ranges;
+	const bool *wanted;
 };
 
 static size_t summary_rows(const struct capture *capture)
@@ -135,7 +137,8 @@ static int visit_samples(struct walk *walk, capture_visitor *visit, void *data)
 			continue;
 		row += SAMPLE_VALUES;
 		for (size_t i = 0; i < capture->run.nr_counters; i++, row += VALUE_WORDS) {
-			if (!capture_value_load(&capture->counters[i].spec, row, &walk->values[i]))
+			if ((!walk->wanted || walk->wanted[i]) &&
+			    !capture_value_load(&capture->counters[i].spec, row, &walk->values[i]))
 				return bad_block(walk);
 		}
 		result = visit(&span, data);
@@ -143,19 +146,44 @@ static int visit_samples(struct walk *walk, capture_visitor *visit, void *data)
 	return result ?: span.end_ns == walk->block.end_ns ? 0 : bad_block(walk);
 }
 
+static int visit_window(struct walk *walk, enum capture_grain grain, capture_visitor *visit,
+			void *data)
+{
+	const struct capture *capture = walk->capture;
+	int result = 0;
+
+	while (!result && walk->rows.next < capture->ending.nr_blocks &&
+	       walk->block.end_ns < capture->to_ns) {
+		result = next_block(walk);
+		if (!result && is_in_window(capture, walk->start_ns, walk->block.end_ns))
+			result = grain == CAPTURE_BLOCKS ? visit_block(walk, visit, data) :
+							   visit_samples(walk, visit, data);
+	}
+	return result;
+}
+
 int capture_walk(const struct capture *capture, enum capture_grain grain, capture_visitor *visit,
 		 void *data)
 {
 	struct walk walk;
-	int result = begin_walk(&walk, capture, grain);
+	int result = begin_walk(&walk, capture, grain) ?: visit_window(&walk, grain, visit, data);
 
-	while (!result && walk.rows.next < capture->ending.nr_blocks &&
-	       walk.block.end_ns < capture->to_ns) {
-		result = next_block(&walk);
-		if (!result && is_in_window(capture, walk.start_ns, walk.block.end_ns))
-			result = (grain == CAPTURE_BLOCKS ? visit_block :
-							    visit_samples)(&walk, visit, data);
-	}
+	end_walk(&walk);
+	return result;
+}
+
+int capture_walk_counters(const struct capture *capture, const bool *wanted, capture_visitor *visit,
+			  void *data)
+{
+	bool skipped[SAMPLE_VALUES + CAPTURE_MAX_COUNTERS * VALUE_WORDS] = {};
+	struct walk walk;
+	int result = begin_walk(&walk, capture, CAPTURE_SAMPLES);
+
+	for (size_t i = SAMPLE_VALUES; i < walk.matrix.nr_columns; i++)
+		skipped[i] = !wanted[(i - SAMPLE_VALUES) / VALUE_WORDS];
+	walk.wanted = wanted;
+	walk.matrix.skipped = skipped;
+	result = result ?: visit_window(&walk, CAPTURE_SAMPLES, visit, data);
 	end_walk(&walk);
 	return result;
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "driver/model/env.h"
 #include "level.h"
 #include "matrix.h"
 #include "run.h"
+#include "userspace/metrics/metrics.h"
 #include "writer.h"
 
 /**
@@ -117,8 +117,6 @@ int capture_writer_describe(struct capture_writer *writer, struct capture_run *r
 	run->nr_metrics = metrics ? metrics_count(metrics) : 0;
 	if (run->nr_metrics > CAPTURE_MAX_METRICS)
 		return xpmu_fail(-E2BIG, "a capture holds at most %d metrics", CAPTURE_MAX_METRICS);
-	snprintf(run->kind, sizeof(run->kind), CAPTURE_KIND_COUNTERS);
-	snprintf(run->writer, sizeof(run->writer), "xpmu %s", xpmu_version());
 	writer->counters = counters;
 	writer->nr_counters = run->nr_counters;
 	writer->metrics = metrics;
@@ -141,6 +139,14 @@ int capture_writer_add_reason(struct capture_writer *writer, size_t counter, con
 
 	xpmu_set_reason(row.reason, "%s", reason);
 	return capture_table_append(writer->file, &capture_reason_table, &writer->nr_reasons, &row);
+}
+
+static void widen_metrics(struct capture_writer *writer)
+{
+	const struct xpmu_value *level = metrics_evaluate(writer->metrics, writer->inputs, 1);
+
+	for (size_t i = writer->nr_counters; i < writer->summary.nr_rows; i++, level++)
+		capture_range_widen(&writer->ranges[i], level->value, level->value);
 }
 
 bool capture_writer_add_sample(struct capture_writer *writer, __u64 end_ns, __u64 lost,
@@ -166,8 +172,7 @@ bool capture_writer_add_sample(struct capture_writer *writer, __u64 end_ns, __u6
 		writer->inputs[i] = capture_level_input(&values[i], level_ns, level);
 	}
 	if (writer->metrics)
-		capture_widen_metrics(writer->metrics, writer->inputs,
-				      writer->ranges + writer->nr_counters);
+		widen_metrics(writer);
 	return writer->samples.nr_rows == writer->samples.max_rows;
 }
 

@@ -23,7 +23,7 @@ void capture_writer_close(struct capture_writer *writer);
 struct capture_file *capture_writer_file(const struct capture_writer *writer);
 
 /*
- * Sets @run's kind, writer and number of metrics. @metrics are those that it names, bound to
+ * Sets @run's number of metrics. @metrics are those that it names, bound to
  * @counters, or NULL. Both must last as long as samples are added.
  */
 int capture_writer_describe(struct capture_writer *writer, struct capture_run *run,

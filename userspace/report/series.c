@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "series.h"
@@ -20,7 +21,9 @@
  * @width_ns: the spans whose middles are in one step of this length make a point.
  * @step: that of the last point.
  * @pending: for each counter.
- * @peaks: room for each metric's range, or NULL if they are not wanted.
+ * @with_peaks: the spans give the metrics their ranges.
+ * @is_input: for each counter, whether a metric reads it.
+ * @point: the one that add_sample_peaks() has reached.
  */
 struct builder {
 	struct report *report;
@@ -30,7 +33,9 @@ struct builder {
 	__u64 width_ns;
 	__u64 step;
 	struct capture_pending *pending;
-	struct capture_range *peaks;
+	bool with_peaks;
+	bool *is_input;
+	size_t point;
 };
 
 static void place(struct builder *builder, const struct capture_span *span)
@@ -65,21 +70,36 @@ static void spread(const struct report_series *series, size_t row, double level,
 	}
 }
 
-static void add_peaks(struct builder *builder, const struct capture_span *span)
+/* A sample's are the metrics over the report's inputs. */
+static void add_peaks(struct builder *builder, size_t point, const struct capture_span *span)
 {
 	struct report *report = builder->report;
-	size_t count = report->nr_rows - report->nr_counters;
-	struct report_cell *cells = report_series_cell(builder->series,
-						       builder->series->nr_points - 1,
-						       report->nr_counters);
+	struct report_cell *cells = report_series_cell(builder->series, point, 0);
+	const struct xpmu_value *level = span->ranges ? NULL : report_metric_levels(report);
 
-	for (size_t i = 0; i < count; i++)
-		builder->peaks[i] = span->ranges ? span->ranges[report->nr_counters + i] :
-						   CAPTURE_NO_RANGE;
-	if (!span->ranges)
-		capture_widen_metrics(report->metrics, report->inputs, builder->peaks);
-	for (size_t i = 0; i < count; i++)
-		capture_range_widen(&cells[i].range, builder->peaks[i].low, builder->peaks[i].high);
+	for (size_t i = report->nr_counters; i < report->nr_rows; i++) {
+		if (span->ranges) {
+			capture_range_widen(&cells[i].range, span->ranges[i].low,
+					    span->ranges[i].high);
+		} else {
+			capture_range_widen(&cells[i].range, level->value, level->value);
+			level++;
+		}
+	}
+}
+
+/* As capture_level(), and makes the level the report's input. */
+static inline __u64 take_level(struct builder *builder, const struct capture_span *span,
+			       size_t counter, double *level)
+{
+	const struct capture *capture = builder->capture;
+	const struct xpmu_value *value = &span->values[counter];
+	__u64 length_ns =
+		capture_level(&builder->pending[counter], &capture->counters[counter].spec, value,
+			      span->end_ns - span->start_ns, capture->run.period_ns, level);
+
+	builder->report->inputs[counter] = capture_level_input(value, length_ns, *level);
+	return length_ns;
 }
 
 static int add_span(const struct capture_span *span, void *data)
@@ -93,23 +113,51 @@ static int add_span(const struct capture_span *span, void *data)
 		struct capture_range *range =
 			&report_series_cell(series, series->nr_points - 1, i)->range;
 		double level;
-		__u64 length_ns = capture_level(&builder->pending[i], &capture->counters[i].spec,
-						&span->values[i], span->end_ns - span->start_ns,
-						capture->run.period_ns, &level);
+		__u64 length_ns = take_level(builder, span, i, &level);
 
 		if (!isnan(level))
 			spread(series, i, level, length_ns);
-		builder->report->inputs[i] =
-			capture_level_input(&span->values[i], length_ns, level);
 		range->statuses |= 1U << span->values[i].status;
 		if (span->ranges) {
 			range->statuses |= span->ranges[i].statuses;
 			capture_range_widen(range, span->ranges[i].low, span->ranges[i].high);
 		}
 	}
-	if (builder->peaks)
-		add_peaks(builder, span);
+	if (builder->with_peaks)
+		add_peaks(builder, series->nr_points - 1, span);
 	return 0;
+}
+
+static int add_sample_peaks(const struct capture_span *span, void *data)
+{
+	struct builder *builder = data;
+	const struct report_series *series = builder->series;
+	double level;
+
+	while (builder->point + 1 < series->nr_points &&
+	       series->edges_ns[builder->point + 1] < span->end_ns)
+		builder->point++;
+	for (size_t i = 0; i < builder->report->nr_counters; i++) {
+		if (builder->is_input[i])
+			take_level(builder, span, i, &level);
+	}
+	add_peaks(builder, builder->point, span);
+	return 0;
+}
+
+/* Blocks lack the ranges of metrics that were not recorded, so this decodes those metrics' inputs. */
+static int find_peaks(struct builder *builder)
+{
+	const struct report *report = builder->report;
+	const struct metrics_metric *metric;
+
+	for (size_t i = 0; (metric = metrics_get(report->metrics, i)); i++) {
+		for (size_t j = 0; j < metric->nr_inputs; j++)
+			builder->is_input[metric->inputs[j]] = true;
+	}
+	memset(builder->pending, 0, report->nr_counters * sizeof(*builder->pending));
+	return capture_walk_counters(builder->capture, builder->is_input, add_sample_peaks,
+				     builder);
 }
 
 static void finish_point(struct report *report, struct report_cell *cells)
@@ -146,8 +194,8 @@ int report_series_build(struct report *report, size_t max_points, bool with_peak
 {
 	const struct capture *capture = report->capture;
 	__u64 length_ns = capture->to_ns - capture->from_ns;
-	size_t nr_peaks = with_peaks ? report->nr_rows - report->nr_counters : 0;
-	bool by_block = is_long(capture, max_points) && (!nr_peaks || report->has_recorded_metrics);
+	bool by_block = is_long(capture, max_points);
+	bool has_peaks = with_peaks && report->nr_rows > report->nr_counters;
 	__u64 span_ns = MAX(capture->run.period_ns, by_block ? CAPTURE_BLOCK_NS : 0);
 	struct builder builder = {
 		.report = report,
@@ -157,7 +205,8 @@ int report_series_build(struct report *report, size_t max_points, bool with_peak
 		.max_points = MIN(max_points, length_ns / span_ns + 2),
 		.width_ns = roundup(length_ns / max_points + 1, span_ns),
 		.pending = calloc(report->nr_counters, sizeof(*builder.pending)),
-		.peaks = nr_peaks ? calloc(nr_peaks, sizeof(*builder.peaks)) : NULL,
+		.with_peaks = has_peaks && (!by_block || report->has_recorded_metrics),
+		.is_input = calloc(report->nr_counters, sizeof(*builder.is_input)),
 	};
 	int error;
 
@@ -166,15 +215,17 @@ int report_series_build(struct report *report, size_t max_points, bool with_peak
 		.nr_rows = report->nr_rows,
 		.cells = calloc(builder.max_points * report->nr_rows, sizeof(*series->cells)),
 	};
-	if (builder.pending && (builder.peaks || !nr_peaks) && series->edges_ns && series->cells)
+	if (builder.pending && builder.is_input && series->edges_ns && series->cells)
 		error = capture_walk(capture, by_block ? CAPTURE_BLOCKS : CAPTURE_SAMPLES, add_span,
 				     &builder);
 	else
 		error = xpmu_no_memory();
+	if (!error && has_peaks && !builder.with_peaks)
+		error = find_peaks(&builder);
 	for (size_t point = 0; !error && point < series->nr_points; point++)
 		finish_point(report, report_series_cell(series, point, 0));
 	free(builder.pending);
-	free(builder.peaks);
+	free(builder.is_input);
 	return error;
 }
 
