@@ -173,6 +173,28 @@ test_bad_files_are_named() {
 	EOF
 }
 
+test_a_wrong_name_is_a_mistake_and_a_missing_file_a_failure() {
+	local expected arguments
+
+	xpmu record -o run -e task-clock -M cpu_load true
+	while read -ra arguments; do
+		expected=${arguments[0]}
+		run xpmu "${arguments[@]:1}"
+		assert_equal "$status" "$expected" "the status of '${arguments[*]:1}'"
+	done <<-'EOF'
+		2 report -M nosuch run
+		2 report --catalog nosuch run
+		2 report --gpu nosuch run
+		2 metrics --gpu nosuch run
+		2 eval --gpu nosuch 1
+		1 report --metric-file nosuch run
+		0 report --help nosuch
+	EOF
+	assert_fails 'typo: cannot open' xpmu report --table typo
+	run sh -c 'xpmu diff run run >/dev/full'
+	assert_equal "$status" 2
+}
+
 test_text_stays_text() {
 	make_capture run flaws=1 samples=20 text=$'=1+1,"\e[31m\xff\né'
 	assert_match "$(xpmu report --csv run)" $',"\'=1\\+1,""\\?\\[31m\\? é",'

@@ -131,15 +131,14 @@ int capture_read_ending(struct capture_file *file, struct capture_ending *ending
 	return error ?: rows.count > 0;
 }
 
-bool capture_peek_kind(const char *path, char kind[XPMU_NAME_SIZE])
+int capture_peek_kind(const char *path, char kind[XPMU_NAME_SIZE])
 {
 	struct capture_file *file = NULL;
 	struct capture_run run = {};
-	bool is_known = capture_is_database(path) && !capture_file_open(path, &file) &&
-			!read_any_run(file, &run);
+	int error = capture_file_open(path, &file) ?: read_any_run(file, &run);
 
 	memcpy(kind, run.kind, sizeof(run.kind));
 	capture_run_free(&run);
 	capture_file_close(file);
-	return is_known;
+	return error;
 }

@@ -34,7 +34,6 @@ int capture_read_run(struct capture_file *file, const char *kind, struct capture
 /* Returns 1; or 0 if there is none, with a failure that says so. */
 int capture_read_ending(struct capture_file *file, struct capture_ending *ending);
 
-/* Returns whether @path is a capture whose kind can be read. */
-bool capture_peek_kind(const char *path, char kind[XPMU_NAME_SIZE]);
+int capture_peek_kind(const char *path, char kind[XPMU_NAME_SIZE]);
 
 #endif

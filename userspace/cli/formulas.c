@@ -41,7 +41,7 @@ void cli_formulas_close(struct cli_formulas *formulas)
 
 void cli_formulas_check(int result)
 {
-	if (result == -EINVAL || result == -ENOENT)
+	if (result == -EINVAL || result == -ENOENT || result == -ENODEV || result == -ENOTUNIQ)
 		errx(EXIT_USAGE, "%s", xpmu_error());
 	cli_check(result);
 }

@@ -16,33 +16,46 @@ static const struct kind {
 	{},
 };
 
-/* That of the last argument that is a capture. With none, the first kind explains what is wrong. */
-static const struct kind *find_kind(int argc, char **argv, int failure_status)
+static const struct kind *kind_of(const char *path)
 {
 	char name[XPMU_NAME_SIZE];
 
-	while (--argc > 0) {
-		if (!capture_peek_kind(argv[argc], name))
-			continue;
-		for (const struct kind *kind = kinds; kind->name; kind++) {
-			if (!strcmp(name, kind->name))
-				return kind;
-		}
-		errx(failure_status, "%s: this xpmu cannot read a capture of %s; use a newer one",
-		     argv[argc], name);
+	cli_check(capture_peek_kind(path, name));
+	for (const struct kind *kind = kinds; kind->name; kind++) {
+		if (!strcmp(name, kind->name))
+			return kind;
 	}
-	return kinds;
+	errx(cli_failure_status, "%s: this xpmu cannot read a capture of %s; use a newer one", path,
+	     name);
+}
+
+/*
+ * That of the last argument that is a database. With none, a file that is missing or is something
+ * else has to be named before its kind's options are taken for mistakes.
+ */
+static const struct kind *find_kind(int argc, char **argv)
+{
+	bool ends_in_file = argc > 1 && argv[argc - 1][0] != '-';
+
+	for (int i = argc - 1; i > 0; i--) {
+		if (capture_is_database(argv[i]))
+			return kind_of(argv[i]);
+		ends_in_file &= strcmp(argv[i], "--help") != 0 && strcmp(argv[i], "-h") != 0;
+	}
+	return ends_in_file ? kind_of(argv[argc - 1]) : kinds;
 }
 
 int cmd_report(int argc, char **argv)
 {
-	return find_kind(argc, argv, EXIT_FAILURE)->report(argc, argv);
+	return find_kind(argc, argv)->report(argc, argv);
 }
 
 int cmd_diff(int argc, char **argv)
 {
-	const struct kind *kind = find_kind(argc, argv, EXIT_TROUBLE);
+	const struct kind *kind;
 
+	cli_failure_status = EXIT_TROUBLE;
+	kind = find_kind(argc, argv);
 	if (!kind->diff)
 		errx(EXIT_TROUBLE, "captures of %s cannot be compared", kind->name);
 	return kind->diff(argc, argv);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* xpmu record */
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 
 #include "counters.h"
@@ -152,8 +151,6 @@ static void start(struct job *job)
 	else
 		cli_workload_prepare(&job->workload);
 	cli_workload_target(&job->workload, &options);
-	/* After the fork, for the command keeps its own. A size limit then acts as a full disk. */
-	signal(SIGXFSZ, SIG_IGN);
 	cli_check(capture_writer_create(job->output, job->overwrite, &recorder.writer));
 	open_brackets(job);
 	cli_check(capture_recorder_start(&recorder, job->selection, options, job->workload.argv));

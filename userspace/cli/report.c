@@ -296,10 +296,12 @@ static void write_file(struct report *report, const char *path,
 
 static void open_brackets(const struct job *job)
 {
+	bool is_overview = !wants_brackets(job) && !job->html && !job->perfetto;
+	size_t max_worst = job->worst ?: BRACKETS_DEFAULT_WORST;
 	const struct report_brackets *brackets;
 
 	cli_check(report_brackets_open(job->report, job->names.items, job->names.count,
-				       job->worst ?: BRACKETS_DEFAULT_WORST));
+				       is_overview ? 0 : max_worst));
 	brackets = job->report->brackets;
 	if (!brackets->stored.count && !brackets->stored.lost &&
 	    (wants_brackets(job) || job->names.count))
@@ -331,7 +333,7 @@ int report_counters(int argc, char **argv)
 	bool is_file;
 
 	parse(&job, argc, argv);
-	job.report = cli_open_report(job.path, &job.formulas, &job.catalog, EXIT_FAILURE);
+	job.report = cli_open_report(job.path, &job.formulas, &job.catalog);
 	capture = job.report->capture;
 	if (job.from_ns && job.from_ns >= capture->elapsed_ns)
 		errx(EXIT_FAILURE, "%s ends at %.6f s, before --from", job.path,

@@ -1,10 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #include "reports.h"
 
+const char *cli_set_percent(void *target, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || (*end && strcmp(end, "%") != 0) || !isfinite(percent) || percent < 0)
+		return "a percentage from 0 up";
+	*(double *)target = percent;
+	return NULL;
+}
+
 struct report *cli_open_report(const char *path, const struct cli_formulas *formulas,
-			       const struct xpmu_context_options *catalog, int failure_status)
+			       const struct xpmu_context_options *catalog)
 {
 	const struct report_options options = {
 		.requests = formulas->requests.items,
@@ -15,9 +28,11 @@ struct report *cli_open_report(const char *path, const struct cli_formulas *form
 		.gpu = catalog->gpu_model,
 	};
 	struct report *report;
+	int error = report_open(path, &options, &report);
 
-	if (report_open(path, &options, &report))
-		errx(failure_status, "%s", xpmu_error());
+	if (error == -EDOM)
+		errx(EXIT_USAGE, "%s", xpmu_error());
+	cli_check(error);
 	return report;
 }
 

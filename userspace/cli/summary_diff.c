@@ -2,6 +2,7 @@
 /* xpmu diff, of function summaries */
 #include <math.h>
 
+#include "changes.h"
 #include "summary.h"
 #include "userspace/summary/compare.h"
 
@@ -16,14 +17,10 @@ static const struct cli_usage usage = {
 };
 
 struct job {
-	double threshold_percent;
-	bool only_worse;
-	bool by_rates;
+	struct cli_diff diff;
 	const char *column;
 	const char *filter;
 	struct cli_list threads;
-	enum cli_format format;
-	char **paths;
 
 	struct profile profiles[2];
 	struct summary summaries[2];
@@ -34,7 +31,7 @@ struct job {
 static void parse(struct job *job, int argc, char **argv)
 {
 	const struct cli_option options[] = {
-		CLI_DIFF_OPTIONS(job),
+		CLI_DIFF_OPTIONS(&job->diff),
 		{ "column", 0, "NAME",
 		  "exclusive_ns, the default; inclusive_ns, calls or a counter's", cli_set_text,
 		  &job->column },
@@ -45,25 +42,22 @@ static void parse(struct job *job, int argc, char **argv)
 		  &job->filter },
 		{ "thread", 0, "GLOB", "only the threads of this name; repeatable", cli_append,
 		  &job->threads },
-		CLI_FORMAT_OPTIONS(&job->format),
 		{},
 	};
 
-	job->paths = cli_parse(argc, argv, &usage, options);
-	if (!job->paths[0] || !job->paths[1] || job->paths[2])
-		cli_usage_error("give two captures");
+	cli_diff_parse(&job->diff, argc, argv, &usage, options);
 }
 
 static void open_side(struct job *job, int side)
 {
 	struct profile *profile = &job->profiles[side];
 	struct summary *summary = &job->summaries[side];
-	const char *path = job->paths[side];
+	const char *path = job->diff.paths[side];
 	const struct summary_column *column;
 
-	if (profile_read(path, profile) || summary_open(summary, profile) ||
-	    summary_columns(summary, &job->columns[side]))
-		errx(EXIT_TROUBLE, "%s", xpmu_error());
+	cli_check(profile_read(path, profile));
+	cli_check(summary_open(summary, profile));
+	cli_check(summary_columns(summary, &job->columns[side]));
 	for (size_t i = 0; i < summary->nr_notices; i++)
 		warnx("%s: %s", path, summary->notices[i]);
 	column = summary_column_named(&job->columns[side], job->column);
@@ -75,7 +69,7 @@ static void open_side(struct job *job, int side)
 		errx(EXIT_TROUBLE, "%s has no values of %s", path, column->name);
 	job->comparison.summaries[side] = summary;
 	job->comparison.columns[side] = column;
-	job->by_rates |= !profile->run.command[0] || profile->ending.failure[0];
+	job->diff.by_rates |= !profile->run.command[0] || profile->ending.failure[0];
 }
 
 static void check_scopes(const struct job *job)
@@ -95,40 +89,30 @@ static void print_heading(const struct job *job)
 		char time[SUMMARY_TIME_SIZE];
 
 		printf("%c: %s, %llu calls and %s in the hooked functions of %s\n", 'A' + side,
-		       job->paths[side], job->summaries[side].calls,
+		       job->diff.paths[side], job->summaries[side].calls,
 		       summary_time(time, (double)job->summaries[side].time_ns),
 		       run->command[0] ? run->command : run->target);
 	}
 	printf("A and B are %s%s. --min-share 0 adds the smaller functions.\n\n",
-	       job->comparison.columns[0]->name, job->by_rates ? " per second" : "");
+	       job->comparison.columns[0]->name, job->diff.by_rates ? " per second" : "");
 }
 
-static int print_changes(const struct job *job, const struct summary_change *changes, int count)
+static int print_changes(struct job *job, const struct summary_change *changes, int count)
 {
 	static const struct cli_column columns[] = {
-		{ "a", CLI_RIGHT, 0 },
-		{ "b", CLI_RIGHT, 0 },
-		{ "change", CLI_RIGHT | CLI_TEXT_ONLY, 0 },
-		{ "change_percent", CLI_DATA_ONLY, 0 },
-		{ "p", CLI_RIGHT, 0 },
-		{ "verdict", 0, 0 },
-		{ "calls_a", CLI_RIGHT, 0 },
-		{ "calls_b", CLI_RIGHT, 0 },
-		{ "reason", CLI_OPTIONAL, 0 },
-		{ "function", 0, 0 },
-		{},
+		{ "a", CLI_RIGHT, 0 },	     { "b", CLI_RIGHT, 0 },
+		CLI_CHANGE_COLUMNS,	     { "calls_a", CLI_RIGHT, 0 },
+		{ "calls_b", CLI_RIGHT, 0 }, { "reason", CLI_OPTIONAL, 0 },
+		{ "function", 0, 0 },	     {},
 	};
-	struct cli_table *table = cli_table_new(stdout, job->format, columns);
-	bool has_compared = false, has_failed = false;
+	struct cli_table *table = cli_table_new(stdout, job->diff.format, columns);
 
 	for (const struct summary_change *change = changes; change < changes + count; change++) {
 		if (!summary_name_fits(change->name, job->filter))
 			continue;
-		cli_report_number(table, job->format, change->values[0]);
-		cli_report_number(table, job->format, change->values[1]);
-		cli_report_change(table, change->percent);
-		cli_table_number(table, change->p_value, 3);
-		cli_table_text(table, report_verdict_name(change->verdict));
+		cli_report_number(table, job->diff.format, change->values[0]);
+		cli_report_number(table, job->diff.format, change->values[1]);
+		cli_table_change(table, change->percent, change->p_value, change->verdict);
 		for (int side = 0; side < 2; side++)
 			cli_table_number(table,
 					 isnan(change->values[side]) ? NAN :
@@ -136,21 +120,15 @@ static int print_changes(const struct job *job, const struct summary_change *cha
 					 0);
 		cli_table_text(table, change->reason);
 		cli_table_text(table, change->name);
-		has_compared |= change->verdict != REPORT_UNKNOWN;
-		has_failed |= job->only_worse ? change->verdict == REPORT_WORSE :
-						change->verdict > REPORT_UNCLEAR;
+		cli_diff_count(&job->diff, change->verdict);
 	}
 	cli_table_end(table);
-	if (has_compared)
-		return has_failed ? EXIT_DIFFERENT : EXIT_SUCCESS;
-	warnx("nothing could be compared");
-	return EXIT_TROUBLE;
+	return cli_diff_status(&job->diff);
 }
 
 int diff_functions(int argc, char **argv)
 {
-	struct job job = { .threshold_percent = CLI_THRESHOLD_PERCENT,
-			   .column = "exclusive_ns",
+	struct job job = { .column = "exclusive_ns",
 			   .comparison.min_percent = DEFAULT_MIN_PERCENT };
 	struct summary_change *changes;
 	int count, status;
@@ -160,12 +138,10 @@ int diff_functions(int argc, char **argv)
 	open_side(&job, 1);
 	check_scopes(&job);
 	cli_check_exits(job.profiles[0].ending.exit_status, job.profiles[1].ending.exit_status);
-	job.comparison.by_rates = job.by_rates;
-	job.comparison.threshold_percent = job.threshold_percent;
-	count = summary_compare(&job.comparison, &changes);
-	if (count < 0)
-		errx(EXIT_TROUBLE, "%s", xpmu_error());
-	if (job.format == CLI_TEXT)
+	job.comparison.by_rates = job.diff.by_rates;
+	job.comparison.threshold_percent = job.diff.threshold_percent;
+	count = cli_check(summary_compare(&job.comparison, &changes));
+	if (job.diff.format == CLI_TEXT)
 		print_heading(&job);
 	status = print_changes(&job, changes, count);
 

@@ -161,13 +161,15 @@ static int add_instance(const struct bracket *bracket, void *data)
 	error = spread_add(&group->all_lengths, (double)bracket->length_ns);
 	if (error || !joins_figures(group, bracket, count))
 		return error;
+	error = spread_add(&group->lengths, (double)bracket->length_ns);
+	if (error || !brackets->max_worst)
+		return error;
 	evaluate(brackets, bracket);
 	for (size_t i = 0; !error && i < count; i++) {
 		group->counters[i].statuses |= 1U << brackets->values[i].status;
 		if (!isnan(brackets->values[i].value))
 			error = spread_add(&group->counters[i].spread, brackets->values[i].value);
 	}
-	error = error ?: spread_add(&group->lengths, (double)bracket->length_ns);
 	return error ?: keep_if_worst(brackets, group, bracket);
 }
 
@@ -238,8 +240,8 @@ static int analyse(struct report_brackets *brackets, const char *const *globs, s
 			.id = i,
 			.is_wanted = matches(stored->names[i].name, globs, nr_globs),
 		};
-	error = curve_build(brackets->report->capture, &brackets->curve) ?:
-			capture_brackets_walk(stored, add_instance, brackets);
+	error = brackets->max_worst ? curve_build(brackets->report->capture, &brackets->curve) : 0;
+	error = error ?: capture_brackets_walk(stored, add_instance, brackets);
 	if (error)
 		return error;
 	frame_index_finish(&brackets->frames);

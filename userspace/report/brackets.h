@@ -98,7 +98,8 @@ const char *bracket_ending_name(enum bracket_ending ending);
 
 /*
  * Sets @report->brackets, for the capture's window and the names that match one of the globs, if
- * there are any. report_close() frees it.
+ * there are any. report_close() frees it. With a @max_worst of 0 the groups get only their lengths,
+ * for which no sample is decoded.
  */
 int report_brackets_open(struct report *report, const char *const *globs, size_t nr_globs,
 			 size_t max_worst);

@@ -67,6 +67,8 @@ static int bind_metrics(struct report *report, const char *path,
 			     nr_requests ? options->requests : &recorded, nr_requests ?: 1,
 			     &report->metrics);
 	free(inputs);
+	if (error && error != -ENOMEM && (nr_requests || options->catalog || options->gpu))
+		return -EDOM;
 	report->has_recorded_metrics = !error && !nr_requests && !options->nr_files &&
 				       !options->catalog && !options->gpu &&
 				       metrics_count(report->metrics) == capture->run.nr_metrics &&
