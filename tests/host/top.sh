@@ -133,6 +133,13 @@ test_a_device_that_is_refused_says_why() {
 	assert_no_match "$screen" 'game| 0\.0'
 }
 
+test_a_user_who_may_not_count_all_tasks_is_offered_a_process() {
+	((!EUID && $(</proc/sys/kernel/perf_event_paranoid) > 0)) || skip "no user is refused here"
+	open_terminal 100 30 setpriv --reuid nobody --regid nogroup --clear-groups \
+		xpmu top -I 100 -e page_faults
+	wait_until 60 shows 'blocked.*xpmu top -p PID'
+}
+
 test_it_ends_with_its_terminal() {
 	local pid
 

@@ -198,6 +198,22 @@ static void draw_notes(struct top_canvas *canvas, struct xpmu_context *context)
 	}
 }
 
+/* A reason names the rights that all tasks take, and knows nothing of this command's options. */
+static void draw_hint(struct top_canvas *canvas, const struct top *top)
+{
+	bool is_refused = false;
+
+	for (const struct top_row *row = top->rows; row < top->rows + top->nr_rows; row++)
+		is_refused |= live_is_cpu(&row->device) &&
+			      !strcmp(row->status, xpmu_status_name(XPMU_STATUS_BLOCKED));
+	if (top->pid || !is_refused)
+		return;
+	top_end_line(canvas);
+	canvas->column = INDENT;
+	top_paragraph(canvas, A_NORMAL,
+		      "Following a process of your own takes fewer rights: xpmu top -p PID");
+}
+
 void top_draw_counters(struct top_canvas *canvas, const struct top *top)
 {
 	const struct top_row *row = top->rows, *end = row + top->nr_rows;
@@ -213,6 +229,7 @@ void top_draw_counters(struct top_canvas *canvas, const struct top *top)
 		else
 			draw_row(canvas, row++, &widths);
 	}
+	draw_hint(canvas, top);
 	draw_notes(canvas, top->context);
 }
 
