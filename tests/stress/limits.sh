@@ -4,6 +4,8 @@
 # and CPU time. The module's limits are tests/guest/test_ioctl.c's and test_supply.c's.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/support/serve.sh
+. "$XPMU_SOURCE/tests/support/serve.sh"
 
 mib=$((1 << 20))
 
@@ -106,6 +108,39 @@ test_csv_files() {
 	refuses '512 MiB' metrics values.csv
 }
 
+test_names_in_a_csv_file() {
+	repeat 16384 'c%d,%d\n' >values.csv
+	assert_match "$(capped 64 5 metrics --csv -M f=c16384/c2 values.csv)" 'f,8192,'
+	repeat 163840 'c%d,%d\n' >values.csv
+	refuses '16384 names' metrics values.csv
+	repeat 163840 '%d,' >values.csv
+	refuses '16384 cells' metrics values.csv
+}
+
+# reply_to HEADER_BYTES [CURL_OPTION...]: the status of a scrape, or 000 if it was cut off.
+reply_to() {
+	curl -q --silent --noproxy '*' --max-time 60 -o /dev/null -w '%{http_code}' \
+		-H "Padding: $(repeat "$1" x)" "${@:2}" "http://$address/metrics" || :
+}
+
+test_requests_and_connections() {
+	local fd
+
+	serve_start prlimit "--data=$((64 * mib))" --cpu=5 xpmu serve --listen 127.0.0.1:0 \
+		--timeout 10m -e page_faults
+	assert_equal "$(reply_to 8000)" 200
+	assert_match "$(reply_to 8192) $(reply_to 81920)" '^400 (400|000)$'
+	truncate -s $((128 * mib)) body
+	assert_match "$(reply_to 1 -X GET -T body)" '413|000'
+	for _ in {1..640}; do
+		exec {fd}<>"/dev/tcp/${address/://}"
+		printf 'GET /metrics HTTP/1.0\r\nPadding: %08000d' 0 >&"$fd"
+	done
+	assert_equal "$(reply_to 1)" 200
+	assert_between "$(find "/proc/$server/fd" -lname 'socket:*' | wc -l)" 64 70 "its sockets"
+	serve_stop
+}
+
 test_exclusion_lists() {
 	repeat 600000 'libgame.so!function_%d\n' >list
 	pad list $((16 * mib - 4096))
@@ -141,6 +176,7 @@ test_a_long_capture_of_counters() {
 	capped 256 30 report long >/dev/null
 	capped 256 30 report --brackets long >/dev/null
 	capped 256 30 report --html page long
+	capped 256 30 report --html page -M c2/c3 long
 	capped 256 30 report --perfetto trace long
 	capped 256 30 diff long long >/dev/null
 	assert_equal "$(capped 256 30 report --frames --csv long | wc -l)" 60001
