@@ -4,6 +4,7 @@
 #include <err.h>
 
 #include "entries.h"
+#include "tracer_jumps.h"
 
 void *gl_next[GL_NR_ENTRIES];
 
@@ -150,7 +151,7 @@ static bool is_intercepted(const void *handle, const char *name, const void *cal
 
 /*
  * What RTLD_NEXT and RTLD_DEFAULT mean depends on dlsym()'s return address, so other lookups must
- * be passed on by a jump. rules.mk makes sure of that.
+ * be passed on by a jump.
  */
 void *dlsym(void *restrict handle, const char *restrict name)
 {
@@ -158,5 +159,5 @@ void *dlsym(void *restrict handle, const char *restrict name)
 
 	if (is_intercepted(handle, name, caller))
 		return look_up(handle, name, caller);
-	return find_dlsym()(handle, name);
+	GL_JUMP find_dlsym()(handle, name);
 }

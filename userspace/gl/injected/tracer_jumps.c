@@ -12,16 +12,19 @@ static long do_nothing(void)
 	return 0;
 }
 
-/* Compiled to one jump, which leaves the arguments and the result as they are. */
-#define DEFINE_JUMP(name)                      \
-	static void *to_##name = do_nothing;   \
-	__attribute__((weak)) void name(void)  \
-	{                                      \
-		((void (*)(void))to_##name)(); \
+/* As many as any machine passes in registers, so that the compiler takes none of those for itself. */
+#define REGISTERS long a, long b, long c, long d, long e, long f, long g, long h
+
+/* Compiled to one jump, which leaves all the arguments and the result as they are. */
+#define DEFINE_JUMP(name)                                                        \
+	static void *to_##name = do_nothing;                                     \
+	__attribute__((weak)) long name(REGISTERS)                               \
+	{                                                                        \
+		GL_JUMP((long (*)(REGISTERS))to_##name)(a, b, c, d, e, f, g, h); \
 	}
 
 /* The window systems' functions take only integers and pointers. */
-#define WORDS long a, long b, long c, long d, long e, long f, long g, long h, long i, long j
+#define WORDS REGISTERS, long i, long j
 #define DEFINE_FORWARDER(name)                                    \
 	__attribute__((weak)) long name(WORDS)                    \
 	{                                                         \

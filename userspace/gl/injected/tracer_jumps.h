@@ -2,6 +2,13 @@
 #ifndef XPMU_GL_TRACER_JUMPS_H
 #define XPMU_GL_TRACER_JUMPS_H
 
+/* Returns a call's result by jumping to it. For GCC, rules.mk sees to that. */
+#if __has_attribute(musttail)
+#define GL_JUMP __attribute__((musttail)) return
+#else
+#define GL_JUMP return
+#endif
+
 #pragma GCC visibility push(hidden)
 
 /* The GL functions, and where each leads. The last has no name. */
