@@ -20,4 +20,14 @@ $(OUT)/tests/bin/gl-model.so: $(call objects_of,tests/gl/driver_model.c)
 	$(call quiet,LD) $(link) -shared
 
 programs: $(addprefix $(OUT)/tests/bin/,gl_scene gl_scene_linked gl_lookups gl-model.so)
+
+$(OUT)/tests/bin/gl-stub32.so: tests/gl/stub32.c $(COMPILE_RECORD)
+	$(call quiet,CC32) $(CC) -m32 $(call cflags_of,$<) $(MULTIARCH_INCLUDE) -DDRIVER -fPIC \
+		-shared -Wl,-soname,$(@F) -o $@ $<
+
+$(OUT)/tests/bin/gl_stub32: tests/gl/stub32.c $(OUT)/tests/bin/gl-stub32.so
+	$(call quiet,CC32) $(CC) -m32 $(call cflags_of,$<) $(MULTIARCH_INCLUDE) -o $@ $^ \
+		'-Wl,-rpath,$$ORIGIN'
+
+programs: $(if $(GL_LINKS),$(OUT)/tests/bin/gl_stub32)
 endif

@@ -173,6 +173,31 @@ test_a_program_is_traced_after_its_launcher_has_ended() {
 	assert_baseline_is_the_programs
 }
 
+test_a_32_bit_program() {
+	type -P gl_stub32 >/dev/null || skip "this machine has no 32-bit programs"
+	frames --every 2 --override no-draws --draws 1 -- sh -c 'gl_stub32; :'
+	assert_equal "$(paste -sd' ' <<<"$printed")" '3 9 3 9 3 9 3 9'
+	assert_equal "$(draws no-draws .frame)" '2 2 2'
+	assert_no_match "$said" LD_PRELOAD
+	# It is no obstacle to tracing, with or without a tracer of its size.
+	frame=5
+	replay control -- sh -c 'gl_stub32 >/dev/null && gl_scene --checksums compute'
+	assert_baseline_is_the_programs
+}
+
+test_the_tracers_jumps_keep_every_argument() {
+	local build
+
+	cd "$TEST_TMP"
+	printf '#define GL_NAMES(X) X(glMany)\n#define GL_WINDOW_NAMES(X)\n' >gl_names.h
+	for build in gcc: 'gcc -m32:' aarch64-linux-gnu-gcc:qemu-aarch64; do
+		[[ $build == gcc: || $(uname -m) == x86_64 ]] || continue
+		${build%:*} -O2 -fPIC -static -I. -I"$XPMU_SOURCE" -idirafter "/usr/include/$(gcc -print-multiarch)" \
+			-o jumps "$XPMU_SOURCE"/{tests/gl/jumps.c,userspace/gl/injected/tracer_jumps.c}
+		assert_equal "$(${build#*:} ./jumps)" "$(seq -s ' ' 12)" "with ${build%:*}, the call"
+	done
+}
+
 test_lookups_are_left_as_they_were() {
 	run env LD_PRELOAD="$XPMU_BUILD/lib/xpmu/libxpmu-gl.so" gl_lookups
 	assert_match "${stdout//$'\n'/ }" '^next=libxpmu-gl.so absent= draw=libGL[^ ]* finish=libxpmu-gl.so found=libxpmu-gl.so error=$'

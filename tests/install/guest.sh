@@ -81,7 +81,7 @@ test_the_tool_has_its_agent_catalogs_and_layers() {
 	run xpmu record -o run.xpmu -e task-clock --bracket getenv -- printenv LD_AUDIT
 	assert_equal "$stdout" /usr/lib/xpmu/xpmu-loader.so
 	assert_match "$(xpmu report run.xpmu)" 'getenv +function +[1-9]'
-	ls /usr/lib/xpmu/{libxpmu-{gl,gl-trace,vulkan-{32,64}}.so,vulkan/xpmu-{32,64}.json}
+	ls -L /usr/lib/xpmu/{libxpmu-vulkan-{32,64}.so,gl/{x86_64,i686}/libxpmu-{gl,gl-trace}.so,vulkan/xpmu-{32,64}.json}
 }
 
 scrape() {

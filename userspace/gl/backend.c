@@ -4,6 +4,7 @@
  * cut after the frame that is wanted. It knows only frames that end in a swap or in a mark, which the
  * layer adds as it traces. Any other is cut out into a file of its own, and given many times over.
  */
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,13 @@
 /* More than a plan has passes, and well within the limit on a command line. */
 #define NR_REPEATS 10000
 
+/* Each program's loader fills this in, and so finds the layer of its own size. */
+#ifdef __x86_64__
+#define PLATFORM_FOLDER "gl/${PLATFORM}/"
+#else
+#define PLATFORM_FOLDER ""
+#endif
+
 static bool recognise(const unsigned char *head, size_t size)
 {
 	/* Snappy and gzip. Brotli has no signature. */
@@ -24,7 +32,7 @@ static bool recognise(const unsigned char *head, size_t size)
 
 static int preload(struct frames_command *command, const char *name)
 {
-	char path[PATH_MAX];
+	char path[PATH_MAX], pattern[2 * PATH_MAX];
 	int error = frames_find_file(name, path);
 
 	if (error)
@@ -32,7 +40,8 @@ static int preload(struct frames_command *command, const char *name)
 	if (strpbrk(path, " :"))
 		return xpmu_fail(-EINVAL, "cannot preload %s, whose path has a space or a colon",
 				 path);
-	frames_command_prepend(command, "LD_PRELOAD", path);
+	snprintf(pattern, sizeof(pattern), "%s/" PLATFORM_FOLDER "%s", dirname(path), name);
+	frames_command_prepend(command, "LD_PRELOAD", pattern);
 	return 0;
 }
 
@@ -64,7 +73,12 @@ static int find_trace(const char *folder, pid_t pid, const char *program, char p
 			memcpy(path, candidate, sizeof(candidate));
 		}
 	}
-	return largest ? 0 : xpmu_fail(-ENOENT, "apitrace wrote no trace of %s", program);
+	return largest ?
+		       0 :
+		       xpmu_fail(
+			       -ENOENT,
+			       "apitrace wrote no trace of %s; it needs the package apitrace-tracers, or apitrace-tracers:i386 if it is a 32-bit program",
+			       program);
 }
 
 static int count_frames(const char *path, __u32 enough, __u32 *count)

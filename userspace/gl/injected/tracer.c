@@ -6,7 +6,6 @@
  * do, such as wrapper scripts, are left alone.
  */
 #include <dlfcn.h>
-#include <err.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -16,6 +15,7 @@
 
 static struct {
 	void *handle, *base;
+	bool is_missing;
 } tracers[2];
 
 static bool uses_egl;
@@ -41,16 +41,17 @@ static void *load(bool is_egl)
 	void *handle = tracers[is_egl].handle, *(*harmless)(void);
 	char path[PATH_MAX];
 
-	if (handle || !folder)
+	if (handle || !folder || tracers[is_egl].is_missing)
 		return handle;
 	atexit(discard_the_rest);
 	for (size_t i = 0; !handle && i < COUNT_OF(folders); i++) {
 		snprintf(path, sizeof(path), "%s/apitrace/wrappers/%strace.so", folders[i], api);
 		handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 	}
+	/* A 32-bit launcher must get to start its game. If this is the game, xpmu finds no trace. */
+	tracers[is_egl].is_missing = !handle;
 	if (!handle)
-		errx(127, "xpmu: cannot load %strace.so; install the package apitrace-tracers",
-		     api);
+		return NULL;
 	harmless = gl_real_dlsym(handle, is_egl ? "eglGetCurrentContext" : "glXGetCurrentContext");
 	tracers[is_egl].handle = handle;
 	tracers[is_egl].base = gl_object_at(harmless);
