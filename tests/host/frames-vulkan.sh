@@ -149,8 +149,9 @@ test_a_newer_command_leaves_the_program_as_it_is() {
 	assert_equal "$(paste -sd' ' <<<"$printed")" '3 6 9 3 6 9 3 6 9 3 6 9'
 	assert_match "$warnings" 'without the override: the program [a-z ]* vkCmdBindShadersEXT'
 
-	frames --every 2 -- vk_stub32 "$layer" vkCmdBindShadersEXT
-	assert_match "$warnings" 'ran untimed: the program [a-z ]* vkCmdBindShadersEXT'
+	frames --every 2 -- vk_stub32 "$layer" vkCmdOfTheFuture
+	assert_equal "$(head -n 4 <<<"$printed" | xargs)" '123 3 6 9'
+	assert_match "$warnings" 'ran untimed: the program records vkCmdOfTheFuture.*newer Vulkan headers'
 	assert_no_match "$warnings" Timestamps
 	assert_equal "$(pick '.draw')" 'all all all'
 }

@@ -2,7 +2,8 @@
 /*
  * A 32-bit program that is its own loader and driver, for machines with neither. It shows four
  * frames of three draws through the layer named, and prints the vertices of the draws that run.
- * A second argument names a command to record before them, with zeros for its arguments.
+ * A second argument names a command to record before them. The driver has one that is in no headers,
+ * which draws the sum of its arguments, and which the program always asks for, as a loader would.
  */
 #include <dlfcn.h>
 #include <err.h>
@@ -106,6 +107,11 @@ static void draw(struct thing *buffer, uint32_t vertices)
 	buffer->draws[buffer->nr_draws++ % XPMU_COUNT(buffer->draws)] = vertices;
 }
 
+static void draw_sum(struct thing *buffer, uint64_t a, float b, uint32_t c)
+{
+	draw(buffer, (a >> 32) + (uint32_t)b + c);
+}
+
 static VkResult submit(void *queue, uint32_t count, const VkSubmitInfo *info)
 {
 	for (uint32_t i = 0; count && i < info->commandBufferCount; i++) {
@@ -136,6 +142,7 @@ static void *get_address(void *handle, const char *name)
 		{ "vkGetQueryPoolResults", get_results },
 		{ "vkBeginCommandBuffer", begin },
 		{ "vkCmdDraw", draw },
+		{ "vkCmdOfTheFuture", draw_sum },
 		{ "vkQueueSubmit", submit },
 	};
 	void *function = succeed;
@@ -186,6 +193,7 @@ int main(int argc, char **argv)
 	void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW) : NULL;
 	PFN_vkNegotiateLoaderLayerInterfaceVersion negotiate =
 		library ? dlsym(library, "vkNegotiateLoaderLayerInterfaceVersion") : NULL;
+	__typeof__(draw_sum) *future;
 	VkCommandBuffer buffer;
 	VkDevice device;
 	VkQueue queue;
@@ -199,7 +207,10 @@ int main(int argc, char **argv)
 					     .commandBufferCount = 1 },
 	     &buffer);
 	CALL(BeginCommandBuffer, buffer, &(VkCommandBufferBeginInfo){});
-	if (argc > 2)
+	future = (void *)layer.pfnGetDeviceProcAddr(device, "vkCmdOfTheFuture");
+	if (argc > 2 && !strcmp(argv[2], "vkCmdOfTheFuture"))
+		future((void *)buffer, 100ULL << 32, 20, 3);
+	else if (argc > 2)
 		((PFN_vkCmdDraw)layer.pfnGetDeviceProcAddr(device, argv[2]))(buffer, 0, 0, 0, 0);
 	for (uint32_t i = 1; i <= 3; i++)
 		CALL(CmdDraw, buffer, 3 * i, 1, 0, 0);

@@ -334,10 +334,7 @@ PFN_vkVoidFunction VKAPI_CALL device_get_address(VkDevice handle, const char *na
 
 	if (call)
 		return hook_of(call, device->needs) ?: next;
-	if (next && !strncmp(name, "vkCmd", strlen("vkCmd")))
-		snprintf(
-			device->unknown_command, sizeof(device->unknown_command),
-			"the program can use %.80s, which is newer than xpmu's layer; build xpmu with newer Vulkan headers",
-			name);
+	if (next && device->needs & NEEDS_TAPES && !strncmp(name, "vkCmd", strlen("vkCmd")))
+		return newer_hook(device, name, next);
 	return next;
 }

@@ -19,6 +19,7 @@
 #include "userspace/lib/array.h"
 
 #define MAX_FAMILIES 32
+#define MAX_NEWER_COMMANDS 128
 
 #define INSTANCE_CALLS(CALL)                                                \
 	CALL(DestroyInstance)                                               \
@@ -82,7 +83,8 @@ struct queue {
  * @has_unfilterable: a view that cannot be filtered has been written as a lone sampled image.
  * @may_be_imageless: framebuffers may state the usage of their images.
  * @keeps_objects: nothing is destroyed any more, since a frame is to be repeated.
- * @unknown_command: says that the program can record something that no tape would hold, or is "".
+ * @newer: the commands that the layer's headers lack.
+ * @has_unwatched: there are more of those than fit, so no tape can be trusted.
  * @queues: those that the program has asked for.
  * @pending: live.c's batches and ends of frames, oldest first.
  * @objects: see objects.h.
@@ -105,7 +107,11 @@ struct device {
 	bool has_unfilterable;
 	bool may_be_imageless;
 	bool keeps_objects;
-	char unknown_command[FRAMES_MAX_TEXT];
+	struct newer_command {
+		char name[96];
+		PFN_vkVoidFunction next;
+	} newer[MAX_NEWER_COMMANDS];
+	bool has_unwatched;
 	struct queue *queues;
 	struct pending *pending;
 	struct object *objects;
@@ -150,6 +156,9 @@ PFN_vkVoidFunction VKAPI_CALL device_get_address(VkDevice handle, const char *na
 
 /* For vkGetInstanceProcAddr(); NULL unless @name is of a debug label that the layer needs. */
 PFN_vkVoidFunction device_label_hook(const char *name);
+
+/* What to give out for a vkCmd* that the layer's headers lack, and that @next carries out. */
+PFN_vkVoidFunction newer_hook(struct device *device, const char *name, PFN_vkVoidFunction next);
 
 /* Fills in its description. */
 void device_describe(struct device *device);

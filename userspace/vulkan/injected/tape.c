@@ -5,6 +5,7 @@
 #include "tape.h"
 
 #define FRAMES_AHEAD 16
+#define REBUILD "; build xpmu with newer Vulkan headers"
 
 struct command_pool {
 	struct object object;
@@ -63,16 +64,16 @@ void *tape_append(struct command_buffer *buffer, enum command_id id, size_t size
 	tape->end = &command->next;
 	tape->nr_draws += kinds[id] <= KIND_DISPATCH;
 	if (kinds[id] == KIND_FOREIGN)
-		tape->foreign = registry_command_names[id];
+		tape->foreign = tape->foreign ?: registry_command_names[id];
 	return command;
 }
 
-static const char *blame(const char *command)
+static const char *blame(const struct tape *tape)
 {
 	static __thread char text[FRAMES_MAX_TEXT];
 
-	snprintf(text, sizeof(text), "the program records %s, which xpmu's layer cannot follow",
-		 command);
+	snprintf(text, sizeof(text), "the program records %s, which xpmu's layer cannot follow%s",
+		 tape->foreign, tape->is_newer ? REBUILD : "");
 	return text;
 }
 
@@ -80,13 +81,13 @@ struct tape *tape_of(VkCommandBuffer handle, const char **why_not)
 {
 	struct command_buffer *buffer = command_buffer_of(handle);
 
-	if (*buffer->device->unknown_command)
-		*why_not = buffer->device->unknown_command;
+	if (buffer->device->has_unwatched)
+		*why_not = "the program can use too many commands that xpmu's layer lacks" REBUILD;
 	else if (!buffer->tape)
 		*why_not =
 			"a command buffer for one submission was recorded many frames ahead, so its draws are missing";
 	else if (buffer->tape->foreign)
-		*why_not = blame(buffer->tape->foreign);
+		*why_not = blame(buffer->tape);
 	else if (buffer->tape->object.arena.incomplete)
 		*why_not = "a command buffer holds something that xpmu's layer cannot copy";
 	else
@@ -258,7 +259,7 @@ static VkResult VKAPI_CALL begin_buffer(VkCommandBuffer handle,
 {
 	struct command_buffer *buffer = command_buffer_of(handle);
 
-	start_tape(buffer, !*buffer->device->unknown_command && may_be_played(info->flags));
+	start_tape(buffer, !buffer->device->has_unwatched && may_be_played(info->flags));
 	return buffer->device->next.BeginCommandBuffer(handle, info);
 }
 

@@ -7,13 +7,14 @@
 
 /*
  * It never changes once the buffer has ended. It is unfit to be played if its arena is incomplete,
- * or if it has a command of KIND_FOREIGN, which @foreign then names.
+ * or if @foreign names a command in it: one of KIND_FOREIGN or, if @is_newer, one that it lacks.
  */
 struct tape {
 	struct object object;
 	struct command *first, **end;
 	uint32_t nr_draws;
 	const char *foreign;
+	bool is_newer;
 };
 
 struct command_buffer {
