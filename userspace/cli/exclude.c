@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "options.h"
-#include "reports.h"
 #include "table.h"
 #include "userspace/functions/exclusions.h"
 #include "userspace/lib/error.h"
@@ -87,7 +86,7 @@ static void show(const char *action, const char *path, enum cli_format format)
 	if (!strcmp(action, "list")) {
 		print_table(&list, format);
 	} else {
-		FILE *out = path ? cli_open_report_output(path) : stdout;
+		FILE *out = cli_open_output(path, stdout);
 
 		exclusions_print(&list, out);
 		cli_close_output(out, path);

@@ -298,7 +298,7 @@ static void print_table(struct job *job, bool counters, bool render_passes)
 
 static void write_html(struct job *job, const char *path)
 {
-	FILE *out = cli_open_report_output(path);
+	FILE *out = cli_open_output(path, NULL);
 
 	cli_check(frames_write_html(&job->capture, &job->settings, job->is_shown, out));
 	cli_close_output(out, path);

@@ -190,7 +190,7 @@ int report_itrace(int argc, char **argv)
 
 	list_notices(&report, say_in_text, stderr);
 	if (html) {
-		FILE *out = cli_open_report_output(html);
+		FILE *out = cli_open_output(html, NULL);
 
 		report_write_page(out, xpmu_itrace_page, write_data, &report);
 		cli_close_output(out, html);

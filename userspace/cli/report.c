@@ -289,7 +289,7 @@ static void write_file(struct report *report, const char *path,
 
 	if (!path)
 		return;
-	out = cli_open_report_output(path);
+	out = cli_open_output(path, NULL);
 	cli_check(write(report, out));
 	cli_close_output(out, path);
 }

@@ -50,11 +50,3 @@ void cli_report_number(struct cli_table *table, enum cli_format format, double n
 		cli_table_number(table, number,
 				 number == floor(number) || fabs(number) >= 1000 ? 0 : 3);
 }
-
-FILE *cli_open_report_output(const char *path)
-{
-	if (capture_is_database(path))
-		errx(EXIT_FAILURE, "%s is a capture or another database; choose another name",
-		     path);
-	return cli_open_output(path, NULL);
-}

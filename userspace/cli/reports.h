@@ -17,9 +17,6 @@ const char *cli_set_percent(void *target, const char *text); /* double */
 #undef KIND
 #undef COMPARED_KIND
 
-/* As cli_open_output(), but never overwrites a capture. */
-FILE *cli_open_report_output(const char *path);
-
 struct report *cli_open_report(const char *path, const struct cli_formulas *formulas,
 			       const struct xpmu_context_options *catalog);
 

@@ -102,7 +102,7 @@ FILE *cli_summary_output(const struct cli_summary *job, const char *path)
 	if (job->format != CLI_TEXT || picks_rows(job) || job->threads.count || job->cpus)
 		cli_usage_error(
 			"a page or trace has all of the capture, and takes no filter or format");
-	return cli_open_report_output(path);
+	return cli_open_output(path, NULL);
 }
 
 struct cli_table *cli_summary_start_table(const struct cli_summary *job,
