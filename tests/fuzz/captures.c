@@ -45,6 +45,8 @@ static const char *const commands[] = {
 	"report --percentiles",
 	"report --view steps",
 	"report --view memory",
+	"report --html out -M c0+c2",
+	"metrics",
 	"diff whole",
 	"diff --json whole",
 };
@@ -222,6 +224,8 @@ static void run_command(const struct stored *stored, const char *command, struct
 	argv[argc] = NULL;
 	unlink("out");
 	atexit(hand_back);
+	if (command[0] == 'm')
+		exit(cmd_metrics(argc, argv));
 	exit(command[0] == 'd' ? cmd_diff(argc, argv) : cmd_report(argc, argv));
 }
 

@@ -42,6 +42,7 @@ seed_catalog_xml() {
 
 seed_csv() {
 	seed 'gpu_active,100\ncycles,"1,200"\n' '\xef\xbb\xbftitle\r\ntime (s);a;b\r\n0,5;1;2\r\n1;3;4%\r\n' \
+		'time_s,cpu,a\n0,0,0\n1,0,5\n1,1,2\n2,0,9\n' \
 		'# perf\n1.0,12,,cycles:u,100,50.00,,\n1.0,<not counted>,,instructions,0,0,,\n' \
 		'\xff\xfea\0\t\0001\0\n\0'
 	head -n 8 "$XPMU_SOURCE/tests/fixtures/capture-v1.csv" >corpus/series
@@ -158,7 +159,7 @@ seed_capture() {
 
 	for file in "$XPMU_SOURCE"/tests/fixtures/capture*.sql; do
 		sqlite3 "$number.xpmu" <"$file"
-		for command in {0..24}; do
+		for command in {0..26}; do
 			seed "$(printf '\\x%02x' $number "$command")"
 		done
 		number=$((number + 1))

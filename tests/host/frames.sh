@@ -55,6 +55,31 @@ test_each_limit_gets_its_verdict() {
 	assert_match "$(xpmu report run)" 'No verdict: that needs the variant no-draws'
 }
 
+test_a_replay_that_is_far_quicker_than_its_program_says_so() {
+	study waits=16000 variants=no-draws repeat=2
+	assert_match "$(xpmu report run)" 'took the traced program 16.0 ms, and the replay only 0.0 ms'
+	study waits=1000 variants=no-draws repeat=2
+	assert_no_match "$(xpmu report run)" 'traced program'
+	# This much could be the tracer's.
+	study 'draws=500 fill=0 shade=1 vertex=0 program=5000' repeat=2 passes=1
+	assert_equal "$(cell all baseline .bound)" shading
+}
+
+test_the_advice_starts_with_what_has_paid() {
+	study target=40 repeat=2
+	assert_match "$(xpmu report run)" 'Try: +Here, targets-16bit saves 60%. Use smaller'
+}
+
+test_what_the_layer_may_cost_is_not_marked_as_slower() {
+	local case
+
+	# With msaa-4x, each draw takes its fill again.
+	for case in 'n/a:fill=1 software' 'slower:fill=2 software' 'slower:fill=1' 'n/a:fill=1 vertex=0 cpu=100'; do
+		study "${case#*:} shade=0 draws=5" variants=msaa-4x repeat=2 clock=gpu
+		assert_equal "$(cell all msaa-4x .verdict)" "${case%:*}" "the verdict with ${case#*:}"
+	done
+}
+
 test_the_cost_of_small_draws_is_put_down_to_their_calls() {
 	local case
 
@@ -219,6 +244,15 @@ test_an_interrupted_run_keeps_its_passes() {
 	done
 }
 
+test_a_kill_before_the_first_frame_leaves_only_the_old_capture() {
+	echo old >run
+	# shellcheck disable=SC2016 # for the inner shell
+	xpmu frames --overwrite --live -o run -- sh -c 'kill -9 $PPID' || true
+	assert_equal "$(echo *) $(<run)" 'run old'
+	MODEL=frames=5 xpmu frames --overwrite --live -o run -- frames_model live
+	assert_equal "$(echo *) $(xpmu report --csv run | grep -c ,all,)" 'run 4'
+}
+
 test_live_frames_are_timed_in_every_process() {
 	MODEL='frames=30 nap=1' run xpmu frames --live -o run -- \
 		sh -c 'frames_model live & frames_model live; wait; echo out; exit 3'
@@ -325,6 +359,8 @@ test_a_settings_file_adds_variants_and_verdicts() {
 		echo "$1" >bad.yaml
 		assert_fails "$2" xpmu frames --settings bad.yaml --list
 	}
+	run xpmu frames --settings absent --list
+	assert_equal "$status" 1
 	refuses 'repeat: often' "bad.yaml: repeat: 'often' is not a whole number"
 	refuses 'repeats: 3' 'bad.yaml: .*repeats'
 	refuses 'mode: on' 'not default, force or off'
@@ -345,6 +381,9 @@ test_two_captures_are_compared() {
 	MODEL='frames=21 nap=60' xpmu frames --live -o slow -- frames_model live
 	run xpmu diff --json fast slow
 	assert_equal "$status $(pick '.frame, .verdict')" '1 mean worse'
+	MODEL=frames=4 xpmu frames --live -o brief -- frames_model live
+	run xpmu diff --json fast brief
+	assert_equal "$status $(pick .verdict)" '2 n/a'
 	assert_fails 'a live run cannot be compared with a replay' xpmu diff a fast
 }
 
