@@ -37,6 +37,7 @@ struct xpmu_counter {
  * @engine: runs it in process, or those of its counters that the module lacks; or NULL.
  * @counters: @info.nr_counters are listed. The rest are CPU events that were asked for by name.
  * @nr_counters: all of them.
+ * @catalog: has other names for them. NULL until one is looked for.
  */
 struct xpmu_device {
 	struct xpmu_context *context;
@@ -46,6 +47,7 @@ struct xpmu_device {
 	struct xpmu_engine *engine;
 	struct xpmu_counter **counters;
 	size_t nr_counters;
+	struct xpmu_catalog *catalog;
 };
 
 /**

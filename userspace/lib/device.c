@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
+#include "array.h"
+#include "catalog/catalog.h"
 #include "context.h"
 #include "driver/model/policy.h"
 #include "engine.h"
@@ -11,15 +13,12 @@
 struct xpmu_counter *xpmu_device_add_spec(struct xpmu_device *device,
 					  const struct xpmu_counter_spec *spec)
 {
-	struct xpmu_counter **counters, *counter;
+	struct xpmu_counter *counter = malloc(sizeof(*counter));
 
-	counters = reallocarray(device->counters, device->nr_counters + 1, sizeof(*counters));
-	if (!counters)
+	if (!counter || !xpmu_append(device->counters, device->nr_counters)) {
+		free(counter);
 		return NULL;
-	device->counters = counters;
-	counter = malloc(sizeof(*counter));
-	if (!counter)
-		return NULL;
+	}
 	*counter = (struct xpmu_counter){
 		.device = device,
 		.in_module = -1,
@@ -27,7 +26,7 @@ struct xpmu_counter *xpmu_device_add_spec(struct xpmu_device *device,
 		.spec = *spec,
 	};
 	snprintf(counter->name, sizeof(counter->name), "%s.%s", device->info.name, spec->name);
-	counters[device->nr_counters++] = counter;
+	device->counters[device->nr_counters - 1] = counter;
 	if (device != device->context->cpu || device->nr_counters <= XPMU_NR_CPU_ROWS)
 		device->info.nr_counters++;
 	return counter;
@@ -38,7 +37,9 @@ void xpmu_device_clear_counters(struct xpmu_device *device)
 	while (device->nr_counters)
 		free(device->counters[--device->nr_counters]);
 	free(device->counters);
+	xpmu_catalog_free(device->catalog);
 	device->counters = NULL;
+	device->catalog = NULL;
 	device->info.nr_counters = 0;
 }
 

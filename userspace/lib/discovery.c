@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "array.h"
 #include "error.h"
 #include "provider.h"
 #include "thread.h"
@@ -17,14 +18,11 @@ struct search {
 void xpmu_discovery_note(struct xpmu_discovery *discovery, const char *gpu, const char *remedy,
 			 const char *cause, ...)
 {
-	struct xpmu_note *note;
+	struct xpmu_note *note = xpmu_append(discovery->notes, discovery->nr_notes);
 	va_list args;
 
-	note = reallocarray(discovery->notes, discovery->nr_notes + 1, sizeof(*note));
 	if (!note)
 		return;
-	discovery->notes = note;
-	note += discovery->nr_notes++;
 	snprintf(note->provider, sizeof(note->provider), "%s", discovery->provider->name);
 	snprintf(note->gpu, sizeof(note->gpu), "%s", gpu ?: "");
 	snprintf(note->remedy, sizeof(note->remedy), "%s", remedy ?: "");
@@ -60,25 +58,22 @@ static int check_device(const struct xpmu_user_device *device, char *reason)
 
 int xpmu_discovery_add(struct xpmu_discovery *discovery, const struct xpmu_user_device *device)
 {
-	struct xpmu_user_device added = *device, *devices = NULL;
+	struct xpmu_user_device added = *device, *place;
 	struct xpmu_identity *id = &added.source.id;
 	char reason[XPMU_TEXT_SIZE] = "";
 	int error;
 
 	snprintf(id->provider, sizeof(id->provider), "%s", discovery->provider->name);
 	error = check_device(&added, reason);
-	if (!error)
-		devices =
-			reallocarray(discovery->devices, discovery->nr_devices + 1, sizeof(added));
-	if (!devices) {
+	place = error ? NULL : xpmu_append(discovery->devices, discovery->nr_devices);
+	if (!place) {
 		xpmu_discovery_note(discovery, id->gpu, NULL, "the device was left out: %s",
 				    error ? reason : "out of memory");
 		if (added.release)
 			added.release(added.priv);
 		return error ?: -ENOMEM;
 	}
-	discovery->devices = devices;
-	devices[discovery->nr_devices++] = added;
+	*place = added;
 	return 0;
 }
 

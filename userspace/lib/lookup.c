@@ -149,25 +149,23 @@ static int find_cpu(struct xpmu_context *context, const char *name, struct xpmu_
 }
 
 /* A Mali counter also goes by the names that Arm's tools give it, which its catalog knows. */
-static struct xpmu_counter *find_by_alias(const struct xpmu_device *device, const char *name)
+static struct xpmu_counter *find_by_alias(struct xpmu_device *device, const char *name)
 {
 	const struct xpmu_context_options *options = &device->context->options;
 	const struct xpmu_catalog_counter *known;
-	struct xpmu_catalog *catalog;
-	struct xpmu_counter *counter;
 
-	if (strcmp(device->info.id.provider, "mali") ||
-	    (xpmu_catalog_load(options->catalog, device->info.id.model, &catalog) &&
-	     (!options->gpu_model ||
-	      xpmu_catalog_load(options->catalog, options->gpu_model, &catalog))))
+	if (strcmp(device->info.id.provider, "mali"))
 		return NULL;
-	known = xpmu_catalog_find(catalog, name + (name[0] == '$'));
-	counter = known ? xpmu_device_find_counter(device, known->name) : NULL;
-	xpmu_catalog_free(catalog);
-	return counter;
+	if (!device->catalog &&
+	    xpmu_catalog_load(options->catalog, device->info.id.model, &device->catalog) &&
+	    (!options->gpu_model ||
+	     xpmu_catalog_load(options->catalog, options->gpu_model, &device->catalog)))
+		return NULL;
+	known = xpmu_catalog_find(device->catalog, name + (name[0] == '$'));
+	return known ? xpmu_device_find_counter(device, known->name) : NULL;
 }
 
-static struct xpmu_counter *find_by_any_name(const struct xpmu_device *device, const char *name)
+static struct xpmu_counter *find_by_any_name(struct xpmu_device *device, const char *name)
 {
 	return xpmu_device_find_counter(device, name) ?: find_by_alias(device, name);
 }

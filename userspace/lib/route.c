@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "array.h"
 #include "driver/model/layout.h"
 #include "driver/model/policy.h"
 #include "error.h"
@@ -204,31 +205,24 @@ static struct xpmu_feed *feed_for(struct xpmu_session *session, const struct xpm
 		if (feed->device == device && feed->scope == counter->spec.scope)
 			return feed;
 	}
-	feed = reallocarray(session->feeds, session->nr_feeds + 1, sizeof(*feed));
+	feed = xpmu_append(session->feeds, session->nr_feeds);
 	if (!feed)
 		return NULL;
-	session->feeds = feed;
-	feed += session->nr_feeds;
 	*feed = (struct xpmu_feed){ .device = device, .scope = counter->spec.scope };
 	feed->engine = feed->scope == XPMU_SCOPE_TASK ?
 			       xpmu_engine_for_task(device->engine, &target) :
 			       xpmu_engine_get(device->engine);
-	if (!feed->engine)
-		return NULL;
-	session->nr_feeds++;
-	return feed;
+	return feed->engine ? feed : NULL;
 }
 
 static int add_tap(struct xpmu_session *session, struct xpmu_slot *slot)
 {
 	struct xpmu_feed *feed = feed_for(session, slot->counter);
-	struct xpmu_tap *taps;
+	struct xpmu_tap *tap = feed ? xpmu_append(feed->taps, feed->nr_taps) : NULL;
 
-	taps = feed ? reallocarray(feed->taps, feed->nr_taps + 1, sizeof(*taps)) : NULL;
-	if (!taps)
+	if (!tap)
 		return xpmu_no_memory();
-	feed->taps = taps;
-	taps[feed->nr_taps++] = (struct xpmu_tap){
+	*tap = (struct xpmu_tap){
 		.counter = slot->counter->in_source,
 		.slot = slot - session->slots,
 		.integral = slot->integral,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "array.h"
 #include "context.h"
 #include "error.h"
 #include "lookup.h"
@@ -51,7 +52,7 @@ unsigned int xpmu_selection_new_group(struct xpmu_selection *selection)
 int xpmu_selection_add(struct xpmu_selection *selection, struct xpmu_counter *counter,
 		       unsigned int group)
 {
-	struct xpmu_choice *choices = selection->choices;
+	struct xpmu_choice *choices = selection->choices, *added;
 
 	if (!counter || counter->device->context != selection->context)
 		return xpmu_fail(-EINVAL, "the counter is not of the selection's context");
@@ -61,13 +62,12 @@ int xpmu_selection_add(struct xpmu_selection *selection, struct xpmu_counter *co
 	}
 	if (selection->count == XPMU_MAX_SELECTED)
 		return xpmu_fail(-E2BIG, "more than %d counters are selected", XPMU_MAX_SELECTED);
-	choices = reallocarray(choices, selection->count + 1, sizeof(*choices));
-	if (!choices)
+	added = xpmu_append(selection->choices, selection->count);
+	if (!added)
 		return xpmu_no_memory();
-	choices[selection->count] = (struct xpmu_choice){ counter, group };
-	selection->choices = choices;
+	*added = (struct xpmu_choice){ counter, group };
 	selection->last_group = MAX(selection->last_group, group);
-	return selection->count++;
+	return selection->count - 1;
 }
 
 static int add_found(void *argument, struct xpmu_counter *counter)

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "fdinfo_holders.h"
+#include "userspace/lib/array.h"
 
 #define YOUNG_STEPS 10
 #define RECENT_STEPS 300
@@ -183,20 +184,16 @@ static int search_process(const struct xpmu_holders *search, struct process *pro
 		ssize_t gpu = entry->d_name[0] == '.' ?
 				      -ENOENT :
 				      gpu_behind(search, dirfd(dir), entry->d_name);
-		struct descriptor *grown;
+		struct descriptor *found;
 
 		process->is_private = gpu == -EACCES;
 		if (gpu < 0)
 			continue;
-		grown = reallocarray(process->descriptors, process->nr_descriptors + 1,
-				     sizeof(*grown));
-		if (grown) {
-			process->descriptors = grown;
-			grown[process->nr_descriptors++] =
-				(struct descriptor){ strtol(entry->d_name, NULL, 10), gpu };
-		} else {
+		found = xpmu_append(process->descriptors, process->nr_descriptors);
+		if (found)
+			*found = (struct descriptor){ strtol(entry->d_name, NULL, 10), gpu };
+		else
 			error = -ENOMEM;
-		}
 	}
 	closedir(dir);
 	return error;
