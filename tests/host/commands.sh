@@ -68,6 +68,8 @@ test_a_command_keeps_its_streams_and_status() {
 	assert_equal "$status" 126
 	run env --ignore-signal=CHLD xpmu stat sh -c 'exit 7'
 	assert_equal "$status" 7
+	assert_fails 'No space' xpmu stat -o /dev/full sh -c 'exit 7'
+	assert_equal "$status" 7
 }
 
 test_a_command_inherits_nothing_of_ours() {
@@ -126,6 +128,7 @@ test_without_a_command_it_runs_until_told() {
 
 	run xpmu stat --duration 100ms --mode off --csv -e cs
 	assert_match "$stdout" $'^time_s,counter,value,.*\n[0-9.]+,cpu.context_switches,,'
+	assert_fails 'No space' timeout -s KILL 60 xpmu stat -I 1 --mode off -o /dev/full
 	run xpmu stat --duration 0.1 sleep 600
 	assert_equal "$status" 0
 }

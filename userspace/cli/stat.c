@@ -216,7 +216,7 @@ static void print_footer(const struct job *job)
 	if (elapsed->count > 1)
 		fprintf(job->out, ", standard deviation %.6f s", stat_moments_stddev(elapsed));
 	fputs("\n\n", job->out);
-	fflush(job->out);
+	cli_flush_output(job->out);
 }
 
 /* The end of the interval that is under way. One that was missed is not made up for. */
@@ -266,6 +266,8 @@ static int run_once(struct job *job)
 		print_rows(job);
 		explain(job);
 		stat_reset(&job->tally);
+		if (ferror(job->out) && !cli_workload_has_command(workload))
+			break;
 	}
 	cli_check(stat_take_span(&job->tally));
 	stat_end_run(&job->tally);
@@ -310,6 +312,7 @@ int cmd_stat(int argc, char **argv)
 		status = status ?: result;
 	} while (--job.repeat && !job.workload.interrupted);
 
+	cli_failure_status = status ?: EXIT_FAILURE;
 	print_rows(&job);
 	cli_table_end(job.table);
 	if (job.format == CLI_TEXT && !job.interval_ns)
