@@ -4,7 +4,7 @@
  *
  * Times a read of COUNT counters through each interface and each peer. They take turns, and the
  * fastest turn counts, since whatever else the host does can only add time. Only the reader whose
- * turn it is is open, so none slows another.
+ * turn it is is open, so none slows another. Without a simulated GPU, it times only CPU counters.
  */
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -15,7 +15,9 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "userspace/lib/sysfs.h"
 
+#define SIM_PMU "/sys/bus/event_source/devices/xpmu_sim_0"
 #define MAX_COUNTERS 64
 #define TURN_NS (3 * XPMU_NS_PER_MS)
 #define PAGE_PERIOD_NS XPMU_NS_PER_MS
@@ -44,17 +46,15 @@ static struct xpmu_sample *const sample = (struct xpmu_sample *)buffer;
 
 static void open_events(bool simulated, bool grouped)
 {
-	FILE *file = fopen("/sys/bus/event_source/devices/xpmu_sim_0/type", "re");
 	struct perf_event_attr attr = { .size = sizeof(attr) };
-	char type[16];
+	long long type = PERF_TYPE_SOFTWARE;
 
-	if (!file || !fgets(type, sizeof(type), file))
-		err(EXIT_FAILURE, "xpmu_sim_0");
-	fclose(file);
+	if (simulated && xpmu_sysfs_read_number(SIM_PMU, "type", &type))
+		errx(EXIT_FAILURE, "cannot read " SIM_PMU);
 	attr.read_format = grouped ?
 				   PERF_FORMAT_GROUP :
 				   PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.type = simulated ? strtoul(type, NULL, 10) : PERF_TYPE_SOFTWARE;
+	attr.type = type;
 	for (size_t i = 0; i < count; i++) {
 		attr.config = simulated ? i : kernel_events[i % XPMU_COUNT(kernel_events)].config;
 		fds[i] = (int)syscall(SYS_perf_event_open, &attr, 0, -1, grouped && i ? fds[0] : -1,
@@ -163,6 +163,14 @@ static void open_cpu(void)
 									XPMU_SESSION_THREAD });
 }
 
+static void open_timed_cpu(void)
+{
+	session = bench_session(cpu_counters, count,
+				(struct xpmu_session_options){ .flags = XPMU_SESSION_VALUES_ONLY |
+									XPMU_SESSION_THREAD,
+							       .period_ns = PAGE_PERIOD_NS });
+}
+
 static void read_session(long times)
 {
 	while (times--)
@@ -231,7 +239,7 @@ static const struct reader {
 	void (*open)(void);
 	void (*read)(long times);
 	void (*close)(void);
-} readers[] = {
+} with_module[] = {
 	{ "perf group read() of kernel events", open_kernel_group, read_group, close_fds },
 	{ "PAPI_read of kernel events", open_papi, read_papi, close_papi },
 	{ "floor: an ioctl that does nothing", open_device, call_nothing, close_fds },
@@ -242,6 +250,13 @@ static const struct reader {
 	{ "xpmu sysfs", open_sysfs, read_sysfs, close_fds },
 	{ "xpmu CPU counters, the same events", open_cpu, read_session, close_session },
 	{ "perf read() of each of those events", open_kernel_events, read_each, close_fds },
+};
+
+static const struct reader without_module[] = {
+	{ "perf group read() of kernel events", open_kernel_group, read_group, close_fds },
+	{ "PAPI_read of kernel events", open_papi, read_papi, close_papi },
+	{ "libxpmu, the same events", open_cpu, read_session, close_session },
+	{ "libxpmu, its timer's latest sample", open_timed_cpu, read_page, close_session },
 };
 
 static double time_turn(const struct reader *reader)
@@ -279,8 +294,10 @@ static void report_page_age(void)
 int main(int argc, char **argv)
 {
 	long turns = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
-	size_t nr_readers = XPMU_COUNT(readers);
-	double best_ns[XPMU_COUNT(readers)];
+	bool has_module = !access(SIM_PMU, F_OK);
+	const struct reader *readers = has_module ? with_module : without_module;
+	size_t nr_readers = has_module ? XPMU_COUNT(with_module) : XPMU_COUNT(without_module);
+	double best_ns[XPMU_COUNT(with_module)];
 
 	count = argc == 3 ? strtoul(argv[1], NULL, 10) : 0;
 	if (count < 1 || count > MAX_COUNTERS || turns < 1)
@@ -300,6 +317,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < nr_readers; i++)
 		printf("  %-38s %9.3f %22.2f\n", readers[i].name, best_ns[i] / 1e3,
 		       MIN(best_ns[PERF], best_ns[PAPI]) / best_ns[i]);
-	report_page_age();
+	if (has_module)
+		report_page_age();
 	return 0;
 }
