@@ -103,10 +103,41 @@ int capture_file_create(const char *path, bool overwrite, struct capture_file **
 	return error ?: check_companions(path, false) ?: connect_writer(*file);
 }
 
+int capture_file_hide(struct capture_file *file)
+{
+	int error;
+
+	if (!file->temporary)
+		return 0;
+	error = capture_file_connect(file, "mode=memory", &file->db);
+	close(file->fd);
+	file->fd = -1;
+	unlink(file->temporary);
+	return error;
+}
+
+static int reveal(struct capture_file *file)
+{
+	sqlite3_int64 size = 0, done = 0;
+	unsigned char *bytes = sqlite3_serialize(file->db, "main", &size, 0);
+	ssize_t count;
+	int error;
+
+	if (!bytes)
+		return xpmu_no_memory();
+	file->fd = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | CAPTURE_OPEN_FLAGS, 0600);
+	while (file->fd >= 0 && done < size &&
+	       (count = write(file->fd, bytes + done, size - done)) > 0)
+		done += count;
+	error = done < size ? xpmu_fail(-errno, "%s: cannot write: %m", file->path) : 0;
+	sqlite3_free(bytes);
+	return error;
+}
+
 /* The log is named after the file, and so cannot begin before that has its name. */
 int capture_file_keep(struct capture_file *file)
 {
-	int error = check_companions(file->path, true);
+	int error = (file->fd < 0 ? reveal(file) : 0) ?: check_companions(file->path, true);
 
 	if (error)
 		return error;

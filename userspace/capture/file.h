@@ -59,6 +59,9 @@ bool capture_file_retry(struct capture_file *file, int *attempts);
 int capture_file_create(const char *path, bool overwrite, struct capture_file **file);
 int capture_file_keep(struct capture_file *file);
 
+/* Right after creating: stays in memory until it is kept, so that a kill leaves no temporary file. */
+int capture_file_hide(struct capture_file *file);
+
 /* Ends the transaction that "BEGIN" started. */
 int capture_file_commit(struct capture_file *file);
 
