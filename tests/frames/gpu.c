@@ -6,7 +6,7 @@
  * noise=SHARE, seed=N: jitter, stalls and slow spells        nap=MS: that a pass really takes
  * reversed=N, constant=N, disjoint=N, throttled=N: in every Nth pass        wrapped: a short timer
  * deferred, lumped: the work lands after the draws, or on the last        cpu: calls take the time
- * program=US: the CPU time that the traced program took for each frame
+ * program=US: the CPU time that the traced program took for each frame; waits=US: what it idled
  * vertices=N: that each draw is said to have        software: it says that it is no GPU
  * apart: msaa-4x needs its own process        crash: mipmaps does        once: cannot repeat
  * counters, bad_counters: the driver has some, or crashes on them        frames=N: of a live run

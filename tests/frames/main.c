@@ -60,8 +60,10 @@ static int study(const char *path, char **assignments)
 	sigset_t signals;
 	int error;
 
-	for (size_t i = 0; i < XPMU_COUNT(marks); i++)
+	for (size_t i = 0; i < XPMU_COUNT(marks); i++) {
 		marks[i].cpu_ns = (__u64)(1000 * model_number("program", 0));
+		marks[i].time_ns = i * (marks[i].cpu_ns + (__u64)(1000 * model_number("waits", 0)));
+	}
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);

@@ -441,6 +441,22 @@ static void draw_textured(int frame)
 		tile(i);
 }
 
+static void prepare_specks(void)
+{
+	plain = make_texture(4, true, GL_LINEAR);
+	chained = make_texture(4, true, GL_LINEAR_MIPMAP_LINEAR);
+}
+
+/* Draws that are all calls and no pixels. With --work N, the texture changes after every Nth. */
+static void draw_specks(int frame)
+{
+	use_image(plain, frame, 1);
+	for (int i = 0; i < 10 * MANY_DRAWS; i++) {
+		gl.BindTexture(GL_TEXTURE_2D, i / options.work % 2 ? plain : chained);
+		rectangles(0, 0, 0.001F, 1);
+	}
+}
+
 static void prepare_planted(void)
 {
 	image = make_program(planted_source);
@@ -534,6 +550,7 @@ const struct scene scenes[] = {
 	{ "churn", NULL, draw_churn },
 	{ "carry", NULL, draw_carry },
 	{ "textured", prepare_textured, draw_textured },
+	{ "specks", prepare_specks, draw_specks },
 	{ "planted", prepare_planted, draw_planted },
 	{ "objects", prepare_objects, draw_objects },
 	{ "threads", prepare_trail, draw_threads },

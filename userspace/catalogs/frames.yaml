@@ -96,12 +96,15 @@ terms:
       geometry_part * baseline_time < 20e3 * draw_count
   - name: geometry_part
     formula: draw_part - pixel_part
+  # Tracing the calls that go with a draw takes up to this long.
+  - name: own_time
+    formula: program_time - 10e3 * draw_count
 
 verdicts:
   - name: cpu
     bound_by: the CPU, in the program's own code
     share: 0
-    when: program_time > 3 * frame_time && program_time > frame_time + 2e6
+    when: own_time > 3 * frame_time && own_time > frame_time + 2e6
     advice: >-
       The program took far more CPU time for this frame than drawing it takes. The tracer adds to
       that, as does a driver that spins until the screen refreshes. So turn vsync off and confirm it
@@ -140,15 +143,18 @@ verdicts:
   - name: texturing
     bound_by: texturing
     needs: [textures-2x2]
+    remedies: [filter-trilinear, filter-bilinear, filter-point, mipmaps, textures-bc, textures-half,
+               textures-quarter]
     share: texture_part
     # The variants leave every look-up in place, so they show only part of what textures cost.
     when: texture_part > 0.3 && texture_part > 0.4 * pixel_part
     advice: >-
-      Give the textures mip-maps, compress or shrink them, filter them more cheaply, or look them
-      up less often. The texture variants show which of these pays.
+      Change the textures or their filters as a variant that saves time does, or look them up less
+      often.
   - name: bandwidth
     bound_by: memory bandwidth
     needs: [targets-16bit]
+    remedies: [targets-16bit, msaa-2x, msaa-0x]
     share: target_part
     advice: >-
       Use smaller formats for render targets, fewer samples, and fewer passes over the whole screen.

@@ -40,7 +40,7 @@ enum {
 void cli_frames_load_settings(struct frames_settings *settings, const char *path)
 {
 	if (frames_settings_load(settings, path) || frames_check_rules(settings))
-		errx(EXIT_USAGE, "%s", xpmu_error());
+		errx(path && access(path, R_OK) ? EXIT_FAILURE : EXIT_USAGE, "%s", xpmu_error());
 }
 
 void cli_frames_set(struct frames_settings *settings, const char *key, const char *text)

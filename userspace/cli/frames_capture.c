@@ -35,6 +35,7 @@ struct run {
 	struct frames_meter clock_meter;
 	struct frames_orphans orphans;
 	bool has_named_orphan;
+	bool said_warming;
 	__u64 idle_ns;
 	__u64 start_ns;
 	__u64 shown_ns;
@@ -128,6 +129,7 @@ static int run_live(struct run *run)
 	int fd;
 
 	frames_command_init(&command);
+	cli_check(frames_load_layers(settings->backend, &command));
 	cli_check(frames_live_open(&live, &command));
 	prepare(workload, &command);
 	signal(SIGXFSZ, SIG_IGN);
@@ -225,9 +227,11 @@ static void show_progress(void *data, __u32 frame, double done, double left_ns)
 	bool is_terminal = isatty(STDERR_FILENO);
 	__u64 now_ns = xpmu_clock_ns();
 
-	if (now_ns - run->shown_ns < (is_terminal ? 200 * XPMU_NS_PER_MS : 5 * XPMU_NS_PER_S))
+	if (now_ns - run->shown_ns < (is_terminal ? 200 * XPMU_NS_PER_MS : 5 * XPMU_NS_PER_S) ||
+	    (!is_terminal && isnan(left_ns) && run->said_warming))
 		return;
 	run->shown_ns = now_ns;
+	run->said_warming = isnan(left_ns);
 	fprintf(stderr, "%sxpmu: frame %u: ", is_terminal ? "\r\033[K" : "", frame);
 	if (isnan(left_ns))
 		fputs("warming up", stderr);

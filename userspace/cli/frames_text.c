@@ -173,8 +173,8 @@ static void print_verdict(const struct frames_analysis *analysis,
 	const char *lead = "Parts:    ";
 
 	print_paragraph("Verdict:  ", analysis->sentence);
-	if (analysis->verdict && analysis->verdict->advice[0])
-		print_paragraph("Try:      ", analysis->verdict->advice);
+	if (analysis->advice[0])
+		print_paragraph("Try:      ", analysis->advice);
 	for (size_t i = 0; analysis->shares && i < settings->nr_rules; i++) {
 		if (!(analysis->shares[i] >= 0.005))
 			continue;

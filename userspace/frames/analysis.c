@@ -10,6 +10,8 @@
 
 #define FALSE_DISCOVERIES 0.05
 #define FLUKE 0.7
+/* With this much of the frame spent on making the calls, the GPU waits for them. */
+#define WAITING 0.9
 
 /*
  * Smaller differences come from where things lie in memory, which no number of repeats averages
@@ -35,12 +37,14 @@ struct sample {
 	double *scratch;
 };
 
+/* @baselines has the moments of each draw and of the frame, in series 0. */
 struct analyser {
 	struct frames_analysis *analysis;
 	const struct frames_pass_row *passes;
 	size_t nr_passes;
 	double least_variance;
 	struct sample samples[2];
+	struct stat_moments *baselines;
 	double *p_values;
 };
 
@@ -157,7 +161,10 @@ static void fill_cell(const struct analyser *analyser, size_t draw, __u32 varian
 	if (cell->why_not[0])
 		return;
 	own = over_repeats(&analyser->samples[0], part);
-	base = variant ? over_repeats(&analyser->samples[1], part) : own;
+	if (!variant)
+		analyser->baselines[draw] = own;
+	base = analysis->series[variant] ? over_repeats(&analyser->samples[1], part) :
+					   analyser->baselines[draw];
 	cell->repeats = own.count;
 	cell->mean_ns = stat_moments_mean(&own);
 	cell->stddev_ns = stat_moments_stddev(&own);
@@ -222,6 +229,26 @@ static int fill_variant(struct analyser *analyser, __u32 variant)
 	if (!variant)
 		analysis->wall_ns = mean_of(&analyser->samples[0], OF_WALL);
 	return decide(analyser, frames_cell_at(analysis, 0, variant), analysis->nr_draws, 1);
+}
+
+/* The layer's calls count on a software renderer, and on a GPU that has to wait for them. */
+static void doubt_slowdown(const struct frames_analysis *analysis, size_t variant)
+{
+	const struct frames_stream_row *stream =
+		&analysis->capture->streams[analysis->frame->stream];
+	struct frames_cell *cell = frames_cell_at(analysis, analysis->nr_draws, variant);
+	double more_ns = cell->mean_ns * (1 - 100 / cell->percent);
+
+	if (cell->change != FRAMES_SLOWER || !analysis->capture->variants[variant].effects[0] ||
+	    !(stream->is_software || analysis->submit_ns[variant] > WAITING * cell->mean_ns))
+		return;
+	for (int api = 0; api < FRAMES_NR_APIS; api++) {
+		if (strcmp(stream->api, frames_api_names[api]) != 0 ||
+		    more_ns > (double)analysis->nr_draws * frames_backends[api]->draw_cost_ns)
+			continue;
+		cell->change = FRAMES_UNKNOWN;
+		cell->why_not = "putting it on so many small draws may cost that much";
+	}
 }
 
 /* A deviation above the mean alone would mark one in six of draws that are all alike. */
@@ -349,6 +376,7 @@ static int set_up(struct analyser *analyser, size_t frame)
 	analyser->p_values = arena_array(arena, nr_rows + capture->nr_variants, sizeof(double));
 	analysis->cells =
 		arena_array(arena, nr_rows * capture->nr_variants, sizeof(*analysis->cells));
+	analyser->baselines = arena_array(arena, nr_rows, sizeof(*analyser->baselines));
 	analysis->is_hot = arena_array(arena, nr_rows, sizeof(bool));
 	analysis->render_passes = arena_array(arena, nr_rows, sizeof(*analysis->render_passes));
 	return arena->failed ? -ENOMEM : 0;
@@ -363,7 +391,8 @@ int frames_analyse(struct frames_analysis *analysis, const struct frames_capture
 	*analysis = (struct frames_analysis){ .capture = capture,
 					      .frame = &capture->frames[frame],
 					      .nr_draws = capture->frames[frame].draws.count,
-					      .sentence = "" };
+					      .sentence = "",
+					      .advice = "" };
 	error = set_up(&analyser, frame);
 	for (size_t i = 0; !error && i < capture->nr_variants; i++)
 		error = fill_variant(&analyser, i);
@@ -372,6 +401,8 @@ int frames_analyse(struct frames_analysis *analysis, const struct frames_capture
 			       capture->nr_variants, analysis->nr_draws + 1);
 	if (error)
 		return error;
+	for (size_t i = 1; i < capture->nr_variants; i++)
+		doubt_slowdown(analysis, i);
 	find_hot_draws(&analyser);
 	find_render_passes(&analyser);
 	return capture->setup->is_live ? 0 : frames_judge(analysis, settings);

@@ -65,6 +65,7 @@ struct frames_render_pass {
  * @nr_values: how many.
  * @verdict: what bounds the frame, or NULL.
  * @sentence: says so, or why there is no verdict. Empty for a live frame.
+ * @advice: what to try, or empty.
  * @shares: for each of the settings' rules; NaN if it could not be judged.
  * @arena: holds it all.
  */
@@ -87,6 +88,7 @@ struct frames_analysis {
 	size_t nr_values;
 	const struct frames_rule *verdict;
 	const char *sentence;
+	const char *advice;
 	double *shares;
 	struct arena arena;
 };

@@ -66,6 +66,7 @@ struct frames_job {
 /**
  * struct frames_backend - one for each &enum frames_api
  * @name: for --api.
+ * @draw_cost_ns: the most CPU time that putting a variant on a draw adds to a replay's frame.
  * @recognise: whether a file that starts with these bytes (64, unless it is shorter) is its trace.
  * @live: adds to the environment what loads the layer.
  * @trace: adds what loads both the layer and the tracer, which is to write into the empty @folder.
@@ -83,6 +84,7 @@ struct frames_job {
  */
 struct frames_backend {
 	const char *name;
+	unsigned int draw_cost_ns;
 	bool (*recognise)(const unsigned char *head, size_t size);
 	int (*live)(struct frames_command *command);
 	int (*trace)(struct frames_command *command, const char *folder, __u32 last_frame);

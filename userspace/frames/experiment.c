@@ -33,6 +33,8 @@ enum place {
  * @settings: the user's.
  * @store: takes the results.
  * @device: a copy of the layer's.
+ * @traced: what the frame took in the program.
+ * @replayed_ns: the least that it has taken here, by the same clock.
  * @row: of the frame.
  * @frame: its number in the store.
  * @places: where each variant runs.
@@ -48,6 +50,8 @@ struct experiment {
 	const struct frames_settings *settings;
 	struct frames_store *store;
 	struct frames_device device;
+	struct frames_span traced;
+	__u64 replayed_ns;
 	struct frames_frame_row row;
 	__u32 frame;
 	enum place places[FRAMES_MAX_VARIANTS];
@@ -242,6 +246,8 @@ static int measure(struct experiment *experiment, struct frames_pass_row row)
 	row.time_ns = runner->times.frame_ns;
 	row.wall_ns = runner->peer->result.pass.span.wall_ns;
 	row.submit_ns = runner->peer->result.pass.submit_ns;
+	if (!row.variant && row.timing == FRAMES_TIME_FRAME)
+		experiment->replayed_ns = MIN(experiment->replayed_ns ?: row.wall_ns, row.wall_ns);
 	frames_store_add(experiment->store, FRAMES_PASSES_TABLE, &row);
 	return 0;
 }
@@ -392,6 +398,17 @@ static int count_on_driver(struct experiment *experiment)
 	return count_on_layer(experiment, FRAMES_WANT_COUNTERS);
 }
 
+static void compare_with_program(const struct experiment *experiment)
+{
+	__u64 traced_ns = experiment->traced.wall_ns, replayed_ns = experiment->replayed_ns;
+
+	if (replayed_ns && traced_ns > MAX(3 * replayed_ns, replayed_ns + 2 * XPMU_NS_PER_MS))
+		frames_store_note(
+			experiment->store,
+			"Frame %u took the traced program %.1f ms, and the replay only %.1f ms. The rest went to vsync or a frame limit, the program's own code, the tracer, or drawing that the trace lacks; no variant can see it. `xpmu frames --override no-draws` shows whether drawing holds the program back at all.",
+			experiment->row.number, (double)traced_ns / 1e6, (double)replayed_ns / 1e6);
+}
+
 static int run(struct experiment *experiment)
 {
 	const struct frames_settings *settings = experiment->settings;
@@ -414,6 +431,7 @@ static int run(struct experiment *experiment)
 				 !(experiment->device.flags & FRAMES_DEVICE_SOFTWARE);
 	experiment->rounds_ns = xpmu_clock_ns();
 	error = error ?: run_series(experiment, 0);
+	compare_with_program(experiment);
 	for (__u32 i = 1; !error && i < settings->nr_chosen; i++) {
 		if (experiment->places[i] == IN_OWN)
 			error = run_own_series(experiment, i);
@@ -434,7 +452,8 @@ static int attempt(struct frames_study *study, const struct frames_job *job, boo
 	int error;
 
 	if (study->tracer)
-		experiment.row.program_ns = frames_tracer_program_ns(study->tracer, job->frame);
+		experiment.traced = frames_tracer_span(study->tracer, job->frame);
+	experiment.row.program_ns = experiment.traced.cpu_ns;
 	frames_runner_init(&experiment.runner, study, job, is_one_pass);
 	error = run(&experiment);
 	frames_runner_free(&experiment.runner);

@@ -220,8 +220,7 @@ int frames_load_layers(const struct frames_backend *backend, struct frames_comma
 
 int frames_live_open(struct frames_live *live, struct frames_command *command)
 {
-	return frames_server_open(handle, live, command, &live->server) ?:
-		       frames_load_layers(live->settings->backend, command);
+	return frames_server_open(handle, live, command, &live->server);
 }
 
 int frames_live_serve(struct frames_live *live)

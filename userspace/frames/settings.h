@@ -34,6 +34,8 @@ struct frames_term {
  * @share: the formula of its part of the frame's time. The largest gives the verdict.
  * @when: unless NULL, the condition under which it does so whatever its share.
  * @advice: what to try.
+ * @remedies: the variants that stand for a change which a program could make.
+ * @remedies_count: how many.
  */
 struct frames_rule {
 	char *name;
@@ -43,6 +45,8 @@ struct frames_rule {
 	char *share;
 	char *when;
 	char *advice;
+	char **remedies;
+	unsigned int remedies_count;
 };
 
 /**

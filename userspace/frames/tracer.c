@@ -11,7 +11,7 @@
 
 #define HEAD_SIZE 64
 
-/* A frame's CPU time is the least of it and its neighbours, which leaves out a one-off load. */
+/* A frame's time is the least of it and its neighbours, which leaves out a one-off load. */
 #define NEIGHBOURS 2
 
 const struct frames_backend *frames_recognise(const char *path)
@@ -180,16 +180,24 @@ int frames_tracer_find(struct frames_tracer *tracer, char path[PATH_MAX])
 					   path);
 }
 
-__u64 frames_tracer_program_ns(const struct frames_tracer *tracer, __u32 frame)
+static void keep_least(__u64 *least, __u64 value)
+{
+	if (value && (!*least || value < *least))
+		*least = value;
+}
+
+struct frames_span frames_tracer_span(const struct frames_tracer *tracer, __u32 frame)
 {
 	const struct frames_mark *marks = tracer->history.marks;
-	__u64 least_ns = 0;
+	struct frames_span span = {};
 
-	for (__u32 i = frame > NEIGHBOURS ? frame - NEIGHBOURS : 1;
-	     i <= frame + NEIGHBOURS && i < tracer->history.nr_marks; i++) {
-		if (marks[i].cpu_ns && (!least_ns || marks[i].cpu_ns < least_ns))
-			least_ns = marks[i].cpu_ns;
-	}
 	/* The first frames do all the loading. */
-	return frame > NEIGHBOURS ? least_ns : 0;
+	if (frame <= NEIGHBOURS)
+		return span;
+	for (__u32 i = frame - NEIGHBOURS; i <= frame + NEIGHBOURS && i < tracer->history.nr_marks;
+	     i++) {
+		keep_least(&span.cpu_ns, marks[i].cpu_ns);
+		keep_least(&span.wall_ns, marks[i].time_ns - marks[i - 1].time_ns);
+	}
+	return span;
 }

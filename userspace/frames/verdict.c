@@ -211,6 +211,25 @@ static int choose(struct frames_analysis *analysis, struct judge *judge, const c
 	return 0;
 }
 
+/* What was measured to help comes before what usually does. */
+static const char *advise(struct frames_analysis *analysis)
+{
+	const struct frames_rule *rule = analysis->verdict;
+	const char *paid = "";
+
+	for (unsigned int i = 0; paid && i < rule->remedies_count; i++) {
+		const struct frames_cell *cell = whole_frame(analysis, rule->remedies[i]);
+
+		if (cell && cell->change == FRAMES_FASTER)
+			paid = arena_printf(&analysis->arena, "%s%s %s saves %.0f%%", paid,
+					    *paid ? "," : "Here,", rule->remedies[i],
+					    100 - cell->percent);
+	}
+	return paid ? arena_printf(&analysis->arena, "%s%s%s", paid, *paid ? ". " : "",
+				   rule->advice) :
+		      NULL;
+}
+
 int frames_judge(struct frames_analysis *analysis, const struct frames_settings *settings)
 {
 	struct arena *arena = &analysis->arena;
@@ -228,6 +247,8 @@ int frames_judge(struct frames_analysis *analysis, const struct frames_settings 
 	error = open_judge(&judge, settings, analysis) ?: choose(analysis, &judge, &lacked);
 	close_judge(&judge);
 	if (analysis->verdict)
+		analysis->advice = advise(analysis);
+	if (analysis->verdict)
 		analysis->sentence =
 			arena_printf(arena, "Bound by %s.", analysis->verdict->bound_by);
 	else if (lacked)
@@ -236,7 +257,7 @@ int frames_judge(struct frames_analysis *analysis, const struct frames_settings 
 	else
 		analysis->sentence =
 			"No verdict: the variants explain too little of the frame's time.";
-	return error ?: analysis->sentence ? 0 : -ENOMEM;
+	return error ?: arena->failed ? -ENOMEM : 0;
 }
 
 struct speaker {

@@ -35,7 +35,7 @@ struct frames_live {
 /* Adds to @command what loads the layer of @backend, or of every API if that is NULL. */
 int frames_load_layers(const struct frames_backend *backend, struct frames_command *command);
 
-/* Adds what the command needs to @command. Close @live even after a failure. */
+/* Tells the layers in @command where to call. Close @live even after a failure. */
 int frames_live_open(struct frames_live *live, struct frames_command *command);
 int frames_live_serve(struct frames_live *live);
 
@@ -81,15 +81,15 @@ struct frames_tracer {
 	char faults[FRAMES_NR_APIS][XPMU_TEXT_SIZE];
 };
 
-/* As frames_live_open(). */
+/* Adds the layers and the tracers to @command. Close @tracer even after a failure. */
 int frames_tracer_open(struct frames_tracer *tracer, struct frames_command *command);
 void frames_tracer_close(struct frames_tracer *tracer);
 
 /* Once the command has ended. */
 int frames_tracer_find(struct frames_tracer *tracer, char path[PATH_MAX]);
 
-/* As in &struct frames_frame_row. */
-__u64 frames_tracer_program_ns(const struct frames_tracer *tracer, __u32 frame);
+/* What the traced program took for @frame: its thread's CPU time, and the elapsed; 0 if unknown. */
+struct frames_span frames_tracer_span(const struct frames_tracer *tracer, __u32 frame);
 
 /* The back end whose trace @path is, or NULL. */
 const struct frames_backend *frames_recognise(const char *path);

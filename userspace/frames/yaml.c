@@ -62,6 +62,7 @@ MAPPING(term, frames_term, TEXT("name", frames_term, name, CYAML_FLAG_POINTER),
 MAPPING(rule, frames_rule, TEXT("name", frames_rule, name, CYAML_FLAG_POINTER),
 	TEXT("bound_by", frames_rule, bound_by, CYAML_FLAG_POINTER),
 	SEQUENCE("needs", frames_rule, needs, name_schema),
+	SEQUENCE("remedies", frames_rule, remedies, name_schema),
 	TEXT("share", frames_rule, share, CYAML_FLAG_POINTER),
 	TEXT("when", frames_rule, when, MAYBE), TEXT("advice", frames_rule, advice, MAYBE));
 
@@ -155,6 +156,21 @@ static int add_term(struct frames_settings *settings, const struct frames_term *
 	return error;
 }
 
+static int find_variants(struct frames_settings *settings, char **given, unsigned int count,
+			 char ***names)
+{
+	int error = 0;
+
+	*names = arena_array(&settings->arena, count + 1, sizeof(**names));
+	for (unsigned int i = 0; !error && *names && i < count; i++) {
+		struct frames_variant variant;
+
+		error = frames_settings_find(settings, given[i], &variant);
+		(*names)[i] = variant.name;
+	}
+	return error;
+}
+
 static int add_rule(struct frames_settings *settings, const struct frames_rule *given)
 {
 	struct arena *arena = &settings->arena;
@@ -166,19 +182,15 @@ static int add_rule(struct frames_settings *settings, const struct frames_rule *
 	*rule = (struct frames_rule){
 		.name = copy(arena, given->name),
 		.bound_by = copy(arena, given->bound_by),
-		.needs = arena_array(arena, given->needs_count + 1, sizeof(*rule->needs)),
+		.needs_count = given->needs_count,
+		.remedies_count = given->remedies_count,
 		.share = copy(arena, given->share),
 		.when = given->when ? copy(arena, given->when) : NULL,
 		.advice = copy(arena, given->advice),
 	};
-	for (; !error && rule->needs && rule->needs_count < given->needs_count;
-	     rule->needs_count++) {
-		struct frames_variant variant;
-
-		error = frames_settings_find(settings, given->needs[rule->needs_count], &variant);
-		rule->needs[rule->needs_count] = variant.name;
-	}
-	return error;
+	return find_variants(settings, given->needs, rule->needs_count, &rule->needs) ?:
+		       find_variants(settings, given->remedies, rule->remedies_count,
+				     &rule->remedies);
 }
 
 static int apply(struct frames_settings *settings, const struct document *document,

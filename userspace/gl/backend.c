@@ -182,6 +182,7 @@ static int replay(struct frames_command *command, const struct frames_job *job)
 
 const struct frames_backend frames_gl_backend = {
 	.name = "gl",
+	.draw_cost_ns = 1500,
 	.recognise = recognise,
 	.live = live,
 	.trace = trace,
