@@ -37,8 +37,12 @@ horse() {
 	"${@:2}" glmark2 --benchmark "build:nframes=$1:duration=1000"
 }
 
+speck() {
+	"${@:2}" glmark2 --size 16x16 --benchmark "build:model=cube:nframes=$1:duration=1000"
+}
+
 test_live_timing() {
-	note_live_overhead 500 horse
+	note_live_overheads horse speck
 }
 
 gl_start

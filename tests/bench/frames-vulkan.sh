@@ -22,14 +22,8 @@ speck() {
 	"${@:2}" vkcube --present_mode 0 --c "$1" --width 16 --height 16
 }
 
-# The layer's work does not depend on the pixels, and without them it stands out from the noise.
 test_live_timing() {
-	local PAIRS=${PAIRS:-16} cube_us
-
-	note_live_overhead 500 cube
-	cube_us=$(awk '{ sum += $1 } END { print sum / NR }' "$TEST_TMP/pairs")
-	note "what it adds in a window of 16x16, as a share of the same time:"
-	frame_us=$cube_us note_live_overhead 2000 speck
+	note_live_overheads cube speck
 }
 
 # many FRAMES DRAWS [PREFIX...]

@@ -2,6 +2,10 @@
 # shellcheck shell=bash
 # For the benchmarks of frame analysis.
 
+# llvmpipe frees its bins after each frame. If they are the top of the heap, glibc gives them back and
+# faults them in again, which costs a fifth of glmark2's frame. Any allocation can tip that either way.
+export GLIBC_TUNABLES=glibc.malloc.trim_threshold=0x10000000:glibc.malloc.mmap_threshold=0x2000000
+
 # measure FORMAT COMMAND...
 measure() {
 	local TIMEFORMAT=$1
@@ -25,7 +29,7 @@ note_live_overhead() {
 	local live=(xpmu frames --live --overwrite -o "$TEST_TMP/capture" --) plain timed i
 
 	cpu_us_of_each 1 "$@" >/dev/null
-	for ((i = 0; i < ${PAIRS:-24}; i++)); do
+	for ((i = 0; i < ${PAIRS:-16}; i++)); do
 		((i % 2)) || plain=$(cpu_us_of_each 1 "$@")
 		timed=$(cpu_us_of_each 1 "$@" "${live[@]}")
 		! ((i % 2)) || plain=$(cpu_us_of_each 1 "$@")
@@ -41,4 +45,15 @@ note_live_overhead() {
 		printf "live timing adds %+.2f%% to %.0f us of CPU time a frame", mean, plain / NR
 		printf " (95%% interval %+.2f%% to %+.2f%%, %d pairs)", mean - half, mean + half, NR
 	}' "$TEST_TMP/pairs")"
+}
+
+# note_live_overheads DRAW SMALL_DRAW: the layer's work does not depend on the pixels or vertices,
+# and without them it stands out from the noise.
+note_live_overheads() {
+	local whole_us
+
+	note_live_overhead 500 "$1"
+	whole_us=$(awk '{ sum += $1 } END { print sum / NR }' "$TEST_TMP/pairs")
+	note "what it adds in a window of 16x16, as a share of the same time:"
+	frame_us=$whole_us note_live_overhead 2000 "$2"
 }

@@ -26,13 +26,23 @@ struct page {
 /* Starts an item of an array. */
 static void item(FILE *out, size_t index, const char *opening)
 {
-	fprintf(out, "%s%s", index ? "," : "", opening);
+	if (index)
+		putc_unlocked(',', out);
+	fputs_unlocked(opening, out);
+}
+
+static void figure(FILE *out, double value)
+{
+	if (value == floor(value) && fabs(value) < 1e15)
+		report_json_integer(out, (long long)value);
+	else
+		report_json_number(out, value, DIGITS);
 }
 
 static void number(FILE *out, const char *key, double value)
 {
 	fprintf(out, "\"%s\":", key);
-	report_json_number(out, value, value == floor(value) ? 15 : DIGITS);
+	figure(out, value);
 	fputc(',', out);
 }
 
@@ -40,7 +50,7 @@ static void numbers(FILE *out, const double *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		item(out, i, "");
-		report_json_number(out, values[i], values[i] == floor(values[i]) ? 15 : DIGITS);
+		figure(out, values[i]);
 	}
 }
 
@@ -126,7 +136,7 @@ static void write_counters(FILE *out, const struct frames_value_row *rows, size_
 		fputs("\"draws\":[", out);
 		for (size_t draw = 0; draw < rows[i].draws.count; draw++) {
 			item(out, draw, "");
-			numbers(out, &(double){ capture_number_of(rows[i].draws.words[draw]) }, 1);
+			figure(out, capture_number_of(rows[i].draws.words[draw]));
 		}
 		fputs("]}", out);
 	}
@@ -147,7 +157,7 @@ static void write_frame(FILE *out, const struct page *page, const struct frames_
 	number(out, "estimated", frames_draws_are_estimated(analysis->frame));
 	report_json_member(out, "clock", frames_clock_names[analysis->frame->clock]);
 	report_json_member(out, "sentence", analysis->sentence);
-	report_json_member(out, "advice", analysis->verdict ? analysis->verdict->advice : "");
+	report_json_member(out, "advice", analysis->advice);
 	fputs("\"shares\":[", out);
 	numbers(out, analysis->shares, analysis->shares ? page->settings->nr_rules : 0);
 	fputs("],\"notes\":[\"\"", out);
