@@ -149,6 +149,18 @@ seed_spirv() {
 	END
 }
 
+seed_outline() {
+	seed '1 @0 glXChooseVisual(attribList = {GLX_SAMPLES, 4})\n7 @0 glXSwapBuffers(dpy = 1)\n' \
+		'3 @1 glStringMarkerGREMEDY("xpmu: samples 4")\n4 @0 glFinish()\n5 @0 glFrameTerminatorGREMEDY()
+6 @0 eglMakeCurrent()\n9 @0 glReadPixels() // incomplete\n'
+}
+
+# A text, a device, a frame, a draw, a value, a picture, the pass, a note and another frame.
+seed_layer() {
+	seed '\x02\x01\x01\x84\x01\x2a\x04\x51\0\0\xfc\x18\x03\x06\x01\x28\x06\x10\x03\x04\0\x24\x07\x06\x04\0\xfc\0\x04'\
+'\x08\x05\x02\x08\x08\x09\x10\x03\x04\0\xa0\x0a\x01\x01\x04\x03\x06\x01\x50'
+}
+
 seed_matrix() {
 	seed '\x02\x01\0\x05\x01\x02\x81\x01'
 }

@@ -170,6 +170,27 @@ test_frame_settings() {
 	refuses 256 frames --settings settings.yaml --list
 }
 
+test_the_draws_of_a_frame() {
+	export MODEL='draws=100000 noise=0.05 frames=3'
+	prlimit "--data=$((256 * mib))" --cpu=30 frames_model study many variants=1,14,17 passes=1
+	capped 256 10 report many >/dev/null
+	capped 256 10 report --html page many
+	capped 256 10 diff many many >/dev/null
+	assert_equal "$(capped 256 10 report --csv many | wc -l)" $((4 * 100001 + 1))
+	capped 256 10 frames --every 2 -o live -- frames_model live
+	assert_equal "$(capped 256 10 report --csv live | grep -c ,draw,)" 100000
+	# The real layers leave out the later draws. This one does not, and is cut off.
+	MODEL='draws=1000000 frames=3' run capped 256 10 frames --every 2 -o over -- frames_model live
+	assert_match "$stderr" 'more draws or counters than xpmu takes'
+}
+
+test_an_hour_of_live_frames() {
+	MODEL='frames=518400 draws=2000' capped 512 30 frames --every 600 -o hour -- frames_model live
+	capped 512 10 report hour >/dev/null
+	capped 512 10 report --html page hour
+	assert_equal "$(capped 512 30 report --csv hour | grep -c ,all,)" 518399
+}
+
 # Ten minutes of 64 counters at 1 kHz, with 60,000 frames.
 test_a_long_capture_of_counters() {
 	make_capture long counters=64 samples=600000 hz=1000 noise=0.1 brackets=1

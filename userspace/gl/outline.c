@@ -93,7 +93,7 @@ static enum gl_frame_end kind_of(const char *call)
 	return GL_NR_ENDS;
 }
 
-static int read_outline(FILE *lines, struct gl_outline *outline)
+int gl_outline_read(FILE *lines, struct gl_outline *outline)
 {
 	unsigned long counts[GL_NR_ENDS + 1] = {};
 	bool has_samples = false;
@@ -135,7 +135,7 @@ int gl_outline_of(const char *path, const struct gl_outline **outline)
 	error = list_calls(path, &lines);
 	if (error)
 		return error;
-	error = read_outline(lines, &known.outline);
+	error = gl_outline_read(lines, &known.outline);
 	fclose(lines);
 	return error;
 }

@@ -4,7 +4,7 @@
 
 #include <linux/types.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
 #include "injected/traces.h"
 
@@ -27,6 +27,9 @@ struct gl_outline {
 		bool is_marked;
 	} * frames;
 };
+
+/* Fills in a zeroed @outline from what `apitrace dump` has printed. Free its frames. */
+int gl_outline_read(FILE *lines, struct gl_outline *outline);
 
 /* The outline lasts until another trace is asked for, so that each is read once. */
 int gl_outline_of(const char *path, const struct gl_outline **outline);
