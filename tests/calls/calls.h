@@ -30,7 +30,9 @@ void burn_us(long us);
 	X(tail_away)    \
 	X(fibres)       \
 	X(many_fibres)  \
+	X(preempted)    \
 	X(signals)      \
+	X(samples)      \
 	X(handler_jump) \
 	X(high_handler) \
 	X(traps)        \
@@ -38,6 +40,7 @@ void burn_us(long us);
 	X(barrier)      \
 	X(overflow)     \
 	X(locked)       \
+	X(confined)     \
 	X(registers)    \
 	X(vectors)      \
 	X(known)

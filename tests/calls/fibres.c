@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Fibres that yield inside hooked functions. */
 #include <pthread.h>
+#include <signal.h>
+#include <sys/time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 
 #define STACK_SIZE (64 << 10)
 #define NR_YIELDS 3
+#define SLICE_US 100
 
 struct fibre {
 	ucontext_t context;
@@ -105,4 +108,57 @@ int scene_fibres(long count)
 int scene_many_fibres(long count)
 {
 	return run_fibres(count, 0);
+}
+
+static struct fibre *running;
+static volatile sig_atomic_t is_over;
+
+static void preempt(int number)
+{
+	if (number == SIGTERM)
+		is_over = 1;
+	else
+		swapcontext(&running->context, running->scheduler);
+}
+
+OPAQUE static long triple(long value)
+{
+	STAY();
+	return 3 * value + 1;
+}
+
+static void compute_for_ever(void)
+{
+	sigset_t none = {};
+
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	for (long i = 0;; i++) {
+		if (triple(i) != 3 * i + 1)
+			abort();
+	}
+}
+
+/* Prints its process id, and has a timer take fibres off the CPU in turn until SIGTERM. */
+int scene_preempted(long count)
+{
+	sigset_t alarm = {};
+
+	sigaddset(&alarm, SIGALRM);
+	sigprocmask(SIG_BLOCK, &alarm, NULL);
+	signal(SIGALRM, preempt);
+	signal(SIGTERM, preempt);
+	fibres = calloc(count, sizeof(*fibres));
+	for (long i = 0; fibres && i < count; i++) {
+		make_fibre(i);
+		makecontext(&fibres[i].context, compute_for_ever, 0);
+	}
+	/* The last round shows whether each can still go on. */
+	for (long turn = 0, nr_left = count; fibres && nr_left; turn++, nr_left -= is_over) {
+		if (turn == count)
+			dprintf(STDOUT_FILENO, "%d\n", getpid());
+		running = &fibres[turn % count];
+		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = SLICE_US }, NULL);
+		run_turn(running);
+	}
+	return puts("done") < 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Signal handlers, which mostly land inside a probe. Each scene prints the calls that it made. */
+#include <execinfo.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include "calls.h"
 
 #define PERIOD_US 300
+#define MAX_PLACES 16
 #define HANDLER_STACK_SIZE (128 << 10)
 
 static volatile long nr_handled;
@@ -53,6 +55,35 @@ int scene_signals(long count)
 			interrupted();
 	}
 	printf("%ld\n", nr_calls);
+	return 0;
+}
+
+static void *sampled_caller;
+static long nr_whole;
+
+static void take_sample(int number, siginfo_t *info, void *context)
+{
+	void *places[MAX_PLACES];
+
+	(void)number, (void)context;
+	for (int i = backtrace(places, MAX_PLACES); i--;)
+		nr_whole += places[i] == sampled_caller && info->si_code == SI_KERNEL;
+	nr_handled++;
+}
+
+/* Prints how many of its backtraces reach its caller. */
+int scene_samples(long count)
+{
+	sampled_caller = __builtin_return_address(0);
+	backtrace(&(void *){ NULL }, 1);
+	sigaction(SIGPROF,
+		  &(struct sigaction){ .sa_sigaction = take_sample, .sa_flags = SA_SIGINFO }, NULL);
+	for (long i = 0; i < count; i++) {
+		setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = PERIOD_US }, NULL);
+		while (nr_handled == i)
+			interrupted();
+	}
+	printf("%ld\n", nr_whole);
 	return 0;
 }
 

@@ -132,6 +132,13 @@ int scene_faults(long count)
 	return munmap(memory, size);
 }
 
+/* It limits itself to @count MiB of addresses, and takes half of those. */
+int scene_confined(long count)
+{
+	return setrlimit(RLIMIT_AS, &(struct rlimit){ count << 20, count << 20 }) ||
+	       mmap(NULL, count << 19, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED;
+}
+
 /* Prints how many MiB it takes with all its mappings filled. */
 int scene_locked(long count)
 {

@@ -89,7 +89,7 @@ void fuzz_ledger(const __u8 *data, size_t size)
 	struct agent_thread *thread;
 	struct contents *all;
 
-	assert(!ftruncate(fd, LEDGER_SIZE) && !ledger_open(&setup, fd, 0, -1, &ledger));
+	assert(!ledger_open(&setup, fd, 0, LEDGER_FIRST_ROOM, -1, &ledger));
 	ledger->address = (__u64)ledger->header;
 	assert(!ledger_add_thread(ledger, &(struct ledger_thread){ .twin = PROFILE_NONE }));
 	thread = ledger->tasks->thread;

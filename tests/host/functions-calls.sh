@@ -57,17 +57,22 @@ test_recursion_is_not_counted_twice() {
 }
 
 test_the_memory_for_sums_grows_only_when_it_must() {
-	hook -- calls recursion 200000
-	assert_calls descend 200000
+	hook -- calls recursion 300000
+	assert_calls descend 300000
 	((EUID == 0)) || skip "it takes root to lock so much memory"
 	hook -- calls locked
 	assert_between "$printed" 1 64 "the MiB that mlockall() filled"
 }
 
 test_a_tight_limit_on_addresses_is_left_to_the_program() {
-	run xpmu functions -o "$capture" -- prlimit --as=$((1500 << 20)) calls longjmp 3
+	run xpmu functions -o "$capture" -- prlimit --as=$((200 << 20)) calls longjmp 3
 	assert_match "$stderr" 'calls is not hooked: its limit on addresses'
 	assert_equal "$stdout" "$(calls longjmp 3)"
+	hook -- calls confined 100
+	ulimit -v $((400 << 10))
+	run xpmu functions --overwrite -o "$capture" -- calls recursion 300000
+	assert_equal "$status" 0
+	assert_match "$stderr" 'are missing'
 }
 
 test_the_histogram_shows_one_spike() {
@@ -131,6 +136,11 @@ test_signals() {
 	assert_calls interrupted "$printed"
 	assert_callers in_handler 'handler 1000'
 	assert_calls handler 1000
+}
+
+test_a_program_that_samples_itself_gets_whole_backtraces() {
+	hook -- calls samples 20
+	assert_equal "$printed" 20
 }
 
 test_a_signal_stack_above_the_threads_own() {

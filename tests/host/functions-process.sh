@@ -189,13 +189,13 @@ test_attaching_gives_calls_under_way_their_time() {
 test_100_cycles_leave_a_busy_program_as_it_was() {
 	local before mappings cycle total=0
 
-	start_busy subject busy altstack signal epoll read breed compute nap
+	start_busy subject busy altstack signal epoll read splice breed compute nap
 	before=$(code_sum 0)
 	for cycle in {1..100}; do
 		run xpmu functions --overwrite -o "$capture" -p "$pid" --duration 0.002
 		[[ $status == 0 && $stderr =~ recorded\ ([0-9]+) ]] || fail "cycle $cycle failed"
 		total=$((total + BASH_REMATCH[1]))
-		assert_no_match "$stderr" 'not hooked|keeps its hooks'
+		assert_no_match "$stderr" 'is not hooked|keeps its hooks|are missing'
 		mappings=${mappings-$(count_own_mappings)}
 	done
 	assert_between $total 10000 1e12 "the number of calls"
@@ -215,6 +215,14 @@ test_cycles_on_a_static_program() {
 		attach --duration 0.005
 	done
 	assert_equal "$(code_sum 0)" "$before" "the code"
+	end_busy
+}
+
+test_cycles_on_fibres_that_a_handler_switches() {
+	start_busy calls preempted 100
+	for _ in {1..3}; do
+		attach --duration 0.03
+	done
 	end_busy
 }
 

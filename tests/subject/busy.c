@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Threads that keep checking that nothing disturbs them. */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/io_uring.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -129,6 +131,19 @@ static void read_end(void)
 	require(read(end_pipe[0], &(char){ 0 }, 1) == 0 && is_over);
 }
 
+/* A socket with a timeout gives EINTR for any wake-up. */
+static void splice_in_vain(void)
+{
+	struct timeval timeout = { .tv_usec = 50000 };
+	int pair[2];
+
+	require(!socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+	require(!setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)));
+	require(splice(pair[0], NULL, end_pipe[1], NULL, 1, 0) < 0 && errno != EINTR);
+	close(pair[0]);
+	close(pair[1]);
+}
+
 static void *work_in_thread(void *argument)
 {
 	work(10);
@@ -171,6 +186,7 @@ static const struct role {
 	{ "nap", nap },
 	{ "epoll", poll_for_end },
 	{ "read", read_end },
+	{ "splice", splice_in_vain },
 	{ "breed", breed },
 	{ "ring", poll_ring },
 };

@@ -11,7 +11,7 @@ setup() {
 hook() {
 	run xpmu functions --overwrite -o "$capture" --exclude burn_us "$@"
 	assert_equal "$status" 0 "the exit status"
-	assert_no_match "$stderr" lost "the messages"
+	assert_no_match "$stderr" 'are missing' "the messages"
 	printed=$stdout
 	stdout=$(xpmu report --json --by function --columns all "$capture")
 }

@@ -215,16 +215,24 @@ static void collect_task(struct collector *collector)
 	}
 }
 
+void ledger_settle_losses(struct ledger *ledger)
+{
+	if (!ledger->has_settled)
+		ledger->lost = ledger->header->lost;
+	ledger->has_settled = true;
+}
+
 int ledger_collect(struct ledger *ledger, __u32 nr_functions, struct profile *profile)
 {
 	struct collector collector = { ledger, ledger->setup, profile, nr_functions, NULL, false };
 
+	ledger_settle_losses(ledger);
 	while (ledger->alive)
 		ledger_end_thread(ledger, ledger->alive->index);
 	for (collector.task = ledger->tasks; collector.task;
 	     collector.task = collector.task->hh.next)
 		collect_task(&collector);
-	profile->lost += ledger->header->lost;
+	profile->lost += ledger->lost;
 	return collector.is_out_of_memory ? xpmu_no_memory() :
 					    ledger_collect_recording(ledger, nr_functions);
 }

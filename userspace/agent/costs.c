@@ -129,26 +129,26 @@ static void open_counter(struct bench *bench, size_t index)
 
 static int open_bench(struct bench *bench)
 {
-	int fd = memfd_create("xpmu", MFD_CLOEXEC);
+	int fd = memfd_create("xpmu", MFD_CLOEXEC), error;
 
 	bench->thread.inner_tid = gettid();
 	bench->thread.twin = PROFILE_NONE;
 	for (size_t i = 0; i < PROFILE_MAX_COUNTERS; i++)
 		open_counter(bench, i);
 	if (fd >= 0)
-		bench->memory = mmap(NULL, LEDGER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		bench->memory =
+			mmap(NULL, LEDGER_FIRST_ROOM, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (bench->memory == MAP_FAILED) {
-		int error = xpmu_fail(-errno,
-				      "cannot reserve %llu MiB of addresses for the hooks: %m",
-				      LEDGER_SIZE >> 20);
+		error = xpmu_fail(-errno, "cannot reserve %llu MiB of addresses for the hooks: %m",
+				  LEDGER_FIRST_ROOM >> 20);
 
 		if (fd >= 0)
 			close(fd);
 		return error;
 	}
-	return ledger_open(bench->setup, fd, (__u64)bench->memory, -1, &bench->ledger) ?:
-		       ledger_add_thread(bench->ledger, &bench->thread)		       ?:
-		       load_code(bench);
+	error = ledger_open(bench->setup, fd, (__u64)bench->memory, LEDGER_FIRST_ROOM, -1,
+			    &bench->ledger);
+	return error ?: ledger_add_thread(bench->ledger, &bench->thread) ?: load_code(bench);
 }
 
 static void close_bench(struct bench *bench)
@@ -157,7 +157,7 @@ static void close_bench(struct bench *bench)
 	if (bench->code != MAP_FAILED)
 		munmap(bench->code, bench->code_size);
 	if (bench->memory != MAP_FAILED)
-		munmap(bench->memory, LEDGER_SIZE);
+		munmap(bench->memory, LEDGER_FIRST_ROOM);
 	for (size_t i = 0; i < PROFILE_MAX_COUNTERS; i++) {
 		if (bench->thread.counter_pages[i])
 			munmap((void *)bench->thread.counter_pages[i], getpagesize());

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -15,6 +16,16 @@
 #define DOORBELL_POLL_S 1
 #define GROWTH_BYTES (16ULL << 20)
 #define READY_BYTES (8ULL << 20)
+/* Room is made ahead, since it cannot be while the child of a vfork() runs. */
+#define SPARE_ROOM READY_BYTES
+
+__u64 ledger_max_room(pid_t pid)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	prlimit(pid, RLIMIT_AS, NULL, &limit);
+	return MIN(limit.rlim_cur / LEDGER_PART_OF_LIMIT & -GROWTH_BYTES, LEDGER_SIZE);
+}
 
 /* mlockall() fills a mapping as far as its file goes, so that stays small for as long as it can. */
 bool ledger_grow(struct ledger *ledger, __u64 end)
@@ -23,16 +34,37 @@ bool ledger_grow(struct ledger *ledger, __u64 end)
 	__u64 size;
 
 	pthread_mutex_lock(&ledger->size_lock);
-	size = MIN(roundup(end, GROWTH_BYTES), LEDGER_SIZE);
+	size = MIN(roundup(end, GROWTH_BYTES), ledger->room);
 	if (size > ledger->size && !ftruncate(ledger->fd, size))
 		__atomic_store_n(&ledger->size, size, __ATOMIC_RELEASE);
 	if (ledger->size) {
-		header->max_size = end > ledger->size ? ledger->size : LEDGER_SIZE;
+		header->max_size = size > ledger->size ? ledger->size : ledger->max_room;
 		__atomic_store_n(&header->size, ledger->size, __ATOMIC_RELEASE);
 		syscall(__NR_futex, &header->size, FUTEX_WAKE, INT_MAX);
 	}
 	pthread_mutex_unlock(&ledger->size_lock);
 	return end <= ledger_size(ledger);
+}
+
+__u64 ledger_wanted_room(const struct ledger *ledger)
+{
+	const struct agent_header *header = ledger->header;
+
+	if (ledger->room == ledger->max_room ||
+	    (header->used < ledger->room - SPARE_ROOM && header->full_size != ledger->room))
+		return 0;
+	return MIN(2 * ledger->room, ledger->max_room);
+}
+
+void ledger_set_room(struct ledger *ledger, __u64 room)
+{
+	pthread_mutex_lock(&ledger->size_lock);
+	if (room > ledger->room)
+		ledger->room = room;
+	else
+		ledger->max_room = ledger->room;
+	pthread_mutex_unlock(&ledger->size_lock);
+	ledger_grow(ledger, ledger_size(ledger) + 1);
 }
 
 void *ledger_reach(const struct ledger *ledger, const void *pointer, __u64 size)
@@ -61,7 +93,7 @@ static void ready_pages(struct ledger *ledger, __u64 *ready)
 {
 	struct agent_header *header = ledger->header;
 	__u64 used = __atomic_load_n(&header->used, __ATOMIC_RELAXED) & -(__u64)getpagesize();
-	__u64 start = MAX(*ready, used), end = MIN(used + READY_BYTES, LEDGER_SIZE);
+	__u64 start = MAX(*ready, used), end = MIN(used + READY_BYTES, ledger->own_room);
 
 	if (start >= end || !ledger_grow(ledger, end))
 		return;
@@ -114,7 +146,7 @@ static int start(struct ledger *ledger)
 
 	if (header == MAP_FAILED || !ledger_grow(ledger, sizeof(*header)))
 		return xpmu_fail(-ENOMEM, "cannot map the hooks' memory: %m");
-	madvise(header, LEDGER_SIZE, MADV_DONTDUMP);
+	madvise(header, ledger->own_room, MADV_DONTDUMP);
 	header->settings = setup->settings;
 	header->mode = (setup->settings.max_chunks ? AGENT_MODE_LOGS : 0) |
 		       (setup->settings.nr_values > 1 ? AGENT_MODE_COUNTS : 0);
@@ -128,14 +160,15 @@ static int start(struct ledger *ledger)
 static void release(struct ledger *ledger)
 {
 	if (ledger->header != MAP_FAILED)
-		munmap(ledger->header, LEDGER_SIZE);
+		munmap(ledger->header, ledger->own_room);
 	close(ledger->fd);
 	free(ledger);
 }
 
-int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int event_fd,
+int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, __u64 room, int event_fd,
 		struct ledger **opened)
 {
+	__u64 own_room = event_fd < 0 ? room : MAX(room, ledger_max_room(0));
 	struct ledger *ledger = malloc(sizeof(*ledger));
 	int error;
 
@@ -146,10 +179,13 @@ int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int eve
 	}
 	*ledger = (struct ledger){
 		.setup = setup,
-		.header = mmap(NULL, LEDGER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
+		.header = mmap(NULL, own_room, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
 		.address = address,
 		.fd = fd,
+		.room = room,
+		.max_room = own_room,
 		.size_lock = PTHREAD_MUTEX_INITIALIZER,
+		.own_room = own_room,
 		.event_fd = event_fd,
 	};
 	error = start(ledger);
@@ -199,7 +235,7 @@ void ledger_close(struct ledger *ledger, bool empty)
 		free(task);
 	}
 	if (empty)
-		madvise(ledger->header, LEDGER_SIZE, MADV_REMOVE);
+		madvise(ledger->header, ledger->own_room, MADV_REMOVE);
 	DL_DELETE(*ledger->setup->open, ledger);
 	release(ledger);
 }

@@ -37,13 +37,27 @@ const struct perf_event_attr *ledger_setup_event(const struct ledger_setup *setu
 
 struct ledger;
 
+/* The addresses that a ledger takes at first. */
+#define LEDGER_FIRST_ROOM (32ULL << 20)
+/* It takes no more than this part of a limit on them, which the program may need itself. */
+#define LEDGER_PART_OF_LIMIT 8
+
+/* The most that one may take in process @pid, or in xpmu if that is 0. */
+__u64 ledger_max_room(pid_t pid);
+
 /*
- * Takes over @fd, an empty memfd of which the process has mapped LEDGER_SIZE bytes at @address.
- * Probes do nothing before this, after ledger_close(), and once xpmu has died. Whenever a thread
- * reaches AGENT_WAIT, 1 is added to @event_fd.
+ * Takes over @fd, an empty memfd of which the process has mapped @room bytes at @address. Probes do
+ * nothing before this, after ledger_close(), and once xpmu has died. Whenever a thread reaches
+ * AGENT_WAIT or wants room, 1 is added to @event_fd. If that is -1, the room is final.
  */
-int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, int event_fd,
+int ledger_open(const struct ledger_setup *setup, int fd, __u64 address, __u64 room, int event_fd,
 		struct ledger **opened);
+
+/* The size that the process's mapping should grow to, or 0. Threads may be waiting for that. */
+__u64 ledger_wanted_room(const struct ledger *ledger);
+
+/* Answers that. If @room is no more than it was, it is final. */
+void ledger_set_room(struct ledger *ledger, __u64 room);
 
 /*
  * Right after ledger_open(), for the child of a fork that will return into a probe of its parent's:
@@ -93,6 +107,9 @@ bool ledger_find_waiter(const struct ledger *ledger, __u32 *index, __u32 *functi
 
 /* Lets it go on. Its wait counts for no function. */
 void ledger_release(struct ledger *ledger, __u32 index);
+
+/* Probes that are lost from now on, as of a thread that was ended in a stub, are no loss. */
+void ledger_settle_losses(struct ledger *ledger);
 
 /*
  * Ends every thread, and appends the edges and buckets to @profile, with the probes' own function

@@ -77,13 +77,18 @@ struct ledger_task {
  * @address: the process's.
  * @fd: of the memory.
  * @size: of that. Touching the mapping beyond it is fatal.
- * @size_lock: for changing that.
+ * @room: what that can grow to within the process's mapping.
+ * @max_room: what that can grow to.
+ * @size_lock: for changing those three.
+ * @own_room: the size of xpmu's mapping.
  * @tasks: all that it has had.
  * @alive: those that have not ended.
  * @event_fd: the caller's.
  * @owner: the thread that holds the robust futex and answers the doorbell.
  * @is_owned: is posted once it does.
  * @is_closing: tells it to end.
+ * @has_settled: @lost is final.
+ * @lost: probes.
  * @prev: among the open ledgers.
  * @next: the same.
  */
@@ -93,13 +98,18 @@ struct ledger {
 	__u64 address;
 	int fd;
 	__u64 size;
+	__u64 room;
+	__u64 max_room;
 	pthread_mutex_t size_lock;
+	__u64 own_room;
 	struct ledger_task *tasks;
 	struct ledger_task *alive;
 	int event_fd;
 	pthread_t owner;
 	sem_t is_owned;
 	bool is_closing;
+	bool has_settled;
+	__u64 lost;
 	struct ledger *prev, *next;
 };
 

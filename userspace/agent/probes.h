@@ -17,7 +17,7 @@
 /* The most that a routine uses. A stub reads that far down first, so only stubs can overflow. */
 #define AGENT_STACK_SIZE 1344
 
-/* Of the addresses that the agent shares with xpmu. The file behind them grows as it is needed. */
+/* The most that the agent shares with xpmu. The process's mapping and its file grow as needed. */
 #define LEDGER_SIZE (1ULL << 30)
 #define RECORDING_MAX_TRIGGERS 1024
 

@@ -136,7 +136,8 @@ void cli_hooking_select(struct cli_hooking *hooking)
 	struct xpmu_context *context;
 	struct choice choice = {};
 
-	if (!hooking->events.count && !hooking->formulas.requests.count) {
+	if (!hooking->events.count && !hooking->formulas.requests.count &&
+	    !hooking->formulas.files.count) {
 		cli_check(ledger_setup_create(NULL, 0, &hooking->profile, &hooking->setup));
 		return;
 	}

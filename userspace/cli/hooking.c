@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -163,8 +162,6 @@ void cli_hooking_start(struct cli_hooking *hooking)
 
 	cli_check(hooks_create(&hooking->options, &hooking->profile, &hooking->hooks));
 	cli_workload_prepare(workload);
-	/* After the fork, for the command keeps its own. A size limit then acts as a full disk. */
-	signal(SIGXFSZ, SIG_IGN);
 	cli_check(workload->child ? hooks_follow(hooking->hooks, workload->child) :
 				    hooks_attach(hooking->hooks, workload->pid));
 	cli_workload_start(workload);

@@ -89,6 +89,7 @@ int agent_inherit(struct task *child, const struct task *parent)
 		space->counters[i].page = 0;
 	}
 	space->ledger_address = from->ledger_address;
+	space->ledger_room = from->ledger_room;
 	error = ledgers_create(space, parent);
 	if (error) {
 		/* It would count in its parent's ledger. */
@@ -110,11 +111,16 @@ static void stop_counting(struct task *task)
 
 static int take_out(struct space *space)
 {
-	int result = placements_revert(space);
 	struct task *task;
+	int result;
 
+	/* A thread that waits for room could not leave the agent. */
+	ledgers_widen(space->tasks);
+	result = placements_revert(space);
 	if (result)
 		return result;
+	if (space->ledger)
+		ledger_settle_losses(space->ledger);
 	/* From now on their calls end unseen. Those in the agent have a probe to finish. */
 	space_is_vacant(space, space_has_agent_at, space);
 	for_each_task(task, space) {
@@ -124,7 +130,8 @@ static int take_out(struct space *space)
 	result = space_vacate(space, space_has_agent_at, space);
 	if (result < 0)
 		return result;
-	space->is_vacated = result && !space->has_lent_task;
+	space->is_vacated = result && !space->has_lent_task &&
+			    !fibres_may_be_at(space, space_has_agent_at, space);
 	for_each_task(task, space)
 		stop_counting(task);
 	if (space->is_vacated)

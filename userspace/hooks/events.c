@@ -232,7 +232,7 @@ bool events_take_one(struct hooks *hooks)
 			restart_at_stop(&task->tracee);
 		if (task->tracee.stop == TRACEE_SIGNALLED)
 			faults_intercept(task);
-		if (task->tracee.stop != TRACEE_SIGNALLED || !cancels_delay(task))
+		if (task->tracee.stop != TRACEE_SIGNALLED || !delays_put_off(task))
 			task_resume(task);
 	} else if (task->tracee.stop != TRACEE_PAUSED) {
 		tracee_resume(&task->tracee, true);

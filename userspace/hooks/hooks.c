@@ -163,7 +163,7 @@ static bool tend_spaces(struct hooks *hooks)
 		} else if (space->is_due) {
 			start(space);
 			has_worked = true;
-		} else if (faults_serve(space)) {
+		} else if (faults_serve(space) || ledgers_serve(space)) {
 			space_resume(space);
 			has_worked = true;
 		} else {

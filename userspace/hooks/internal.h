@@ -12,6 +12,19 @@
 
 #define STOP_TIMEOUT_S 10
 
+enum delay_kind {
+	DELAY_CANCEL,
+	DELAY_PROFILE,
+	DELAY_VIRTUAL,
+	NR_DELAYS,
+};
+
+/* A signal that has been put off @count times. Unless that is 0, it is on its way again. */
+struct delay {
+	siginfo_t info;
+	unsigned int count;
+};
+
 /**
  * struct task - a thread that is traced
  * @tracee: its ptrace state.
@@ -24,8 +37,7 @@
  * @is_borrowing: it comes from vfork(), and its parent cannot stop until it has left the space.
  * @is_waiting: it is at AGENT_WAIT, so its stops need no excuse.
  * @is_inside: what space_is_vacant() last found.
- * @cancel: the signal that cancels it.
- * @nr_cancel_delays: how often that has been put off; unless 0, it is on its way again.
+ * @delays: of the signals that must not land in an arena.
  * @fault_pc: where in a stub it faults until faults_serve() has moved it, or 0.
  * @fault_is_caught: the program has a handler for that.
  */
@@ -40,8 +52,7 @@ struct task {
 	bool is_borrowing;
 	bool is_waiting;
 	bool is_inside;
-	siginfo_t cancel;
-	unsigned int nr_cancel_delays;
+	struct delay delays[NR_DELAYS];
 	__u64 fault_pc;
 	bool fault_is_caught;
 };
@@ -91,13 +102,16 @@ struct counter {
  * @is_held: its tasks are paused, or on their way there.
  * @has_lent_task: one has been given to the user in the middle of the agent.
  * @is_vacated: its patches are out, and no task will run the agent again.
+ * @knows_fibres: @fibres has all that matter until it next runs.
  * @memory: its descriptor, or -1.
  * @maps: as last read.
  * @ledger: NULL unless it is hooked.
  * @ledger_address: in the process.
+ * @ledger_room: how much is mapped there.
  * @arenas: that its hooks use.
  * @placements: of the modules that are chosen, and of the loader.
  * @counters: that are open in it.
+ * @fibres: signal frames anywhere in its memory. Some may be left over.
  */
 struct space {
 	struct space *next;
@@ -109,14 +123,17 @@ struct space {
 	bool is_held;
 	bool has_lent_task;
 	bool is_vacated;
+	bool knows_fibres;
 	int memory;
 	struct maps maps;
 	struct ledger *ledger;
 	__u64 ledger_address;
+	__u64 ledger_room;
 	struct arena *arenas;
 	struct placement *placements;
 	struct counter *counters;
-	size_t nr_arenas, nr_placements, nr_counters;
+	struct signal_frame *fibres;
+	size_t nr_arenas, nr_placements, nr_counters, nr_fibres;
 };
 
 /**
@@ -266,10 +283,19 @@ int placements_revert(struct space *space);
 int placements_revert_function(struct space *space, const struct placement *placement,
 			       __u32 function);
 
-/* cancels.c */
+/* fibres.c: as stack_move() and stack_is_at(), for a held space whose maps are fresh. */
+
+int fibres_move(struct space *space, const struct plan_move *moves, size_t count);
+bool fibres_may_be_at(struct space *space, bool (*test)(__u64 pc, const void *data),
+		      const void *data);
+
+/* Whenever any of its tasks runs. */
+void fibres_forget(struct space *space);
+
+/* delays.c */
 
 /* For a task that has stopped for a signal. Returns whether it has been let go on without it. */
-bool cancels_delay(struct task *task);
+bool delays_put_off(struct task *task);
 
 /* faults.c */
 
@@ -297,6 +323,12 @@ int agent_remove(struct space *space);
 
 /* For a space whose tasks are paused. @parent has just forked it, or is NULL. */
 int ledgers_create(struct space *space, const struct task *parent);
+
+/* Has a paused task map more of it, if that is wanted. */
+void ledgers_widen(struct task *task);
+
+/* The same for a space that runs. Returns whether it has held that. */
+bool ledgers_serve(struct space *space);
 
 /* leftovers.c */
 

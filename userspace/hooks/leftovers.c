@@ -33,19 +33,21 @@ static bool is_in_arena(__u64 pc, const void *arena)
 	return arena_holds(arena, pc);
 }
 
-static __u64 find_free_ledger(const struct space *space, const struct arena *busy, size_t nr_busy)
+static void adopt_free_ledger(struct space *space, const struct arena *busy, size_t nr_busy)
 {
 	for (size_t i = 0; i < space->maps.count; i++) {
 		const struct mapping *mapping = &space->maps.items[i];
-		bool is_free = !strcmp(mapping->path, LEDGER_PATH) &&
-			       mapping->end - mapping->start == LEDGER_SIZE;
+		__u64 room = mapping->end - mapping->start;
+		bool is_free = !strcmp(mapping->path, LEDGER_PATH) && !mapping->offset &&
+			       room >= LEDGER_FIRST_ROOM && room <= LEDGER_SIZE;
 
 		for (size_t j = 0; j < nr_busy; j++)
 			is_free &= busy[j].ledger != mapping->start;
-		if (is_free)
-			return mapping->start;
+		if (is_free) {
+			space->ledger_address = mapping->start;
+			space->ledger_room = room;
+		}
 	}
-	return 0;
 }
 
 int leftovers_take_over(struct space *space)
@@ -60,13 +62,13 @@ int leftovers_take_over(struct space *space)
 	for (size_t i = 0; i < space->nr_arenas; i++) {
 		struct arena arena = space->arenas[i];
 
-		if (!result && !space_is_vacant(space, is_in_arena, &arena))
+		if ((!result && !space_is_vacant(space, is_in_arena, &arena)) ||
+		    fibres_may_be_at(space, is_in_arena, &arena))
 			continue;
 		space->arenas[i] = space->arenas[nr_free];
 		space->arenas[nr_free++] = arena;
 	}
-	space->ledger_address =
-		find_free_ledger(space, space->arenas + nr_free, space->nr_arenas - nr_free);
+	adopt_free_ledger(space, space->arenas + nr_free, space->nr_arenas - nr_free);
 	space->nr_arenas = nr_free;
 	return 0;
 }

@@ -34,6 +34,7 @@ static bool parse_line(char *line, struct mapping *mapping)
 		   &mapping->offset, &major, &minor, &mapping->inode, &length) != 7)
 		return false;
 	mapping->is_code = rights[2] == 'x' && rights[3] == 'p';
+	mapping->is_data = rights[1] == 'w' && rights[3] == 'p';
 	mapping->device = makedev(major, minor);
 	maps_trim_path(line + length);
 	mapping->path = line + length;

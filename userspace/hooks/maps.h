@@ -13,6 +13,7 @@
  * @device: of the file. It is not always what stat() gives.
  * @inode: likewise, or 0 without a file.
  * @is_code: it is private and executable.
+ * @is_data: it is private and writable.
  * @path: of the file, without " (deleted)"; or a name in brackets; or empty.
  */
 struct mapping {
@@ -22,6 +23,7 @@ struct mapping {
 	dev_t device;
 	__u64 inode;
 	bool is_code;
+	bool is_data;
 	const char *path;
 };
 

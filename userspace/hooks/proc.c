@@ -95,12 +95,11 @@ long long proc_status(pid_t tid, const char *key)
 	return strtoll(strrchr(value, '\t') ?: value, NULL, 10);
 }
 
-bool proc_has_signal(pid_t tid, const char *key, int signal)
+__u64 proc_signals(pid_t tid, const char *key)
 {
 	char value[32];
 
-	return proc_field(tid, "status", key, value, sizeof(value)) &&
-	       strtoull(value, NULL, 16) >> (signal - 1) & 1;
+	return proc_field(tid, "status", key, value, sizeof(value)) ? strtoull(value, NULL, 16) : 0;
 }
 
 __u64 proc_auxv(pid_t tid, __u64 type)

@@ -22,8 +22,13 @@ bool proc_field(pid_t tid, const char *name, const char *key, char *value, size_
 /* The last number on a line of "status", or -1. */
 long long proc_status(pid_t tid, const char *key);
 
-/* Whether a set of signals in "status", such as "SigCgt", holds this one. */
-bool proc_has_signal(pid_t tid, const char *key, int signal);
+/* A set of signals in "status", such as "SigCgt". Signal 1 is its lowest bit. */
+__u64 proc_signals(pid_t tid, const char *key);
+
+static inline bool proc_has_signal(pid_t tid, const char *key, int signal)
+{
+	return proc_signals(tid, key) >> (signal - 1) & 1;
+}
 
 /* An entry of the auxiliary vector, or 0. */
 __u64 proc_auxv(pid_t tid, __u64 type);

@@ -41,6 +41,11 @@ static const struct fragile_call {
 	/* These are fragile on a socket that has a timeout. */
 	{ SYS_accept, NO_TIMEOUT, false, 0 },
 	{ SYS_accept4, NO_TIMEOUT, false, 0 },
+	{ SYS_connect, NO_TIMEOUT, false, 0 },
+	{ SYS_preadv2, NO_TIMEOUT, false, 0 },
+	{ SYS_pwritev2, NO_TIMEOUT, false, 0 },
+	{ SYS_sendfile, NO_TIMEOUT, false, 0 },
+	{ SYS_splice, NO_TIMEOUT, false, 0 },
 	{ SYS_read, NO_TIMEOUT, false, 0 },
 	{ SYS_readv, NO_TIMEOUT, false, 0 },
 	{ SYS_recvfrom, NO_TIMEOUT, false, 0 },

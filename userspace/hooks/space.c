@@ -46,6 +46,7 @@ void space_destroy(struct space *space)
 	free(space->arenas);
 	free(space->placements);
 	free(space->counters);
+	free(space->fibres);
 	free(space);
 }
 
@@ -91,7 +92,7 @@ int space_hold(struct space *space)
 		next = task->next;
 		/* One whose cancellation is on its way stops for that, and must not pause first. */
 		if (task->tracee.stop != TRACEE_RUNNING || task->is_borrowing ||
-		    task->nr_cancel_delays)
+		    task->delays[DELAY_CANCEL].count)
 			continue;
 		/* It may also have been given another id by an exec. */
 		if (tracee_interrupt(&task->tracee) && task->tracee.tid == space->hooks->command)
@@ -114,6 +115,7 @@ void space_resume(struct space *space)
 	struct task *task;
 
 	space->is_held = false;
+	fibres_forget(space);
 	for_each_task(task, space) {
 		if (task->tracee.stop == TRACEE_PAUSED)
 			task_resume(task);
@@ -141,6 +143,7 @@ static void run_for(struct space *space, __u64 time_ns)
 	struct task *task;
 
 	space->is_held = false;
+	fibres_forget(space);
 	for_each_task(task, space) {
 		if (task->is_inside || time_ns > LONELY_RUN_NS)
 			task_resume(task);
@@ -179,7 +182,7 @@ int space_move_tasks(struct space *space, const struct plan_move *moves, size_t 
 
 	for (struct task *task = space->tasks; task && !error; task = task->next)
 		error = stack_move(&stacks, &task->tracee, moves, count);
-	return error;
+	return error ?: fibres_move(space, moves, count);
 }
 
 static bool is_in_site(__u64 pc, const void *site)

@@ -158,6 +158,22 @@ const struct plan_move *stack_find_move(const struct plan_move *moves, size_t co
 	return !count ? NULL : bsearch(&pc, moves, count, sizeof(*moves), compare_move);
 }
 
+int stack_move_frames(int memory, struct signal_frame *frames, size_t nr_frames,
+		      const struct plan_move *moves, size_t count)
+{
+	int error = 0;
+
+	for (size_t i = 0; !error && i < nr_frames; i++) {
+		const struct plan_move *move = stack_find_move(moves, count, frames[i].pc);
+
+		if (!move)
+			continue;
+		frames[i].pc = move->to;
+		error = memory_write(memory, frames[i].pc_slot, &move->to, sizeof(move->to));
+	}
+	return error;
+}
+
 int stack_move(struct stacks *stacks, struct tracee *tracee, const struct plan_move *moves,
 	       size_t count)
 {
@@ -170,12 +186,8 @@ int stack_move(struct stacks *stacks, struct tracee *tracee, const struct plan_m
 		return 0;
 	error = tracee_get_regs(tracee, &regs) ?:
 						 find_signal_frames(stacks, REGS_SP(&regs), &frames);
-	for (size_t i = 0; !error && i < frames.count; i++) {
-		move = stack_find_move(moves, count, frames.items[i].pc);
-		if (move)
-			error = memory_write(stacks->memory, frames.items[i].pc_slot, &move->to,
-					     sizeof(move->to));
-	}
+	error = error ?:
+			stack_move_frames(stacks->memory, frames.items, frames.count, moves, count);
 	if (error)
 		return error;
 

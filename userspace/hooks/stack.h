@@ -35,6 +35,10 @@ size_t stack_unwind(struct stacks *stacks, const struct tracee *tracee,
 /* The one that starts at @pc, or NULL. */
 const struct plan_move *stack_find_move(const struct plan_move *moves, size_t count, __u64 pc);
 
+/* Applies @moves to the code that handlers will return to, and keeps @frames in step. */
+int stack_move_frames(int memory, struct signal_frame *frames, size_t nr_frames,
+		      const struct plan_move *moves, size_t count);
+
 /* Applies @moves to the thread, and to the code that its signal handlers have interrupted. */
 int stack_move(struct stacks *stacks, struct tracee *tracee, const struct plan_move *moves,
 	       size_t count);

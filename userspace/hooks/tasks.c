@@ -102,6 +102,7 @@ int task_start_counting(struct task *task, __u32 twin, bool with_counters)
 	task->index = thread.index;
 	task_describe(task);
 	memset(thread.counter_fds, -1, sizeof(thread.counter_fds));
+	ledgers_widen(task);
 	if (with_counters)
 		counters_open(task, &thread);
 

@@ -121,8 +121,10 @@ static int let_run(struct tracee *tracee, enum __ptrace_request request)
 
 void tracee_resume(struct tracee *tracee, bool pause)
 {
-	enum __ptrace_request request = tracee->restart.is_watched ? PTRACE_SYSCALL : PTRACE_CONT;
+	enum __ptrace_request request =
+		tracee->restart.is_watched || tracee->stops_at_call ? PTRACE_SYSCALL : PTRACE_CONT;
 
+	tracee->stops_at_call = false;
 	if (pause)
 		ptrace(PTRACE_INTERRUPT, tracee->tid, 0L, 0L);
 	else

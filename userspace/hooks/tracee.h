@@ -31,6 +31,7 @@ enum tracee_stop {
  * @stop: where it was last seen.
  * @signal: what TRACEE_SIGNALLED is about to deliver.
  * @is_job_stopped: its process was stopped by a signal when it last paused.
+ * @stops_at_call: when it is next resumed, it gets no further than the start of a system call.
  * @stopped_ns: when xpmu asked it to stop or saw it stop; 0 while it runs freely.
  * @restart: of its system call.
  */
@@ -39,6 +40,7 @@ struct tracee {
 	enum tracee_stop stop;
 	int signal;
 	bool is_job_stopped;
+	bool stops_at_call;
 	__u64 stopped_ns;
 	struct restart restart;
 };

@@ -201,6 +201,7 @@ static void add_import(struct image *image, const struct linkage *linkage, const
 	else if (gelf_getversym(linkage->versions, index, &version) &&
 		 linkage->is_runtime[version & VERSION_INDEX])
 		kind = IMPORT_RUNTIME;
+	image->imports_fibres |= kind == IMPORT_SWITCH && strstr(name, "context");
 	vector_push(&image->imports, rela->r_offset, symbol.st_value, kind);
 }
 

@@ -40,6 +40,7 @@ struct import {
  * @entry: where the program starts.
  * @is_fixed: it is not position-independent.
  * @has_text_relocations: the loader changes its code.
+ * @imports_fibres: one of @imports is swapcontext() or its like.
  */
 struct image {
 	Elf *elf;
@@ -48,6 +49,7 @@ struct image {
 	__u64 entry;
 	bool is_fixed;
 	bool has_text_relocations;
+	bool imports_fibres;
 };
 
 int image_open(struct image *image, Elf *elf, const char *path);

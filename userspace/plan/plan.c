@@ -95,6 +95,14 @@ const char *plan_skip_reason(const struct plan *plan, size_t function)
 	return plan->reasons[function];
 }
 
+bool plan_has_fibres(const struct plan *plan)
+{
+	for (__u32 i = 0; i < plan->code.nr_ranges; i++)
+		if (plan->code.ranges[i].switches)
+			return true;
+	return plan->code.image.imports_fibres;
+}
+
 size_t plan_stubs_size(const struct plan *plan)
 {
 	return plan->stubs_size;

@@ -44,6 +44,9 @@ bool plan_is_fragment(const struct plan *plan, size_t function);
 /* Why a wish cannot be met, as a static string; NULL if it is met, or there was none. */
 const char *plan_skip_reason(const struct plan *plan, size_t function);
 
+/* Whether the module has or calls code that switches stacks. */
+bool plan_has_fibres(const struct plan *plan);
+
 size_t plan_stubs_size(const struct plan *plan);
 
 /**
