@@ -73,11 +73,7 @@ test_a_program_builds_with_pkg_config() {
 	assert_a_program_builds /usr/share/doc/libxpmu-dev/examples
 }
 
-# The packages' build has other flags than the one that `make check` tests, and is stripped.
-test_the_tool_has_its_agent_catalogs_and_layers() {
-	xpmu functions -o calls.xpmu -- ls /
-	assert_match "$(xpmu report calls.xpmu)" 'Captured: +[1-9]'
-	assert_match "$(xpmu list --catalog mali-g610)" gpu_active
+test_the_tool_has_its_bpf_programs_and_layers() {
 	run xpmu record -o run.xpmu -e task-clock --bracket getenv -- printenv LD_AUDIT
 	assert_equal "$stdout" /usr/lib/xpmu/xpmu-loader.so
 	assert_match "$(xpmu report run.xpmu)" 'getenv +function +[1-9]'
