@@ -6,20 +6,7 @@
  * known_loop(n) runs 2n + 2 instructions. known_caller(n) runs 5 of its own and calls it once.
  */
 
-.macro function name
-	.balign	16
-	.globl	\name
-	.type	\name, %function
-\name:
-	.cfi_startproc
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size	\name, . - \name
-.endm
-
-	.text
+#include "function.inc"
 
 #if defined(__x86_64__)
 

@@ -5,8 +5,8 @@ CALLS_FLAGS := -D_GNU_SOURCE -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -pthre
 	$(if $(SYSROOT),-mbranch-protection=standard,-fcf-protection=full)
 CALLS_PROGRAMS := calls $(if $(SYSROOT),,unwind unwind_own_libgcc unwind_static panic)
 
-$(OUT)/tests/bin/calls: $(wildcard tests/calls/*.[chS])
-	$(call quiet,CC) $(CC) $(CALLS_FLAGS) -o $@ $(filter-out %.h,$^)
+$(OUT)/tests/bin/calls: $(wildcard tests/calls/*.[chS]) tests/calls/function.inc
+	$(call quiet,CC) $(CC) $(CALLS_FLAGS) -o $@ $(filter %.c %.S,$^)
 
 $(OUT)/obj/tests/calls/unwind.o: tests/calls/unwind.cc tests/calls/calls.h
 	$(call quiet,CXX) $(CXX) $(CALLS_FLAGS) -fnon-call-exceptions -c -o $@ $<

@@ -1,19 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Functions whose every instruction the tests know. */
 
-	.macro function name
-	.text
-	.globl \name
-	.type \name, %function
-	.p2align 4
-\name:
-	.cfi_startproc
-	.endm
-
-	.macro end name
-	.cfi_endproc
-	.size \name, . - \name
-	.endm
+#include "../calls/function.inc"
 
 #ifdef __aarch64__
 	.arch armv8.1-a
