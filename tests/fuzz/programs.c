@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "userspace/plan/plan.h"
+#include "userspace/hooks/patches.h"
 #include "userspace/vulkan/gfxr.h"
 
 static void plan_module(struct symbols_module *module, size_t count)
@@ -32,16 +32,16 @@ static void plan_module(struct symbols_module *module, size_t count)
 	free(wishes);
 }
 
-/* Symbols, .eh_frame, exception tables and the code itself. */
-void fuzz_elf(const __u8 *data, size_t size)
+static void read_program(const char *path, size_t choice)
 {
-	int fd = open(write_file("program", data, size), O_RDONLY | O_CLOEXEC);
+	struct symbols_options options = { .paths = (const char *[]){ "." }, .nr_paths = 1 };
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const struct symbols_info *info;
 	struct symbols_module *module;
 	const __u64 *pads;
 	size_t nr_pads;
 
-	if (!succeeds(symbols_open(fd, "program", &(struct symbols_options){}, &module)))
+	if (!succeeds(symbols_open(fd, path, &options, &module)))
 		return;
 	info = symbols_info(module);
 	for (size_t i = 0; i < info->nr_functions; i++) {
@@ -50,12 +50,40 @@ void fuzz_elf(const __u8 *data, size_t size)
 
 		assert(!i || function[-1].address + function[-1].size <= function->address);
 		free(symbols_display_name(module, i));
-		if (i == size % info->nr_functions && succeeds(plan_find_exits(module, i, &exits)))
+		if (i == choice % info->nr_functions &&
+		    succeeds(plan_find_exits(module, i, &exits)))
 			free(exits);
 	}
 	succeeds(symbols_landing_pads(module, &pads, &nr_pads));
 	plan_module(module, info->nr_functions);
 	symbols_close(module);
+}
+
+/* Symbols, .eh_frame, exception tables and the code itself. */
+void fuzz_elf(const __u8 *data, size_t size)
+{
+	read_program(write_file("program", data, size), size);
+}
+
+/* The same, in a fuzzer that is linked with the other planner. */
+void fuzz_elf_arm64(const __u8 *data, size_t size)
+{
+	fuzz_elf(data, size);
+}
+
+void fuzz_debug_file(const __u8 *data, size_t size)
+{
+	write_file("stripped.debug", data, size);
+	read_program("stripped", size);
+}
+
+void fuzz_journal(const __u8 *data, size_t size)
+{
+	struct plan_output output;
+
+	if (succeeds(patches_read_journal(data, size, &output)))
+		assert(patches_write_journal(&output, NULL) <= size);
+	plan_output_free(&output);
 }
 
 void fuzz_gfxr(const __u8 *data, size_t size)

@@ -15,7 +15,14 @@ $(FUZZ_SHADER): $(VULKAN_GENERATED)/registry.h
 $(FUZZ_OBJECTS): $(OUT)/obj/fuzz/%.o: %.c | $(call skeletons_of,$(wildcard userspace/*/*.bpf.c))
 	$(call quiet,FUZZ) $(CLANG) $(call cflags_of,$<) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
 
-$(OUT)/tests/fuzz/fuzz: $(FUZZ_OBJECTS) $(call assets_of,$(LIB_ASSETS) $(CLI_ASSETS))
+FUZZ_PLANNER := $(filter $(OUT)/obj/fuzz/userspace/plan/%,$(FUZZ_OBJECTS))
+$(FUZZ_PLANNER:.o=.arm64.o): $(OUT)/obj/fuzz/%.arm64.o: %.c
+	$(call quiet,FUZZ) $(CLANG) $(call cflags_of,$<) $(FUZZ_FLAGS) -DPLAN_ARM64 -MMD -MP -c -o $@ $<
+
+$(OUT)/tests/fuzz/fuzz: $(FUZZ_PLANNER)
+$(OUT)/tests/fuzz/fuzz_arm64: $(FUZZ_PLANNER:.o=.arm64.o)
+$(OUT)/tests/fuzz/fuzz $(OUT)/tests/fuzz/fuzz_arm64: $(filter-out $(FUZZ_PLANNER),$(FUZZ_OBJECTS)) \
+		$(call assets_of,$(LIB_ASSETS) $(CLI_ASSETS))
 	$(call quiet,LD) $(CLANG) -fsanitize=fuzzer,address,undefined -o $@ $^ $(CLI_LDLIBS) \
 		$(call pkg_libs,check) -Wl,--wrap=crc32_z,--wrap=capture_matrix_unpack,--wrap=proc_open \
 		-Wl,--wrap=xpmu_gpu_for_each,--wrap=xpmu_mali_ioctl,--wrap=xpmu_mali_map

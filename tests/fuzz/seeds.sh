@@ -105,11 +105,12 @@ seed_maps() {
 	seed '400000-401000 r-xp 00001000 fe:00 12   /a b (deleted)\n500000-600000 rw-p 0 00:00 0 [heap]\n'
 }
 
+# seed_elf [COMPILER]
 seed_elf() {
 	local level
 
 	for level in -O0 -O2; do
-		g++ $level -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro \
+		"${1:-g++}" $level -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro \
 			-Wl,-z,max-page-size=16 -o "corpus/program$level" -xc++ - <<-END
 			struct guard { ~guard(); };
 			int other(int);
@@ -128,6 +129,25 @@ seed_elf() {
 	# Its program headers are at an odd place.
 	cp corpus/program-O2 corpus/odd
 	printf A | dd of=corpus/odd bs=1 seek=32 conv=notrunc status=none
+}
+
+seed_elf_arm64() {
+	seed_elf aarch64-linux-gnu-g++
+}
+
+# The second has its section headers at an odd place.
+seed_debug_file() {
+	seed_elf
+	strip -o stripped corpus/program-O2
+	objcopy --only-keep-debug corpus/program-O2 corpus/debug
+	rm corpus/program-*
+	cp corpus/debug corpus/odd
+	printf '\1' | dd of=corpus/odd bs=1 seek=40 conv=notrunc status=none
+}
+
+# One move, and one patch of two bytes.
+seed_journal() {
+	seed "\1\0\0\0\1\0\0\0$(printf '%36s' '')\2\0abcd"
 }
 
 # The device's properties, a state marker, and two presents.

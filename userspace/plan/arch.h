@@ -14,7 +14,7 @@
  * ARCH_SP, ARCH_FP: in DWARF's numbers.
  * ARCH_CALL_PUSHES: the canonical frame address is this far above the stack pointer at an entry.
  */
-#ifdef __aarch64__
+#ifdef PLAN_ARM64
 #define ARCH_MACHINE EM_AARCH64
 #define ARCH_RELATIVE R_AARCH64_RELATIVE
 #define ARCH_GLOB_DAT R_AARCH64_GLOB_DAT

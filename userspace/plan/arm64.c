@@ -5,7 +5,7 @@
  */
 #include "userspace/plan/code.h"
 
-#ifdef __aarch64__
+#ifdef PLAN_ARM64
 #define MAX_LOOK 16
 #define LITERAL_SIZE 16
 #define PROBE_FRAME 32

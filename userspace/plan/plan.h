@@ -12,10 +12,15 @@
 #include "userspace/agent/probes.h"
 #include "userspace/symbols/symbols.h"
 
+/* The fuzzer also defines this on other machines. */
+#ifdef __aarch64__
+#define PLAN_ARM64 1
+#endif
+
 #define PLAN_MAX_PATCH 16
 
 /* How far from all of a module's code its stubs and the agent may be. */
-#ifdef __aarch64__
+#ifdef PLAN_ARM64
 #define PLAN_REACH (127ULL << 20)
 #else
 #define PLAN_REACH (2047ULL << 20)

@@ -2,7 +2,7 @@
 /* Reads and writes x86-64 instructions. */
 #include "userspace/plan/code.h"
 
-#ifdef __x86_64__
+#ifndef PLAN_ARM64
 #include <Zydis/Zydis.h>
 
 #define MAX_NODES 4096

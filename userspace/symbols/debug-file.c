@@ -94,6 +94,13 @@ static bool is_same_file(int fd, const struct stat *other)
 	return !fstat(fd, &own) && own.st_dev == other->st_dev && own.st_ino == other->st_ino;
 }
 
+/* A stripped copy does not, and must not end the search. */
+static bool adds_something(Elf *elf, Elf *own)
+{
+	return symbols_has_dwarf(elf) || symbols_section(elf, ".debug_str") ||
+	       (symbols_section(elf, ".symtab") && !symbols_section(own, ".symtab"));
+}
+
 /* Takes @fd over. */
 static bool try_file(struct search *search, int fd, const char *path)
 {
@@ -110,9 +117,9 @@ static bool try_file(struct search *search, int fd, const char *path)
 		return false;
 	}
 
-	/* A stripped copy adds nothing, and must not end the search. */
-	if (symbols_has_dwarf(file.elf) || symbols_section(file.elf, ".debug_str") ||
-	    (symbols_section(file.elf, ".symtab") && !symbols_section(own->elf, ".symtab"))) {
+	if (!symbols_is_aligned(file.elf)) {
+		symbols_notice(search->module, "%s was refused, since it is damaged", path);
+	} else if (adds_something(file.elf, own->elf)) {
 		if (is_same_build(search, file.elf))
 			file.path = strdup(path);
 		else if (!*search->refused)
@@ -290,6 +297,9 @@ void symbols_open_mini(struct symbols_module *module)
 				      (uint8_t *)module->mini_image, &size,
 				      MAX_MINI_BYTES) == LZMA_OK)
 		module->mini = elf_memory(module->mini_image, size);
-	else
-		symbols_notice(module, "its MiniDebugInfo cannot be unpacked");
+	if (module->mini && symbols_is_aligned(module->mini))
+		return;
+	elf_end(module->mini);
+	module->mini = NULL;
+	symbols_notice(module, "its MiniDebugInfo cannot be unpacked");
 }

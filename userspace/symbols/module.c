@@ -26,6 +26,13 @@ void symbols_notice(struct symbols_module *module, const char *format, ...)
 	module->info.notice = module->notice;
 }
 
+bool symbols_is_aligned(Elf *elf)
+{
+	const Elf64_Ehdr *header = elf64_getehdr(elf);
+
+	return !header || !((header->e_phoff | header->e_shoff) % _Alignof(Elf64_Phdr));
+}
+
 Elf_Scn *symbols_section(Elf *elf, const char *name)
 {
 	Elf_Scn *section = NULL;
@@ -120,10 +127,7 @@ static bool is_wine(const struct symbols_module *module)
 
 static int read_segments(struct symbols_module *module)
 {
-	const Elf64_Ehdr *header = elf64_getehdr(module->file.elf);
-
-	/* libelf hands these tables out where they lie. */
-	if (header && (header->e_phoff | header->e_shoff) % _Alignof(Elf64_Phdr))
+	if (!symbols_is_aligned(module->file.elf))
 		return xpmu_fail(-ENOEXEC, "%s is damaged: its headers are not aligned",
 				 module->info.path);
 	module->segments = elf64_getphdr(module->file.elf);

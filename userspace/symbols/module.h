@@ -93,6 +93,9 @@ struct symbols_module {
 void symbols_notice(struct symbols_module *module, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* libelf hands out the tables of headers where they lie, so those must be. */
+bool symbols_is_aligned(Elf *elf);
+
 /* A section that has contents in this file, or NULL. */
 Elf_Scn *symbols_section(Elf *elf, const char *name);
 
