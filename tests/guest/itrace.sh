@@ -25,7 +25,7 @@ test_sve_against_made_up_registers() {
 
 test_exclusive_pairs_succeed() {
 	trace increment special
-	assert_equal "$(view steps '.instruction | split(" ")[0]')" \
+	assert_equal "$(cells steps instruction | grep -oP '(?<!\S)[a-z.]{3,}(?!\S)' | paste -sd ' ')" \
 		'nop ldaxr cmn b.ne nop ldaxr add stlxr cbnz ret'
 }
 

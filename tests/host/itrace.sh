@@ -8,6 +8,11 @@
 # shellcheck source=tests/support/browser.sh
 . "$XPMU_SOURCE/tests/support/browser.sh"
 
+# view VIEW FILTER [OPTION...]: as pick.
+view() {
+	stdout=$(xpmu report --json --view "$1" "${@:3}" run 2>/dev/null) pick "$2"
+}
+
 need_x86() {
 	[[ $(uname -m) == x86_64 ]] || skip "it is about x86-64"
 }
@@ -152,8 +157,34 @@ test_the_program_outlives_xpmu() {
 	wait_until 60 has_capture
 	assert_equal "$(view totals .ends_where)" 'xpmu was interrupted'
 	assert_match "$(grep TracerPid "/proc/$pid/status")" '\s0$'
+	assert_match "$(grep SigCgt "/proc/$pid/status")" '00200$' "the signals that have handlers"
 	kill -USR1 "$pid"
 	wait_until 60 grep -q ok out
+}
+
+test_the_program_outlives_the_stepper() {
+	local pid
+
+	need_x86
+	for _ in 1 2 3 4 5; do
+		xpmu itrace -o run --overwrite --limit 100000000 spin -- stepped spin >out &
+		wait_until 60 grep -q spinning out
+		pid=$(head -n 1 out)
+		defer kill "$pid"
+		kill -KILL "$(awk '/^TracerPid/ { print $2 ? $2 : "none" }' "/proc/$pid/status")"
+		wait $! || true
+		kill -USR1 "$pid"
+		wait_until 20 grep -q ok out
+		rm out
+	done
+}
+
+test_sigtrap_keeps_its_action() {
+	need_x86
+	ulimit -c 0
+	trace known ignored
+	run xpmu itrace -o run --overwrite trap -- stepped trap
+	assert_equal "$status" 133
 }
 
 test_names_that_will_not_do() {

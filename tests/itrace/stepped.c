@@ -257,8 +257,31 @@ static void finish(int signal)
 static KEPT void spin(void)
 {
 	expect(write(STDOUT_FILENO, "spinning\n", 9) == 9);
-	while (!has_finished)
-		progress++;
+	for (; !has_finished; progress++) {
+#ifdef __x86_64__
+		char *to = buffer;
+		size_t count = sizeof(buffer);
+
+		/* It is not stepped, but run to a breakpoint. */
+		asm volatile("rep stosb" : "+D"(to), "+c"(count) : "a"(0) : "memory");
+#endif
+	}
+}
+
+static KEPT void trap(void)
+{
+	raise(SIGTRAP);
+}
+
+static void scene_trap(void)
+{
+	trap();
+}
+
+static void scene_ignored(void)
+{
+	signal(SIGTRAP, SIG_IGN);
+	expect(known(1) == 3 && signal(SIGTRAP, SIG_DFL) == SIG_IGN);
 }
 
 /* These two go on until SIGUSR1. */
@@ -293,7 +316,8 @@ int main(int argc, char **argv)
 	} scenes[] = { SCENE(matrix),  SCENE(known),   SCENE(touch),	 SCENE(wide),
 		       SCENE(own),     SCENE(special), SCENE(libraries), SCENE(timer),
 		       SCENE(blocked), SCENE(fault),   SCENE(escape),	 SCENE(crash),
-		       SCENE(longjmp), SCENE(threads), SCENE(spin),	 SCENE(serve) };
+		       SCENE(longjmp), SCENE(threads), SCENE(spin),	 SCENE(serve),
+		       SCENE(trap),    SCENE(ignored) };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
 		if (strcmp(argv[1], scenes[i].name) != 0)

@@ -15,9 +15,11 @@ trace() {
 	assert_equal "$status ${stdout##*$'\n'}" '0 ok' "the outcome of $2"
 }
 
-# view VIEW FILTER [OPTION...]: as pick.
-view() {
-	stdout=$(xpmu report --json --view "$1" "${@:3}" run 2>/dev/null) pick "$2"
+# cells VIEW COLUMNS [OPTION...]: those of A|B|..., row by row, in the table's order. jq takes an
+# emulated machine seconds to start.
+cells() {
+	xpmu report --json --view "$1" "${@:3}" run 2>/dev/null |
+		grep -oP "\"($2)\": (\"\K[^\"]*|\K[^,}]*)" | paste -sd ' '
 }
 
 # Each access to the megabyte whose address the scene printed, as KIND@OFFSET+BYTES.
@@ -27,27 +29,25 @@ accesses() {
 	while read -r kind address bytes; do
 		offset=$((address - base))
 		((offset < 0 || offset >= 1 << 20)) || all+=("$kind@$offset+$bytes")
-	done < <(xpmu report --json --view steps run |
-		jq -r '.[] | select(.memory) | "\(.access) \(.memory) \(.bytes)"')
+	done < <(cells steps 'access|memory|bytes' | grep -oP '\S+ 0x\S+ \d+')
 	echo "${all[*]}"
 }
 
 test_a_function_of_known_length_gives_exactly_that() {
 	trace known known
-	assert_equal "$(view totals '.function, .instructions, .complete')" 'known 607 true'
-	assert_equal "$(view functions '.function, .executions')" 'known 407 known_leaf 200'
-	assert_equal "$(view instructions .executions)" '1 1 1 1 100 100 100 100 1 1 1 100 100'
-	assert_equal "$(view instructions .offset --limit 1)" 0x0
-	assert_equal "$(view mix 'select(.class | test("call|return|branch")) | .class, .executions')" \
-		'return 101 branch 100 call 100'
+	assert_equal "$(cells totals 'function|complete|instructions')" 'known true 607'
+	assert_equal "$(cells functions 'executions|function')" '407 known 200 known_leaf'
+	assert_match "$(cells instructions 'executions|offset')" \
+		'^1 0x0( 1 \w+){3}( 100 \w+){4}( 1 \w+){3}( 100 \w+){2}$'
+	assert_match " $(cells mix 'executions|class') " ' 101 return .*100 branch .*100 call '
 }
 
 test_a_longjmp_ends_the_trace() {
 	trace jump_out longjmp
-	assert_match "$(view totals '.complete, .ends_where')" '^true .*longjmp'
+	assert_match "$(cells totals 'complete|ends_where')" '^true .*longjmp'
 }
 
 test_a_thread_that_blocks_every_signal_keeps_its_mask() {
 	trace wait_for_signals blocked
-	assert_equal "$(view totals '.signals, .ends_where')" '2 the call returned'
+	assert_equal "$(cells totals 'ends_where|signals')" 'the call returned 2'
 }

@@ -2,7 +2,7 @@
 /*
  * xpmu itrace
  *
- * A thread that is being stepped dies of SIGTRAP if its tracer does. So the process that the user
+ * A thread that is being stepped gets a SIGTRAP if its tracer dies. So the process that the user
  * started only stands in for a child, which does the work and outlives it for as long as it steps.
  * The child also starts the command, since Yama lets only an ancestor trace that.
  */

@@ -363,14 +363,14 @@ int itrace_record(struct itrace_call *call, struct itrace *trace)
 	else if (leave_probe(&stepper) != THREAD_DONE)
 		while (advance(&stepper) != THREAD_DONE)
 			;
+	if (thread->outcome == ITRACE_FAILED)
+		xpmu_set_reason(trace->ending.failure, "%s", xpmu_error());
 	thread_release(thread);
 	free_sites(&stepper);
 
 	trace->tid = thread->tid;
 	trace->outcome = thread->outcome;
 	trace->nr_signals = thread->nr_handlers;
-	if (thread->outcome == ITRACE_FAILED)
-		xpmu_set_reason(trace->ending.failure, "%s", xpmu_error());
 	if (stepper.places)
 		places_add_lines(stepper.places);
 	places_free(stepper.places);

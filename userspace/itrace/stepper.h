@@ -24,8 +24,8 @@ struct itrace_call {
 
 /*
  * Adds to a trace that is being written, and lets go of the thread whatever happens. If this process
- * is killed meanwhile, the thread gets a SIGTRAP. A failure is also put into the trace's ending, and
- * leaves it what it had.
+ * is killed meanwhile, see guard.h. A failure is also put into the trace's ending, and leaves it what
+ * it had.
  */
 int itrace_record(struct itrace_call *call, struct itrace *trace);
 

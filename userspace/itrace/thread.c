@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "thread.h"
+#include "guard.h"
 #include "userspace/hooks/proc.h"
 
 #define POLL_US 50000
@@ -390,11 +390,13 @@ int thread_take(struct thread *thread)
 	thread->state = (struct cpu_state){ .read_regset = read_regset, .data = thread };
 	thread->may_be_in_syscall = true;
 	thread->memory_fd = proc_open(thread->tid, O_RDWR, "mem");
-	if (thread->memory_fd < 0 ||
-	    ptrace(PTRACE_SETOPTIONS, thread->tid, 0, (long)PTRACE_O_TRACESYSGOOD) ||
-	    !move_registers(thread, PTRACE_GETREGSET))
-		return xpmu_fail(-ESRCH, "cannot step thread %d: %s", thread->tid, strerror(errno));
-	return 0;
+	if (thread->memory_fd >= 0 &&
+	    !ptrace(PTRACE_SETOPTIONS, thread->tid, 0, (long)PTRACE_O_TRACESYSGOOD)) {
+		guard_install(thread);
+		if (move_registers(thread, PTRACE_GETREGSET))
+			return 0;
+	}
+	return xpmu_fail(-ESRCH, "cannot step thread %d: %s", thread->tid, strerror(errno));
 }
 
 void thread_release(struct thread *thread)
@@ -406,6 +408,7 @@ void thread_release(struct thread *thread)
 	if (!thread->is_gone && move_registers(thread, PTRACE_GETREGSET))
 		hide_trap_flag(thread, false);
 	give_mask_back(thread);
+	guard_remove(thread);
 	/* That fails only if it has been killed. Its process cannot end until it is waited for. */
 	if (ptrace(PTRACE_DETACH, thread->tid, 0, (long)thread->signal) && !thread->is_child)
 		waitpid(thread->tid, NULL, __WALL);

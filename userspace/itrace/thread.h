@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Moves one thread on through ptrace, so that the program cannot tell. */
+/* Moves one thread on through ptrace, so that the program behaves as it would have. */
 #ifndef XPMU_ITRACE_THREAD_H
 #define XPMU_ITRACE_THREAD_H
 
@@ -27,6 +27,7 @@ enum thread_stop {
  * @data: for that.
  * @state: its registers.
  * @memory_fd: its /proc/PID/mem.
+ * @guard: the address of guard.h's page, or 0.
  * @outcome: after THREAD_DONE.
  * @nr_handlers: signals whose handlers have run.
  * @signal: to be delivered when it goes on, or 0.
@@ -46,6 +47,7 @@ struct thread {
 
 	struct cpu_state state;
 	int memory_fd;
+	__u64 guard;
 	enum itrace_outcome outcome;
 	__u64 nr_handlers;
 	int signal;
