@@ -57,6 +57,19 @@ test_the_summary_has_each_threads_top_five() {
 	assert_match "$(script -qec 'xpmu report game' /dev/null)" $'\e]8;;file:///src/my%20game/mix.c#30\e.mix.c:30\e]8;;'
 }
 
+test_the_main_thread_leads_a_longer_sleeper() {
+	make_profile stripped <<-EOF
+		thread|101|audio
+		thread|100|main
+		function|wait|wait
+		function|made-up+0x10
+		edge|0|0|-1|0|1|900|900|900|900
+		edge|1|0|-1|1|1|800|800|800|800
+	EOF
+	assert_match "$(xpmu report stripped)" '"main".*"audio".*include waiting.*made-up is stripped'
+	assert_no_match "$(xpmu report game)" stripped
+}
+
 test_the_table_has_a_row_for_each_function_thread_and_cpu() {
 	run xpmu report --csv game
 	assert_match "$stdout" '^function,thread,cpu,calls,inclusive_ns,exclusive_ns,'

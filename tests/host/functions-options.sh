@@ -64,7 +64,7 @@ test_the_outcome_is_printed() {
 	assert_equal "$stdout" ok
 	assert_match "$stderr" 'stepped: hooked [0-9]+ of [0-9]+ functions'
 	assert_match "$stderr" "recorded 11[0-9] calls .* the hooks' own [0-9.]+ ns a call"
-	assert_match "$stderr" $'EXCLUSIVE +CALLS +FUNCTION\n +[0-9.]+% +[0-9]+ +[_a-z]'
+	assert_match "$stderr" $'THREAD +EXCLUSIVE +CALLS +FUNCTION\nstepped +[0-9.]+% +[0-9]+ +[_a-z]'
 }
 
 test_all_six_metrics_fit() {

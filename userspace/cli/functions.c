@@ -4,10 +4,11 @@
 
 #include "driver/model/env.h"
 #include "hooking.h"
+#include "summary.h"
 #include "userspace/capture/rows.h"
 
 #define DEFAULT_ATTACH_NS XPMU_NS_PER_S
-#define NR_TOP 5
+#define MAX_SHOWN_ROWS (SUMMARY_TOP + 3)
 #define MAX_SHOWN_NAME 80
 
 static const struct cli_usage usage = {
@@ -19,68 +20,74 @@ static const struct cli_usage usage = {
 	.runs_command = true,
 };
 
-struct total {
-	__u32 function;
-	__u64 calls;
-	__u64 exclusive_ns;
-};
-
-static int compare_totals(const void *a, const void *b)
+/* Keeps the first thread's rows, and the first row of the next few. */
+static void shorten(struct summary_rows *top)
 {
-	const struct total *first = a, *second = b;
+	const struct profile_edge *rows = top->items;
+	size_t kept = 0;
 
-	if (first->exclusive_ns != second->exclusive_ns)
-		return first->exclusive_ns > second->exclusive_ns ? -1 : 1;
-	return (first->calls < second->calls) - (first->calls > second->calls);
+	for (size_t i = 0; i < top->count && kept < MAX_SHOWN_ROWS; i++) {
+		if (rows[i].exclusive[0] && (!kept || rows[i].thread == rows[0].thread ||
+					     rows[i].thread != rows[kept - 1].thread))
+			top->items[kept++] = rows[i];
+	}
+	top->count = kept;
 }
 
-static void print_top(const struct profile *profile, struct total *totals, __u64 all_ns)
+static void print_top(const struct summary *summary)
 {
 	static const struct cli_column columns[] = {
+		{ "thread", 0, 0 },
 		{ "exclusive", CLI_RIGHT, 0 },
 		{ "calls", CLI_RIGHT, 0 },
 		{ "function", 0, 0 },
 		{},
 	};
-	struct cli_table *table = cli_table_new(stderr, CLI_TEXT, columns);
+	const struct profile *profile = summary->profile;
+	struct cli_table *table;
+	struct summary_rows top;
 
-	qsort(totals, profile->nr_functions, sizeof(*totals), compare_totals);
-	for (size_t i = 0; i < profile->nr_functions && i < NR_TOP && totals[i].exclusive_ns; i++) {
-		const char *whole = profile->functions[totals[i].function].name;
+	cli_check(summary_top(summary, &top));
+	shorten(&top);
+	table = cli_table_new(stderr, CLI_TEXT, columns);
+	for (const struct profile_edge *row = top.items; row < top.items + top.count; row++) {
+		const char *whole = profile->functions[row->function].name;
 		char name[MAX_SHOWN_NAME + sizeof("...")];
 
 		snprintf(name, sizeof(name), "%.*s%s", MAX_SHOWN_NAME, whole,
 			 strlen(whole) > MAX_SHOWN_NAME ? "..." : "");
-		cli_table_share(table, (double)totals[i].exclusive_ns / (double)all_ns, true);
-		cli_table_integer(table, totals[i].calls);
 		capture_make_printable(name);
+		cli_table_text(table, profile->threads[row->thread].name);
+		cli_table_share(table,
+				summary_percent(summary, row->thread, (double)row->exclusive[0]) /
+					100,
+				true);
+		cli_table_integer(table, row->entries);
 		cli_table_text(table, name);
 	}
 	cli_table_end(table);
+	cli_summary_hints(stderr, profile, &top);
+	free(top.items);
 }
 
-static void print_outcome(const struct profile *profile, const char *path)
+/* From the file, which has its rows in order and its text fit to print. */
+static void print_outcome(const char *path)
 {
-	struct total *totals = cli_need(calloc(profile->nr_functions + 1, sizeof(*totals)));
-	struct total all = {};
+	struct profile profile;
+	struct summary summary;
 
-	for (size_t i = 0; i < profile->nr_edges; i++) {
-		const struct profile_edge *edge = &profile->edges[i];
-
-		totals[edge->function].function = edge->function;
-		totals[edge->function].calls += edge->entries;
-		totals[edge->function].exclusive_ns += edge->exclusive[0];
-		all.calls += edge->entries;
-		all.exclusive_ns += edge->exclusive[0];
-	}
+	cli_check(profile_read(path, &profile));
+	cli_check(summary_open(&summary, &profile));
 	warnx("recorded %llu call%s in %.3f s into %s; the hooks' own %.1f ns a call is subtracted",
-	      all.calls, all.calls == 1 ? "" : "s", (double)profile->elapsed_ns / XPMU_NS_PER_S,
-	      path, (double)profile->hook_cost_ps / 1000);
-	if (profile->lost)
-		warnx("%llu entries and exits found no room, and are missing", profile->lost);
-	if (all.exclusive_ns)
-		print_top(profile, totals, all.exclusive_ns);
-	free(totals);
+	      summary.calls, summary.calls == 1 ? "" : "s",
+	      (double)profile.elapsed_ns / XPMU_NS_PER_S, path,
+	      (double)profile.hook_cost_ps / 1000);
+	if (profile.lost)
+		warnx("%llu entries and exits found no room, and are missing", profile.lost);
+	if (summary.time_ns)
+		print_top(&summary);
+	summary_close(&summary);
+	profile_free(&profile);
 }
 
 int cmd_functions(int argc, char **argv)
@@ -112,7 +119,8 @@ int cmd_functions(int argc, char **argv)
 		warnx("%s", xpmu_error());
 		status = status ?: EXIT_FAILURE;
 	} else if (is_hooked) {
-		print_outcome(&job.profile, job.output);
+		cli_hooking_close_file(&job);
+		print_outcome(job.output);
 	}
 	cli_hooking_close(&job);
 	return status;

@@ -110,8 +110,8 @@ void cli_show_source(struct cli_summary *job, const char *pattern);
 /* The run, the coverage, the hooks' cost and the notices. */
 void cli_summary_heading(struct cli_summary *job);
 
-/* Each chosen thread's top five, in text. */
-void cli_summary_threads(const struct cli_summary *job);
+/* What a newcomer would misread in the rows of summary_top(). */
+void cli_summary_hints(FILE *out, const struct profile *profile, const struct summary_rows *top);
 
 /* Prints the rows that pass the filters, which were merged with the SUMMARY_BY_* bits of @by. */
 void cli_summary_table(const struct cli_summary *job, const struct summary_rows *rows,

@@ -85,7 +85,24 @@ static void print_thread(const struct summary *summary, __u32 index)
 	printf("%11s %7s %10s %11s  %s\n", "EXCLUSIVE", "SHARE", "INCLUSIVE", "CALLS", "FUNCTION");
 }
 
-void cli_summary_threads(const struct cli_summary *job)
+void cli_summary_hints(FILE *out, const struct profile *profile, const struct summary_rows *top)
+{
+	fputs("Times include waiting, and calls into libraries that are not hooked; --module GLOB hooks those.\n",
+	      out);
+	for (size_t i = 0; i < top->count; i++) {
+		const struct profile_function *function =
+			&profile->functions[top->items[i].function];
+
+		if (function->symbol[0] || !strstr(function->name, "+0x"))
+			continue;
+		fprintf(out,
+			"%s is stripped; for names, capture with its debug package installed or with --symbol-path.\n",
+			basename(profile->modules[function->module].path));
+		break;
+	}
+}
+
+static void print_threads(const struct cli_summary *job)
 {
 	const struct summary *summary = &job->summary;
 	size_t nr_idle = 0;
@@ -108,11 +125,13 @@ void cli_summary_threads(const struct cli_summary *job)
 			print_source(function);
 		putchar('\n');
 	}
+	putchar('\n');
+	cli_summary_hints(stdout, summary->profile, &top);
 	free(top.items);
 	for (size_t i = 0; i < summary->profile->nr_threads; i++)
 		nr_idle += summary->threads[i].is_chosen && !summary->threads[i].has_run;
 	if (nr_idle)
-		printf("\n%zu thread%s ran no hooked function; --threads lists all.\n", nr_idle,
+		printf("%zu thread%s ran no hooked function; --threads lists all.\n", nr_idle,
 		       nr_idle == 1 ? "" : "s");
 }
 
@@ -140,7 +159,7 @@ void cli_show_summary(struct cli_summary *job, const char *unused)
 		cli_summary_table(job, &rows, SUMMARY_BY_THREAD);
 	} else {
 		cli_summary_heading(job);
-		cli_summary_threads(job);
+		print_threads(job);
 		cli_check(summary_suggest(&job->summary, &rows));
 		print_exclusion(&job->summary, &rows);
 	}

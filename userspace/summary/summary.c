@@ -7,20 +7,20 @@
 #include <string.h>
 
 #include "summary.h"
+#include "userspace/lib/array.h"
 
 int summary_add_notice(struct summary *summary, const char *format, ...)
 {
-	char **notices = reallocarray(summary->notices, summary->nr_notices + 1, sizeof(*notices));
+	char **notice = xpmu_append(summary->notices, summary->nr_notices);
 	va_list args;
 	int length;
 
-	if (!notices)
+	if (!notice)
 		return xpmu_no_memory();
-	summary->notices = notices;
 	va_start(args, format);
-	length = vasprintf(&notices[summary->nr_notices], format, args);
+	length = vasprintf(notice, format, args);
 	va_end(args);
-	summary->nr_notices += length >= 0;
+	summary->nr_notices -= length < 0;
 	return length < 0 ? xpmu_no_memory() : 0;
 }
 
@@ -75,6 +75,25 @@ void summary_choose_thread(struct summary *summary, __u32 thread)
 	add_up_chosen(summary);
 }
 
+/* A thread that sleeps from start to end has as much time as any, and is seldom what matters. */
+static __u32 find_lead(const struct summary *summary)
+{
+	const struct profile_thread *threads = summary->profile->threads;
+	__u32 busiest = 0, lead = PROFILE_NONE;
+
+	for (size_t i = 0; i < summary->profile->nr_threads; i++) {
+		if (summary->threads[i].time_ns > summary->threads[busiest].time_ns)
+			busiest = i;
+	}
+	for (size_t i = 0; i < summary->profile->nr_threads; i++) {
+		if (threads[i].tid == threads[busiest].pid &&
+		    (lead == PROFILE_NONE ||
+		     summary->threads[i].time_ns > summary->threads[lead].time_ns))
+			lead = i;
+	}
+	return lead;
+}
+
 int summary_open(struct summary *summary, const struct profile *profile)
 {
 	*summary = (struct summary){ .profile = profile };
@@ -89,6 +108,7 @@ int summary_open(struct summary *summary, const struct profile *profile)
 		thread->calls += edge->entries;
 		thread->has_run = true;
 	}
+	summary->lead = find_lead(summary);
 	summary_choose_thread(summary, PROFILE_NONE);
 	return add_notices(summary);
 }
@@ -224,11 +244,14 @@ int summary_by_descending(const void *left, const void *right, void *data)
 
 static int by_thread_and_time(const void *left, const void *right, void *data)
 {
-	const struct summary_thread *threads = data;
+	const struct summary *summary = data;
+	const struct summary_thread *threads = summary->threads;
 	const struct profile_edge *a = left, *b = right;
 
 	if (a->thread == b->thread)
 		return (a->exclusive[0] < b->exclusive[0]) - (a->exclusive[0] > b->exclusive[0]);
+	if (a->thread == summary->lead || b->thread == summary->lead)
+		return a->thread == summary->lead ? -1 : 1;
 	if (threads[a->thread].time_ns != threads[b->thread].time_ns)
 		return threads[a->thread].time_ns > threads[b->thread].time_ns ? -1 : 1;
 	return a->thread < b->thread ? -1 : 1;
@@ -242,7 +265,7 @@ int summary_top(const struct summary *summary, struct summary_rows *rows)
 	if (error)
 		return error;
 	qsort_r(rows->items, rows->count, sizeof(*rows->items), by_thread_and_time,
-		summary->threads);
+		(void *)summary);
 	for (size_t i = 0; i < rows->count; i++) {
 		if (kept < SUMMARY_TOP ||
 		    rows->items[kept - SUMMARY_TOP].thread != rows->items[i].thread)

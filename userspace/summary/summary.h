@@ -30,6 +30,7 @@ struct summary_thread {
  * struct summary
  * @profile: as it was read, and so in order. The caller owns it.
  * @threads: one for each of its own.
+ * @lead: the main thread of the busiest one's process, or PROFILE_NONE.
  * @time_ns: of the chosen threads together.
  * @calls: the same.
  * @cpus: the chosen ones, if @chooses_cpus.
@@ -41,6 +42,7 @@ struct summary_thread {
 struct summary {
 	const struct profile *profile;
 	struct summary_thread *threads;
+	__u32 lead;
 	__u64 time_ns;
 	__u64 calls;
 	cpu_set_t cpus[8];
@@ -91,7 +93,7 @@ struct summary_rows {
 /* Sums the chosen edges. The rows are in the order of their keys. */
 int summary_merge(const struct summary *summary, unsigned int by, struct summary_rows *rows);
 
-/* Each thread's SUMMARY_TOP rows by exclusive time, the busiest thread's first. */
+/* Each thread's SUMMARY_TOP rows by exclusive time: the lead's, and then from the busiest on. */
 int summary_top(const struct summary *summary, struct summary_rows *rows);
 
 /* Of the time of one thread, or with PROFILE_NONE of the chosen ones; NaN if that is 0. */

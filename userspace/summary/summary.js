@@ -41,7 +41,7 @@ function suggestions() {
 	] : [];
 }
 
-// The busiest first, each with its top rows.
+// In the order of the top rows, each with its own.
 function listThreads() {
 	const rows = new Map();
 
