@@ -91,14 +91,14 @@ static void begin(VkCommandBuffer buffer, const VkCommandBufferInheritanceInfo *
 static void push_label(VkCommandBuffer buffer, const char *label)
 {
 	if (label)
-		EXTENSION(vkCmdBeginDebugUtilsLabelEXT)
-	(buffer, INFO(DebugUtilsLabelEXT, DEBUG_UTILS_LABEL_EXT, .pLabelName = label));
+		EXTENSION(vkCmdBeginDebugUtilsLabelEXT, buffer,
+			  INFO(DebugUtilsLabelEXT, DEBUG_UTILS_LABEL_EXT, .pLabelName = label));
 }
 
 static void pop_label(VkCommandBuffer buffer, const char *label)
 {
 	if (label)
-		EXTENSION(vkCmdEndDebugUtilsLabelEXT)(buffer);
+		EXTENSION(vkCmdEndDebugUtilsLabelEXT, buffer);
 }
 
 static void record_draws(VkCommandBuffer buffer, const struct half *half)
@@ -119,8 +119,8 @@ static void record_draws(VkCommandBuffer buffer, const struct half *half)
 			vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS,
 					  gpu.pipelines[draw->material]);
 		if (ways.dynamic)
-			EXTENSION(vkCmdSetColorBlendEnableEXT)
-		(buffer, 0, 1, &(VkBool32){ draw->material == BLENDED });
+			EXTENSION(vkCmdSetColorBlendEnableEXT, buffer, 0, 1,
+				  &(VkBool32){ draw->material == BLENDED });
 		vkCmdPushConstants(buffer, gpu.layout, STAGES, 0, sizeof(draw->constants),
 				   &draw->constants);
 		if (counts && !i)

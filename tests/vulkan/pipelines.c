@@ -30,9 +30,10 @@ void give_descriptors(VkCommandBuffer buffer, VkPipelineBindPoint point)
 	if (!buffer)
 		vkUpdateDescriptorSets(gpu.device, NR_BINDINGS, writes, 0, NULL);
 	else if (ways.push)
-		EXTENSION(vkCmdPushDescriptorSetKHR)
-	(buffer, point, gpu.layout, 0, NR_BINDINGS, writes);
-	else vkCmdBindDescriptorSets(buffer, point, gpu.layout, 0, 1, &gpu.set, 0, NULL);
+		EXTENSION(vkCmdPushDescriptorSetKHR, buffer, point, gpu.layout, 0, NR_BINDINGS,
+			  writes);
+	else
+		vkCmdBindDescriptorSets(buffer, point, gpu.layout, 0, 1, &gpu.set, 0, NULL);
 }
 
 static void create_layouts(void)

@@ -13,7 +13,7 @@
 
 /* A structure with its sType. */
 #define INFO(Type, TYPE, ...) (&(Vk##Type){ .sType = VK_STRUCTURE_TYPE_##TYPE, __VA_ARGS__ })
-#define EXTENSION(name) ((PFN_##name)vkGetDeviceProcAddr(gpu.device, #name))
+#define EXTENSION(name, ...) ((PFN_##name)vkGetDeviceProcAddr(gpu.device, #name))(__VA_ARGS__)
 #define CHECK(call) check(call, #call)
 
 struct ways {
