@@ -32,6 +32,15 @@ test_a_late_frame() {
 	}')"
 }
 
+# These draws cover no pixel, so all that a variant changes is what it costs to apply.
+test_the_cost_of_a_variant() {
+	measure '' xpmu frames -o "$TEST_TMP/capture" --frames 3 --repeat 2 --passes 3 --mode off \
+		--variants viewport-1x1,simple-shader,textures-2x2 -- gl_scene --size 16 --work 1000 specks
+	note "us that a variant adds to a draw:$(xpmu report --csv "$TEST_TMP/capture" | awk -F, '
+		$2 == "all" && base { printf " %s %.2f", $3, ($4 - base) / 2000 / 1e3 }
+		$2 == "all" && !base { base = $4 }')"
+}
+
 # horse FRAMES [PREFIX...]
 horse() {
 	"${@:2}" glmark2 --benchmark "build:nframes=$1:duration=1000"

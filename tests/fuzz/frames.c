@@ -76,7 +76,7 @@ void fuzz_layer(const __u8 *data, size_t size)
 	FILE *page;
 	int fd;
 
-	assert(!frames_settings_load(&settings, NULL));
+	assert(settings.nr_variants || !frames_settings_load(&settings, NULL));
 	settings.every = 1;
 	unlink("live");
 	assert(!capture_run_describe(&run, FRAMES_KIND, NULL));
@@ -104,5 +104,4 @@ void fuzz_layer(const __u8 *data, size_t size)
 	}
 	capture_run_free(&run);
 	frames_command_free(&command);
-	frames_settings_free(&settings);
 }

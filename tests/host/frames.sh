@@ -63,6 +63,7 @@ test_a_replay_that_is_far_quicker_than_its_program_says_so() {
 	# This much could be the tracer's.
 	study 'draws=500 fill=0 shade=1 vertex=0 program=5000' repeat=2 passes=1
 	assert_equal "$(cell all baseline .bound)" shading
+	assert_match "$(xpmu report run)" 'The replay is bound by shading, but the program may be'
 }
 
 test_the_advice_starts_with_what_has_paid() {

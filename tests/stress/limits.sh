@@ -178,7 +178,7 @@ test_the_draws_of_a_frame() {
 	capped 256 10 diff many many >/dev/null
 	assert_equal "$(capped 256 10 report --csv many | wc -l)" $((4 * 100001 + 1))
 	capped 256 10 frames --every 2 -o live -- frames_model live
-	assert_equal "$(capped 256 10 report --csv live | grep -c ,draw,)" 100000
+	assert_equal "$(capped 256 10 report --csv live | grep -c ,modelDraw,)" 100000
 	# The real layers leave out the later draws. This one does not, and is cut off.
 	MODEL='draws=1000000 frames=3' run capped 256 10 frames --every 2 -o over -- frames_model live
 	assert_match "$stderr" 'more draws or counters than xpmu takes'

@@ -400,13 +400,14 @@ static int count_on_driver(struct experiment *experiment)
 
 static void compare_with_program(const struct experiment *experiment)
 {
-	__u64 traced_ns = experiment->traced.wall_ns, replayed_ns = experiment->replayed_ns;
+	double traced_ns = (double)experiment->traced.wall_ns;
+	double replayed_ns = (double)experiment->replayed_ns;
 
-	if (replayed_ns && traced_ns > MAX(3 * replayed_ns, replayed_ns + 2 * XPMU_NS_PER_MS))
+	if (replayed_ns && frames_replay_falls_short(traced_ns, replayed_ns))
 		frames_store_note(
 			experiment->store,
 			"Frame %u took the traced program %.1f ms, and the replay only %.1f ms. The rest went to vsync or a frame limit, the program's own code, the tracer, or drawing that the trace lacks; no variant can see it. `xpmu frames --override no-draws` shows whether drawing holds the program back at all.",
-			experiment->row.number, (double)traced_ns / 1e6, (double)replayed_ns / 1e6);
+			experiment->row.number, traced_ns / 1e6, replayed_ns / 1e6);
 }
 
 static int run(struct experiment *experiment)

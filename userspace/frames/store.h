@@ -225,6 +225,12 @@ static inline const __u64 *frames_draw_words(const struct frames_frame_row *fram
 	return frame->draws.words + draw * FRAMES_DRAW_WORDS;
 }
 
+/* Whether a replay has too little of a traced frame's time to speak for the program. */
+static inline bool frames_replay_falls_short(double traced_ns, double replayed_ns)
+{
+	return traced_ns > 3 * replayed_ns && traced_ns > replayed_ns + 2e6;
+}
+
 struct frames_store;
 
 /*

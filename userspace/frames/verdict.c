@@ -75,14 +75,18 @@ static double percent_of(const struct frames_cell *cell)
 	return cell ? cell->percent : 0;
 }
 
+static double frame_time_of(const struct frames_analysis *analysis)
+{
+	return fmax(frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns, analysis->wall_ns);
+}
+
 /* A NULL @analysis gives the names alone. */
 static int put_inputs(struct judge *judge, const struct frames_analysis *analysis)
 {
 	int without = analysis ? find_variant(analysis->capture, "no-draws") : -1, error = 0;
 
 #define FACT(name, value) (error = error ?: put(judge, "", name, analysis ? (double)(value) : 0))
-	FACT("frame_time",
-	     fmax(frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns, analysis->wall_ns));
+	FACT("frame_time", frame_time_of(analysis));
 	FACT("baseline_time", frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns);
 	FACT("program_time", analysis->frame->program_ns);
 	FACT("submit_part", analysis->submit_ns[0] / analysis->wall_ns);
@@ -230,6 +234,21 @@ static const char *advise(struct frames_analysis *analysis)
 		      NULL;
 }
 
+/* A verdict with no share of the replay is about the program already. */
+static const char *pronounce(struct frames_analysis *analysis, const struct frames_rule *rules)
+{
+	const struct frames_rule *rule = analysis->verdict;
+	double program_ns = (double)analysis->frame->program_ns;
+
+	if (!analysis->shares[rule - rules] ||
+	    !frames_replay_falls_short(program_ns, frame_time_of(analysis)))
+		return arena_printf(&analysis->arena, "Bound by %s.", rule->bound_by);
+	return arena_printf(
+		&analysis->arena,
+		"The replay is bound by %s, but the program may be bound by the CPU: with the tracer, it took %.1f ms of that.",
+		rule->bound_by, program_ns / 1e6);
+}
+
 int frames_judge(struct frames_analysis *analysis, const struct frames_settings *settings)
 {
 	struct arena *arena = &analysis->arena;
@@ -246,17 +265,16 @@ int frames_judge(struct frames_analysis *analysis, const struct frames_settings 
 		return -ENOMEM;
 	error = open_judge(&judge, settings, analysis) ?: choose(analysis, &judge, &lacked);
 	close_judge(&judge);
-	if (analysis->verdict)
+	if (analysis->verdict) {
+		analysis->sentence = pronounce(analysis, settings->rules);
 		analysis->advice = advise(analysis);
-	if (analysis->verdict)
-		analysis->sentence =
-			arena_printf(arena, "Bound by %s.", analysis->verdict->bound_by);
-	else if (lacked)
+	} else if (lacked) {
 		analysis->sentence =
 			arena_printf(arena, "No verdict: that needs the variant %s.", lacked);
-	else
+	} else {
 		analysis->sentence =
 			"No verdict: the variants explain too little of the frame's time.";
+	}
 	return error ?: arena->failed ? -ENOMEM : 0;
 }
 
