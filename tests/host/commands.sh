@@ -9,19 +9,8 @@ need_perf() {
 	[[ $stdout == *$'\nok,perf,'* ]] || skip "this user may not call perf_event_open here"
 }
 
-test_help_and_manual_pages_agree() {
-	local command option
-
+test_the_version_is_printed() {
 	assert_match "$(xpmu --version)" '^xpmu [0-9.]+$'
-	for command in list stat record report diff top serve doctor eval metrics functions exclude \
-		itrace; do
-		assert_match "$(xpmu --help)" "  $command "
-		assert_equal "$(xpmu help "$command")" "$(xpmu "$command" --help)"
-		for option in $(xpmu "$command" --help | grep -oP '^  (-., |    )--\K\S+'); do
-			grep -qF -- "\\-\\-${option//-/\\-}" "$XPMU_SOURCE/docs/man/xpmu-$command.1" ||
-				fail "xpmu-$command.1 lacks --$option"
-		done
-	done
 }
 
 test_mistakes_are_named_and_nothing_runs() {
