@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "counters.h"
 #include "reports.h"
 
 const char *cli_set_percent(void *target, const char *text)
@@ -28,8 +29,10 @@ struct report *cli_open_report(const char *path, const struct cli_formulas *form
 		.gpu = catalog->gpu_model,
 	};
 	struct report *report;
-	int error = report_open(path, &options, &report);
+	int error;
 
+	cli_check_catalog(catalog);
+	error = report_open(path, &options, &report);
 	if (error == -EDOM)
 		errx(EXIT_USAGE, "%s", xpmu_error());
 	cli_check(error);
