@@ -9,8 +9,10 @@
 #include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <xpmu.h>
@@ -20,6 +22,8 @@
 #define KEPT __attribute__((noinline, noclone, no_icf, noipa))
 #define MS 1000000LL
 #define NR_ROUNDS 20
+#define MAX_SESSION_FD 63
+#define MAX_FLOOR_TURNS 1000
 #define NR_THREADS 4
 #define TOUCHED_PAGES 50
 
@@ -369,6 +373,41 @@ static void names(void)
 	}
 }
 
+static void series(void)
+{
+	char name[32];
+
+	for (long i = 0; i < 2 * count; i++) {
+		snprintf(name, sizeof(name), "series %ld", i % count);
+		xpmu_mark_frame(name);
+	}
+}
+
+/* COUNT threads, or with an ARGUMENT processes, that have all marked once before any ends. */
+static void crowd(void)
+{
+	sem_t *has_marked = mmap(NULL, sizeof(*has_marked), PROT_READ | PROT_WRITE,
+				 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pthread_attr_t small;
+	pthread_t idler;
+
+	sem_init(has_marked, true, 0);
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 1 << 17);
+	for (long i = 0; i < count; i++) {
+		pid_t child = argument ? fork() : 1;
+
+		if (!child) {
+			prctl(PR_SET_PDEATHSIG, SIGKILL);
+			run_idler(has_marked);
+		}
+		if (child < 0 ||
+		    (!argument && pthread_create(&idler, &small, run_idler, has_marked)))
+			errx(EXIT_FAILURE, "cannot start task %ld", i);
+		sem_wait(has_marked);
+	}
+}
+
 /* As a daemon does. The numbers go to another file, which must get nothing. */
 static void closes(void)
 {
@@ -424,13 +463,47 @@ static void time_round(void (*run)(void), long turns, double *best_ns)
 	usleep(MIN(length_ns / 1000, 20000) + 5000);
 }
 
+static int session_fd;
+static unsigned long session_request;
+
+static bool ask_session(void)
+{
+	__u64 room[2 * XPMU_MARKS_MAX_VALUES];
+
+	return !ioctl(session_fd, session_request,
+		      &(struct xpmu_read){ .sample = (unsigned long)room, .size = sizeof(room) });
+}
+
+static bool find_session(void)
+{
+	session_request = XPMU_IOC_READ;
+	for (session_fd = STDERR_FILENO + 1; session_fd <= MAX_SESSION_FD; session_fd++) {
+		if (ask_session())
+			return true;
+	}
+	return false;
+}
+
+static void ask_twice(void)
+{
+	ask_session();
+	ask_session();
+}
+
+/* If the marks read the module, there follow the times of two bare reads and two empty ioctls. */
 static void time_marks(void)
 {
-	double best_ns = INFINITY;
+	double marks_ns = INFINITY, reads_ns = INFINITY, empty_ns = INFINITY;
 
-	for (int round = 0; round < NR_ROUNDS; round++)
-		time_round(steps, 1, &best_ns);
-	printf("%.1f\n", best_ns);
+	for (int round = 0; round < NR_ROUNDS; round++) {
+		time_round(steps, 1, &marks_ns);
+		if (count > MAX_FLOOR_TURNS || !find_session())
+			continue;
+		time_round(ask_twice, count, &reads_ns);
+		session_request = _IO(XPMU_IOC_TYPE, 0);
+		time_round(ask_twice, count, &empty_ns);
+	}
+	printf(isinf(reads_ns) ? "%.1f\n" : "%.1f %.1f %.1f\n", marks_ns, reads_ns, empty_ns);
 }
 
 #define FUNCTION(name, code)                                                                     \
@@ -476,7 +549,7 @@ int main(int argc, char **argv)
 		SCENE(steps), SCENE(frames),	 SCENE(threads),    SCENE(family), SCENE(sleeps),
 		SCENE(deep),  SCENE(shapes),	 SCENE(plugin),	    SCENE(crash),  SCENE(serve),
 		SCENE(names), SCENE(closes),	 SCENE(scribble),   SCENE(adds),   SCENE(loops),
-		SCENE(moves), SCENE(time_marks), SCENE(time_calls),
+		SCENE(moves), SCENE(time_marks), SCENE(time_calls), SCENE(series), SCENE(crowd),
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

@@ -232,4 +232,60 @@ test_a_large_callgraph() {
 	capped 1024 30 report --perfetto trace calls
 }
 
+test_the_limits_of_a_callgraph() {
+	refuses 512M callgraph -o run --buffer 513M main -- true
+	refuses 128K callgraph -o run --buffer 127K main -- true
+	# The largest buffer holds 8.4 million calls.
+	run capped 1500 60 callgraph -o run --buffer 512M scene_empty -- calls empty 10000000
+	assert_match "$status $stderr" '^0 .*recorded 83[0-9]{5} calls.*was full at 512 MiB'
+	capped 64 20 report run >/dev/null
+	capped 64 20 report --html page run
+	assert_between "$(stat -c %s page)" 1 $((20 * mib)) "the size of the page"
+}
+
+test_the_limits_of_an_instruction_trace() {
+	local pid
+
+	refuses 100000000 itrace -o run --limit 100000001 main -- true
+	[[ $(uname -m) == x86_64 ]] || skip "only there does one instruction touch a megabyte"
+	capped 64 30 itrace -o run spin -- stepped spin >out 2>log &
+	wait_until 60 grep -q spinning out
+	pid=$(head -n 1 out)
+	defer kill "$pid"
+	wait_until 300 grep -q 'reached the limit' log
+	assert_between "$(capped 64 30 report --json --view totals run | jq '.[0].bytes')" \
+		$((16383 * mib)) $((16384 * mib)) "the bytes touched"
+	refuses 262144 report --cache 262145 run
+}
+
+# marks OUTCOME ARGUMENT...: of `bracketed`, which has the same cap as its recorder.
+marks() {
+	run capped 2048 20 record --overwrite -o capture -e page-faults -- bracketed "${@:2}"
+	assert_match "$status $stderr" "^0 .*frames: $1" "the outcome of ${*:2}"
+}
+
+test_the_limits_of_marks() {
+	marks '1, lost: 0' steps 1 "$(repeat 640 x)"
+	assert_match "$(capped 64 2 report --instances --csv capture)" $'\nx{63},'
+	marks '64, lost: 576' deep 640
+	marks '64, lost: 1152' series 640
+	marks '8192, lost: 8' crowd 8200
+	marks '1024, lost: 6' crowd 1030 processes
+	marks '20000, lost: 0' names 20000
+	assert_equal "$(capped 256 10 report --brackets --json capture | jq 'map(.bracket) | unique | length')" 4094
+}
+
+test_the_limits_of_brackets_on_functions() {
+	local patterns
+
+	((!EUID)) || skip "uprobes need root"
+	cp "$(type -P bracketed)" program
+	run capped 256 10 record -o capture --bracket program:recurse -- ./program deep 10240
+	assert_match "$status $stderr" "^0 .*frames: $((1024 + 64)), lost: $((2 * 10240 - 1024 - 64))"
+	read -ra patterns <<<"$(repeat 65 '--bracket none:f%d ')"
+	refuses 'at most 64 patterns' record -o many "${patterns[@]}" -- true
+	run capped 256 10 record -o wide --bracket 'program:*' -- ./program steps 1
+	assert_match "$stderr" 'names over 64 functions'
+}
+
 run_tests "$@"
