@@ -329,19 +329,21 @@ static bool link_to(pid_t pid)
 	return true;
 }
 
-/* The nearest recorder wins. */
+/* The nearest recorder wins. None is asked twice, as it counts a refusal and may be slow to give one. */
 static void find_recorder(void)
 {
-	const char *named = secure_getenv(XPMU_MARKS_VARIABLE);
+	pid_t named = strtol(secure_getenv(XPMU_MARKS_VARIABLE) ?: "", NULL, 10);
 	pid_t pid = getpid();
 
 	for (int i = 0; pid > 0 && i < XPMU_MARKS_MAX_ANCESTORS; i++) {
 		if (link_to(pid))
 			return;
+		if (pid == named)
+			named = 0;
 		pid = xpmu_marks_parent(pid);
 	}
 	if (named)
-		link_to(strtol(named, NULL, 10));
+		link_to(named);
 }
 
 static void drop_link(void)

@@ -109,6 +109,7 @@ static bool read_session(const struct xpmu_marks_session *session, struct xpmu_m
 	__u64 room[2 + XPMU_MARKS_MAX_REQUESTS + XPMU_MARKS_MAX_REQUESTS / sizeof(__u64)];
 	struct xpmu_read args = { .sample = (unsigned long)room, .size = sizeof(room) };
 	const __u8 *statuses = (__u8 *)room + session->layout.status_offset;
+	__u8 any_status = XPMU_STATUS_EXACT;
 	const struct xpmu_sample *sample = (void *)room;
 	int saved_errno = errno;
 
@@ -120,7 +121,11 @@ static bool read_session(const struct xpmu_marks_session *session, struct xpmu_m
 	now->start_ns = sample->time_ns;
 	for (__u32 i = 0; i < session->count; i++) {
 		now->values[i] = sample->values[i];
-		now->measured |= (__u64)(statuses[i] <= XPMU_STATUS_ESTIMATED) << i;
+		any_status |= statuses[i];
+	}
+	now->measured = (1ULL << session->count) - 1;
+	for (__u32 i = 0; any_status != XPMU_STATUS_EXACT && i < session->count; i++) {
+		now->measured &= ~((__u64)(statuses[i] > XPMU_STATUS_ESTIMATED) << i);
 		now->inexact |= (__u64)(statuses[i] != XPMU_STATUS_EXACT) << i;
 	}
 	/* NOLINTEND(clang-analyzer-core.*) */
