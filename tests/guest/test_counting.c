@@ -62,7 +62,7 @@ START_TEST(wraps_between_reads_are_counted)
 	struct raw_session session = open_counter("live=1", narrow_counters[_i]);
 	double rate = _i == 1 ? 100000 : 65536;
 
-	usleep(3300 * MS);
+	usleep(2200 * MS);
 	raw_read(&session);
 	ck_assert_int_eq(raw_status(&session, 0), XPMU_STATUS_EXACT);
 	ck_assert_double_eq_tol(raw_value(&session, 0),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Modes, the allowlist, toggles, quarantine and providers that vanish, under open readers. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -77,6 +78,19 @@ START_TEST(a_bad_allowlist_edit_changes_nothing)
 	ck_assert_int_eq(try_write_text(PARAMETERS "allow", "-sim/b"), -ENOENT);
 	ck_assert_str_eq(read_line(PARAMETERS "allow"), "sim/a");
 	ck_assert_int_eq(try_write_text(PARAMETERS "mode", "on"), -EINVAL);
+}
+END_TEST
+
+START_TEST(the_allowlist_takes_4000_bytes_of_additions)
+{
+	char entry[200];
+
+	for (int i = 0; i < 20; i++) {
+		snprintf(entry, sizeof(entry), "sim/%0195d", i);
+		write_text(PARAMETERS "allow", entry);
+	}
+	ck_assert_int_eq(try_write_text(PARAMETERS "allow", "a"), -ENOSPC);
+	ck_assert_uint_eq(strlen(read_line(PARAMETERS "allow")), sizeof(entry) - 1);
 }
 END_TEST
 
@@ -324,6 +338,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tcase, the_administrator_can_unblock_a_device, 0,
 			    XPMU_COUNT(overrides));
 	tcase_add_test(tcase, a_bad_allowlist_edit_changes_nothing);
+	tcase_add_test(tcase, the_allowlist_takes_4000_bytes_of_additions);
 	tcase_add_test(tcase, a_session_forces_only_while_it_is_open);
 	tcase_add_loop_test(tcase, switches_act_at_once_on_perf_and_ioctl, 0, XPMU_COUNT(switches));
 	tcase_add_test(tcase, a_toggle_pauses_a_cpu_counter);
