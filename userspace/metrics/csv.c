@@ -136,7 +136,7 @@ static int repeats_time(struct reader *reader, const char *cell, const char *lin
 		time = index_get(&reader->times, &reader->totals.arena, cell, sizeof(cell));
 	}
 	if (!repeats || time != reader->last_time)
-		strcpy(reader->period, line);
+		snprintf(reader->period, sizeof(reader->period), "%s", line);
 	reader->last_time = time;
 	return time ? repeats : -ENOMEM;
 }
