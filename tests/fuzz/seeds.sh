@@ -198,9 +198,11 @@ seed_capture() {
 	done
 }
 
-# The later ones make the count of used bytes odd, an event 2^30 deep, and the flags 255.
+# The later ones make the count of used bytes odd, an event 2^30 deep, the flags 255, and both the
+# count and the size too large.
 seed_ledger() {
-	seed '\x08\x02\0\x04' '\x02\0\0\x04' '\x10\x07\0\x79\0' '\x08\x0a\0\x06'
+	seed '\x08\x02\0\x04' '\x02\0\0\x04' '\x10\x07\0\x79\0' '\x08\x0a\0\x06' \
+		'\0\0\0\x71\0\0\x02\0\x79\0'
 }
 
 seed_marks() {

@@ -27,8 +27,8 @@ static void *allocate(struct ledger *ledger, size_t size)
 
 	if (!offset && ledger_grow(ledger, ledger_size(ledger) + size))
 		offset = agent_reserve(ledger->header, size);
-	/* The program can have overwritten the count, and arm64 faults on unaligned atomics. */
-	return offset && !(offset % sizeof(__u64)) ? (char *)ledger->header + offset : NULL;
+	/* The program can have overwritten the count and the size. */
+	return offset ? ledger_reach(ledger, (void *)(ledger->address + offset), size) : NULL;
 }
 
 static void *in_process(const struct ledger *ledger, const void *local)
