@@ -24,6 +24,7 @@ void burn_us(long us);
 	X(recursion)    \
 	X(spike)        \
 	X(migration)    \
+	X(threads)      \
 	X(faults)       \
 	X(longjmp)      \
 	X(tail)         \
@@ -33,6 +34,7 @@ void burn_us(long us);
 	X(preempted)    \
 	X(signals)      \
 	X(samples)      \
+	X(pile_up)      \
 	X(handler_jump) \
 	X(high_handler) \
 	X(traps)        \

@@ -87,6 +87,28 @@ int scene_samples(long count)
 	return 0;
 }
 
+static long pile_height;
+
+static void pile_up(int number)
+{
+	(void)number;
+	if (++nr_handled < pile_height)
+		set_timer(PERIOD_US);
+	while (nr_handled < pile_height)
+		interrupted();
+}
+
+/* So many handlers interrupt each other. */
+int scene_pile_up(long count)
+{
+	pile_height = count;
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = pile_up, .sa_flags = SA_NODEFER },
+		  NULL);
+	pile_up(0);
+	printf("%ld\n", nr_handled);
+	return 0;
+}
+
 OPAQUE static void wait_for_signal(void)
 {
 	set_timer(PERIOD_US);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Ordinary calls, whose times and counts are known. */
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -76,6 +77,22 @@ int scene_spike(long count)
 {
 	for (long i = 0; i < count; i++)
 		rarely_slow(i == count / 2);
+	return 0;
+}
+
+OPAQUE static void *short_lived(void *argument)
+{
+	return argument;
+}
+
+int scene_threads(long count)
+{
+	pthread_t thread;
+
+	while (count--) {
+		if (pthread_create(&thread, NULL, short_lived, NULL) || pthread_join(thread, NULL))
+			return 1;
+	}
 	return 0;
 }
 

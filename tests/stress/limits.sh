@@ -288,4 +288,66 @@ test_the_limits_of_brackets_on_functions() {
 	assert_match "$stderr" 'names over 64 functions'
 }
 
+# hooked MIB SECONDS COMMAND...: the command has the same caps, and must succeed.
+hooked() {
+	run capped "$1" "$2" functions --overwrite -o capture -- "${@:3}"
+	assert_equal "$status" 0 "the status, after '${stderr:0:300}',"
+}
+
+# calls_of FUNCTION
+calls_of() {
+	xpmu report --json --by function --filter "$1" capture | jq 'map(.calls) | add'
+}
+
+test_hooks_on_many_threads() {
+	hooked 512 240 calls threads 150000
+	assert_no_match "$stderr" 'are missing'
+	assert_equal "$(calls_of short_lived)" 150000
+}
+
+# Each of 1,733 functions calls them all.
+test_hooks_with_many_edges() {
+	{
+		echo 'extern void (*const all[])(int);'
+		repeat 1733 'void f%d(int n) { while (n--) all[n](0); }\n'
+		echo "void (*const all[])(int) = { $(repeat 1733 f%d,) };"
+		echo 'int main(void) { for (int i = 0; i < 1733; i++) all[i](1733); }'
+	} | gcc -xc -o edges -
+	hooked 2048 60 taskset 1 ./edges
+	assert_no_match "$stderr" 'are missing'
+	assert_equal "$(calls_of f1733)" 1734
+}
+
+test_hooks_past_their_memory() {
+	hooked 1024 60 prlimit --stack=$((512 * mib)) calls recursion 10000000
+	assert_equal "$stdout" 10000000
+	assert_match "$stderr" 'are missing'
+}
+
+test_hooks_in_handlers_within_handlers() {
+	hooked 64 10 calls pile_up 8
+	assert_no_match "$stderr" 'are missing'
+	hooked 64 20 calls pile_up 80
+	assert_equal "$stdout" 80
+	assert_match "$stderr" 'are missing'
+}
+
+# Each fibre has three calls suspended.
+test_hooks_with_many_fibres() {
+	hooked 8192 60 calls many_fibres 100000
+	assert_equal "$stdout $(calls_of after_yield)" '600000 300000'
+}
+
+test_hooks_on_a_large_program() {
+	{
+		repeat 300000 '.type f%d, %%function\n'
+		repeat 300000 'f%d: nop; nop; nop; nop; nop; ret; .size f%d, 6\n'
+		printf '.globl main; main: call f1; xor %%eax, %%eax; ret\n'
+	} | gcc -x assembler -z noexecstack -o large -
+	hooked 512 20 ./large
+	assert_match "$stderr" 'hooked 299[0-9]{3} of'
+	refuses 1024 callgraph -o graph 'f*' -- ./large
+	refuses 'at most' functions -o counted -e cs,faults,minor-faults,major-faults,migrations -- true
+}
+
 run_tests "$@"
