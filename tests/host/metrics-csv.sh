@@ -80,24 +80,36 @@ test_a_row_of_zeros_at_time_0_is_the_start() {
 }
 
 test_running_totals_are_not_summed() {
-	local text='time_s,a,b,gpu_busy\n5,100,7,30\n6,110,7,20\n7,110,7,30\n8,130,7,40' mixed
+	local text='time_s,a,b,gpu_busy\n5,10,7,30\n6,20,7,20\n7,30,7,30\n8,40,7,40' mixed
 
 	refuses "$text" a+0 'in.csv: a never falls.*--rows totals or --rows intervals'
 	reads "$text" gpu_busy+0 '30 exact'
 	reads "$text" a+0,b+0,a/elapsed,gpu_busy+0 '30 exact 0 exact 10 exact 30 exact' --rows totals
-	reads "$text" a+0,elapsed+0 '450 exact 4 exact' --rows intervals
+	reads "$text" a+0,elapsed+0 '100 exact 4 exact' --rows intervals
 	reads "$text\n9,,7,30" a+0 '40 estimated' --rows totals
-	reads "$text\n9,20,7,30" a+0 '470 exact'
+	reads "$text\n9,20,7,30" a+0 '120 exact'
 	assert_fails 'a falls, so it is no running total' xpmu metrics --rows totals -M a+0 in.csv
 
 	text='time_s,cpu,a\n0,0,0\n0,1,0\n1,0,50\n1,1,1\n2,0,60\n2,1,2'
 	refuses "$text" a+0 'never falls'
 	reads "$text" a/elapsed '31 exact' --rows totals
-	refuses 'frame,name,value\n1,a,5\n2,a,6\n3,a,8' a+0 'never falls'
+	refuses 'frame,name,value\n1,a,5\n2,a,11\n3,a,18' a+0 'never falls'
 	reads 'a,b\n1,5\n2,4\n3,5' a+0 '6 exact'
 	mixed=$(for i in {1..9}; do echo "$i,$((i % 2))"; done)
 	refuses "a,b\n$mixed" a+0 'never falls'
 	reads "a,b\n$mixed" b+0 '5 exact'
+
+	# Totals that began long before the file, and that of a rare event.
+	refuses "a\n$(seq 8000000 500 8002000)" a+0 'never falls'
+	refuses "a\n$(seq 1000 10 1300)" a+0 'never falls'
+	refuses 'a,b\n10,3\n20,3\n30,4' b+0 'b never falls'
+}
+
+test_a_load_that_never_falls_is_summed() {
+	reads 'a\n1000\n1002\n1003' a+0 '3005 exact'
+	reads 'a\n0\n58\n60\n60\n60' a+0 '238 exact'
+	reads "a\n$(seq 1000 10 1190)" a+0 '21900 exact'
+	reads "a,b\n$(for i in {100..111}; do echo "$i,$((i % 2))"; done)" a+0 '1266 exact'
 }
 
 test_shares_are_averaged_and_times_summed() {

@@ -7,12 +7,12 @@
 #include "number.h"
 #include "totals.h"
 
-/*
- * A count that never falls may be a running total. That takes so many rises if no other count falls
- * either, and else so many that chance would hardly give them.
- */
+/* For seems_running(). A count is lone if another in its file falls. */
 #define MIN_RISES 2
+#define MIN_CREEPING_RISES 4
 #define MIN_LONE_RISES 8
+#define UNLIKELY_RISES 30
+#define MAX_CREEP 1e-3
 
 /* @number counts from 0, in the order of the file. */
 struct period {
@@ -281,13 +281,38 @@ static bool is_count(const struct total *total)
 	return total->all.nr_numbers && !total->is_gauge;
 }
 
-static const char *doubt_of(const struct total *total, enum metrics_rows rows, size_t min_rises)
+static bool only_rises(const struct total *total)
+{
+	return is_count(total) && total->nr_rises && !total->has_fallen;
+}
+
+/*
+ * A load can also go without a fall for a while: by chance, as it warms up, or on a ramp. But a
+ * total that began with the file soon doubles, and one that began long before creeps up by less
+ * than a load's noise.
+ */
+static bool seems_running(const struct total *total, bool is_lone)
+{
+	double first = total->first.sum, growth = total->last.sum - first;
+	size_t rises = total->nr_rises;
+
+	if (!only_rises(total) || rises < (is_lone ? MIN_LONE_RISES : MIN_RISES))
+		return false;
+	if (rises >= UNLIKELY_RISES)
+		return true;
+	if (4 * rises < 3 * (total->last.period - total->first.period))
+		return false;
+	return growth >= first ||
+	       (rises >= MIN_CREEPING_RISES && growth < first * MAX_CREEP * (double)rises);
+}
+
+static const char *doubt_of(const struct total *total, enum metrics_rows rows, bool is_suspect)
 {
 	if (!is_count(total))
 		return NULL;
 	if (rows == METRICS_ROWS_TOTALS && total->has_fallen)
 		return "falls, so it is no running total";
-	if (rows == METRICS_ROWS_UNKNOWN && !total->has_fallen && total->nr_rises >= min_rises)
+	if (rows == METRICS_ROWS_UNKNOWN && is_suspect)
 		return "never falls, so it may be a running total; give --rows totals or --rows intervals";
 	return NULL;
 }
@@ -313,7 +338,7 @@ static void store(struct totals *totals, const struct total *total, bool is_runn
 int totals_store(struct totals *totals, enum metrics_rows rows, bool starts_at_zero)
 {
 	bool is_running = rows == METRICS_ROWS_TOTALS && totals->nr_periods > 1;
-	bool has_counts = false, starts_empty = true, has_fall = false;
+	bool has_counts = false, starts_empty = true, has_fall = false, all_suspect = false;
 	struct metrics_values *values = totals->values;
 
 	for (struct total *total = totals->last; total; total = total->next) {
@@ -323,11 +348,14 @@ int totals_store(struct totals *totals, enum metrics_rows rows, bool starts_at_z
 		has_counts = true;
 		starts_empty &= !total->start.sum;
 		has_fall |= total->has_fallen;
+		all_suspect |= seems_running(total, false);
 	}
 	totals->starts_at_first_row = is_running || (starts_at_zero && has_counts && starts_empty &&
 						     totals->nr_periods > 1);
 	for (const struct total *total = totals->last; total; total = total->next) {
-		const char *doubt = doubt_of(total, rows, has_fall ? MIN_LONE_RISES : MIN_RISES);
+		/* The total of a rare event shows only by its neighbours. */
+		bool is_suspect = has_fall ? seems_running(total, true) : all_suspect;
+		const char *doubt = doubt_of(total, rows, is_suspect);
 
 		store(totals, total, is_running);
 		if (doubt && !values->faults[total->index])
