@@ -2,8 +2,10 @@
 /* The capture format: what is written is read, and nothing else ever is. */
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/fake_gpu.h"
@@ -262,6 +264,35 @@ START_TEST(sleep_is_a_gap_and_lost_samples_lose_no_counts)
 }
 END_TEST
 
+START_TEST(the_next_run_removes_what_a_killed_one_left)
+{
+	struct capture_file *file;
+	char temporary[80], byte = 0;
+	int ready[2];
+	pid_t first;
+
+	snprintf(temporary, sizeof(temporary), "%s.xpmu-tmp", path);
+	assert_ok(generate_capture(path, &flawed));
+	ck_assert_int_eq(pipe(ready), 0);
+	first = fork();
+	if (!first) {
+		byte = (char)!capture_file_create(path, true, &file);
+		_exit(write(ready[1], &byte, 1) == 1 ? pause() : 1);
+	}
+	ck_assert(read(ready[0], &byte, 1) == 1 && byte);
+	ck_assert_int_eq(capture_file_create(path, true, &file), -EBUSY);
+	capture_file_close(file);
+	kill(first, SIGKILL);
+	waitpid(first, NULL, 0);
+	ck_assert_int_eq(access(temporary, F_OK), 0);
+
+	if (_i)
+		unlink(path);
+	assert_ok(generate_capture(path, &flawed));
+	ck_assert_int_eq(access(temporary, F_OK), -1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("capture");
@@ -274,6 +305,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tcase, a_malformed_block_is_refused, 0, 7);
 	tcase_add_test(tcase, the_last_part_of_a_period_counts);
 	tcase_add_test(tcase, sleep_is_a_gap_and_lost_samples_lose_no_counts);
+	tcase_add_loop_test(tcase, the_next_run_removes_what_a_killed_one_left, 0, 2);
 	suite_add_tcase(suite, tcase);
 	return suite;
 }

@@ -12,6 +12,7 @@
 #include "driver/model/env.h"
 
 #define WAL_MAGIC 0x377f0683
+#define TEMPORARY_ENDING ".xpmu-tmp"
 
 /* An empty file, or one that starts with either magic number of a write-ahead log. */
 static bool is_log(const char *name)
@@ -48,43 +49,70 @@ static int check_companions(const char *path, bool remove)
 	return 0;
 }
 
+static bool is_live(const char *path)
+{
+	int fd = open(path, O_RDONLY | CAPTURE_OPEN_FLAGS);
+	bool is_locked = fd >= 0 && capture_is_being_recorded(fd);
+
+	if (fd >= 0)
+		close(fd);
+	return is_locked;
+}
+
 static int check_replaceable(const char *path, const struct stat *old, bool overwrite)
 {
-	bool is_live;
-	int fd;
-
 	if (!S_ISREG(old->st_mode))
 		return xpmu_fail(-EINVAL, "%s: it exists, and is not a regular file", path);
 	if (old->st_size && !overwrite)
 		return xpmu_fail(-EEXIST, "%s: it exists; choose another name, or give --overwrite",
 				 path);
-	fd = open(path, O_RDONLY | CAPTURE_OPEN_FLAGS);
-	if (fd < 0)
-		return 0;
-	is_live = capture_is_being_recorded(fd);
-	close(fd);
-	return is_live ? xpmu_fail(-EBUSY, "%s: another process is recording into it", path) : 0;
+	if (is_live(path))
+		return xpmu_fail(-EBUSY, "%s: another process is recording into it", path);
+	return 0;
 }
 
 /* Only the owner may read it, since counters can tell what other users do. */
+static int open_private(const char *path)
+{
+	return open(path, O_RDWR | O_CREAT | O_EXCL | CAPTURE_OPEN_FLAGS, 0600);
+}
+
+/* The name is fixed, so that the next run finds what a killed one has left. */
+static int clear_temporary(struct capture_file *file)
+{
+	if (asprintf(&file->temporary, "%s" TEMPORARY_ENDING, file->path) < 0) {
+		file->temporary = NULL;
+		return xpmu_no_memory();
+	}
+	if (is_live(file->temporary))
+		return xpmu_fail(-EBUSY, "%s: another process is about to replace it", file->path);
+	unlink(file->temporary);
+	return 0;
+}
+
 static int open_new(struct capture_file *file, bool overwrite)
 {
+	int error = clear_temporary(file);
 	struct stat old;
 
-	file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | CAPTURE_OPEN_FLAGS, 0600);
+	if (error)
+		return error;
+	file->fd = open_private(file->path);
 	if (file->fd < 0 && errno == EEXIST && !lstat(file->path, &old)) {
-		int error = check_replaceable(file->path, &old, overwrite);
-
+		error = check_replaceable(file->path, &old, overwrite);
 		if (error)
 			return error;
-		if (asprintf(&file->temporary, "%s.XXXXXX", file->path) < 0) {
-			file->temporary = NULL;
-			return xpmu_no_memory();
-		}
-		file->fd = mkostemp(file->temporary, O_CLOEXEC);
+		file->fd = open_private(file->temporary);
+		if (file->fd < 0)
+			return xpmu_fail(-errno, "%s: cannot create: %m", file->temporary);
+	} else if (file->fd < 0) {
+		return xpmu_fail(-errno, "%s: cannot create: %m", file->path);
+	} else {
+		free(file->temporary);
+		file->temporary = NULL;
 	}
-	file->is_new = file->fd >= 0;
-	return file->is_new ? 0 : xpmu_fail(-errno, "%s: cannot create: %m", file->path);
+	file->is_new = true;
+	return 0;
 }
 
 static int connect_writer(struct capture_file *file)
@@ -125,7 +153,9 @@ static int reveal(struct capture_file *file)
 
 	if (!bytes)
 		return xpmu_no_memory();
-	file->fd = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | CAPTURE_OPEN_FLAGS, 0600);
+	if (!is_live(file->temporary))
+		unlink(file->temporary);
+	file->fd = open_private(file->temporary);
 	while (file->fd >= 0 && done < size &&
 	       (count = write(file->fd, bytes + done, size - done)) > 0)
 		done += count;

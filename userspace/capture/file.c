@@ -234,7 +234,7 @@ void capture_file_close(struct capture_file *file)
 		return;
 	capture_checkpointer_stop(file);
 	sqlite3_close(file->db);
-	if (file->is_new && !file->is_kept)
+	if (file->is_new && !file->is_kept && file->fd >= 0)
 		unlink(file->temporary ?: file->path);
 	if (file->fd >= 0)
 		close(file->fd);
