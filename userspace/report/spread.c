@@ -17,8 +17,14 @@ __s64 spread_key(double value)
 
 static size_t place_of(const struct spread *spread, __s64 key)
 {
-	size_t low = 0, high = spread->nr_buckets;
+	size_t low = 0, high = spread->nr_buckets, guess;
 
+	if (!high)
+		return 0;
+	/* Most values are near the median, where the keys have no gaps. */
+	guess = high / 2 + (size_t)(key - spread->buckets[high / 2].key);
+	if (guess < high && spread->buckets[guess].key == key)
+		return guess;
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
