@@ -56,4 +56,12 @@ note_live_overheads() {
 	whole_us=$(awk '{ sum += $1 } END { print sum / NR }' "$TEST_TMP/pairs")
 	note "what it adds in a window of 16x16, as a share of the same time:"
 	frame_us=$whole_us note_live_overhead 2000 "$2"
+	# xpmu's own work goes by the clock, so quick frames have too little of it.
+	# shellcheck disable=SC2016 # for the inner shell
+	"$1" 500 xpmu frames --live --overwrite -o "$TEST_TMP/capture" -- sh -c '
+		own() { cat /proc/$PPID/task/*/schedstat | awk "{ ns += \$1 } END { print ns }"; }
+		sleep 0.1; before=$(own); "$@" >/dev/null; echo "$before $(own)"' sh >"$TEST_TMP/own"
+	note "$(awk -v whole="$whole_us" '{
+		printf "xpmu itself, beside the full window, adds at most %.2f%% more", ($2 - $1) / 500 / 10 / whole
+	}' "$TEST_TMP/own")"
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,8 +15,10 @@
 #include "userspace/frames/experiment.h"
 #include "userspace/frames/orphans.h"
 
-/* Marks pile up meanwhile, which spares the program the cost of waking xpmu for each. */
-#define NAP_NS (20 * XPMU_NS_PER_MS)
+/* Waking xpmu costs more than a mark does, so it naps while about a quarter of a socket's fill piles up. */
+#define NAP_FRAMES 64
+#define LEAST_NAP_NS (5 * XPMU_NS_PER_MS)
+#define MOST_NAP_NS (100 * XPMU_NS_PER_MS)
 #define EXIT_PATIENCE_NS (5 * XPMU_NS_PER_S)
 #define WRAPPER_PATIENCE_NS XPMU_NS_PER_S
 #define ORPHAN_PATIENCE_NS (10 * XPMU_NS_PER_S)
@@ -125,6 +128,7 @@ static int run_live(struct run *run)
 				    .start_ns = run->start_ns };
 	struct xpmu_session_options options = { .size = sizeof(options), .mode = settings->mode };
 	bool naps = !settings->every && !settings->frames.count;
+	__u64 nap_ns = LEAST_NAP_NS;
 	struct frames_command command;
 	int fd;
 
@@ -132,7 +136,6 @@ static int run_live(struct run *run)
 	cli_check(frames_load_layers(settings->backend, &command));
 	cli_check(frames_live_open(&live, &command));
 	prepare(workload, &command);
-	signal(SIGXFSZ, SIG_IGN);
 	cli_workload_target(workload, &options);
 	cli_check(frames_meter_open(&live.meter, run->counters, &options));
 	frames_orphans_open(&run->orphans);
@@ -141,10 +144,13 @@ static int run_live(struct run *run)
 	fd = frames_server_fd(live.server);
 	while (may_draw_more(run, live.nr_connected, live.nr_frames)) {
 		enum cli_event event = cli_workload_wait(workload, fd, next_look_ns(run));
+		__u64 before = live.nr_frames;
 
 		frames_live_serve(&live);
+		nap_ns = nap_ns * NAP_FRAMES / MAX(live.nr_frames - before, NAP_FRAMES / 2);
+		nap_ns = MIN(MAX(nap_ns, LEAST_NAP_NS), MOST_NAP_NS);
 		if (event != CLI_ENDED && naps && live.nr_frames && live.nr_connected)
-			event = cli_workload_wait(workload, -1, xpmu_clock_ns() + NAP_NS);
+			event = cli_workload_wait(workload, -1, xpmu_clock_ns() + nap_ns);
 		if (event == CLI_ENDED && workload->child)
 			run->status = cli_workload_finish(workload);
 	}
@@ -298,7 +304,6 @@ static int run_replay(struct run *run)
 	} else {
 		err(EXIT_FAILURE, "%s", job->trace);
 	}
-	signal(SIGXFSZ, SIG_IGN);
 	error = error ?: frames_meter_open(&run->clock_meter, run->clocks, &options);
 	study.read_clocks = run->clock_meter.session ? read_clocks : NULL;
 	run->shown_ns = xpmu_clock_ns();
