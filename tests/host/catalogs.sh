@@ -71,6 +71,13 @@ test_every_gpu_of_arms_database_has_its_layout() {
 		$2 == "DatabaseKey" { while (n) print names[--n] "," $3 }' "$database/Mali-ProductInfo.xml")
 }
 
+test_xml_that_would_take_much_memory_is_refused() {
+	printf '<a>%.0s' {1..65} >"$TEST_TMP/Mali-ProductInfo.xml"
+	assert_fails 'xml:1: .*64 deep' xpmu list --catalog "$TEST_TMP"
+	echo '<!DOCTYPE a [<!ENTITY b "<c/><c/>">]><a>&b;</a>' >"$TEST_TMP/Mali-ProductInfo.xml"
+	assert_fails 'xml:1: .*entities' xpmu list --catalog "$TEST_TMP"
+}
+
 test_a_damaged_database_is_named() {
 	local copy="$TEST_TMP/a [copy]"
 

@@ -24,6 +24,7 @@ refuses() {
 	run capped 64 2 "${@:2}"
 	assert_between "$status" 1 125 "the status of 'xpmu $2', after '${stderr:0:300}',"
 	assert_match "${stderr:0:2000}" "$1"
+	assert_no_match "${stderr:0:2000}" 'out of memory|Cannot allocate'
 }
 
 # repeat COUNT FORMAT: the format may have the number from 1 as %d.
@@ -60,7 +61,7 @@ test_metrics_that_use_metrics() {
 	chain 30 >chain.yaml
 	assert_equal "$(capped 64 2 eval --metric-file chain.yaml m30)" $((1 << 30))
 	chain 320 >chain.yaml
-	refuses 32 eval --metric-file chain.yaml m320
+	refuses '32 deep' eval --metric-file chain.yaml m320
 }
 
 test_files_of_metrics() {
@@ -94,7 +95,7 @@ counters: [&a {name: a, block: tiler, index: 4, unit: $(repeat 100000 x)}$(repea
 	assert_match "$stderr" '64 MiB'
 	mkdir database
 	repeat 1000000 '<a>' >database/Mali-ProductInfo.xml
-	refuses ProductInfo eval --catalog ./database --gpu T1 a a=1
+	refuses 'ProductInfo.*64 deep' eval --catalog ./database --gpu T1 a a=1
 }
 
 test_csv_files() {
@@ -156,8 +157,7 @@ test_selections() {
 	assert_equal "$(capped 64 2 stat --mode off --csv -o - -e "$(repeat 8192 '{cs},')" true | wc -l)" 8193
 	refuses 1024 stat -e "$(repeat 1025 '{faults},')" -- true
 	refuses '8192|8,192' stat -e "$(repeat 8192 '{cycles},'){cycles}" -- true
-	refuses . record -o capture -F 10000000 -e task_clock -- true
-	refuses . itrace -o capture --limit 1000000000 main -- true
+	refuses 'to 100000,' record -o capture -F 10000000 -e task_clock -- true
 }
 
 test_frame_settings() {

@@ -8,8 +8,13 @@
 #include "userspace/lib/error.h"
 #include "xml.h"
 
+#define MAX_DEPTH 64
+
 /* After a failure, the handlers do nothing. */
 struct builder {
+	XML_Parser parser;
+	const char *refusal;
+	unsigned int depth;
 	struct xpmu_xml *root;
 	struct xpmu_xml *open;
 	bool out_of_memory;
@@ -72,14 +77,39 @@ static void close_node(void *argument, const char *name)
 	builder->open = node->parent;
 }
 
-static void open_element(void *builder, const char *name, const char **attributes)
+static void refuse(struct builder *builder, const char *why)
 {
+	builder->refusal = why;
+	XML_StopParser(builder->parser, XML_FALSE);
+}
+
+static void open_element(void *argument, const char *name, const char **attributes)
+{
+	struct builder *builder = argument;
+
+	if (++builder->depth > MAX_DEPTH)
+		refuse(builder, "elements are nested more than 64 deep");
 	open_node(builder, name);
 	for (; *attributes; attributes += 2) {
 		open_node(builder, attributes[0]);
 		add_text(builder, attributes[1], strlen(attributes[1]));
 		close_node(builder, attributes[0]);
 	}
+}
+
+static void close_element(void *builder, const char *name)
+{
+	((struct builder *)builder)->depth--;
+	close_node(builder, name);
+}
+
+/* With them, a small file could grow a hundredfold. */
+static void start_doctype(void *builder, const char *name, const char *system_id,
+			  const char *public_id, int has_declarations)
+{
+	(void)name, (void)system_id, (void)public_id;
+	if (has_declarations)
+		refuse(builder, "a DOCTYPE may not declare entities or defaults");
 }
 
 static int parse(const struct xpmu_asset *file, struct builder *builder)
@@ -89,13 +119,15 @@ static int parse(const struct xpmu_asset *file, struct builder *builder)
 
 	if (!parser)
 		return xpmu_no_memory();
+	builder->parser = parser;
 	XML_SetUserData(parser, builder);
-	XML_SetElementHandler(parser, open_element, close_node);
+	XML_SetStartDoctypeDeclHandler(parser, start_doctype);
+	XML_SetElementHandler(parser, open_element, close_element);
 	XML_SetCharacterDataHandler(parser, add_text);
 	if (XML_Parse(parser, file->data, file->size, true) != XML_STATUS_OK)
 		error = xpmu_fail(-EINVAL, "%s:%lu: %s", file->name,
 				  (unsigned long)XML_GetCurrentLineNumber(parser),
-				  XML_ErrorString(XML_GetErrorCode(parser)));
+				  builder->refusal ?: XML_ErrorString(XML_GetErrorCode(parser)));
 	XML_ParserFree(parser);
 	return builder->out_of_memory ? xpmu_no_memory() : error;
 }
