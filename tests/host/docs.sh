@@ -199,7 +199,8 @@ check_example() {
 	fi
 	provide "${1%:*}" "$text"
 	example_try "$1" "${kinds[@]}" long
-	((!status || !EUID)) || [[ $stderr != *perf_event_paranoid* ]] || skip "this user may not count that"
+	((!status || !EUID)) || [[ $stdout$stderr != *perf_event_paranoid* ]] ||
+		skip "this user may not count that"
 	assert_equal "$status" 0 'the status'
 }
 

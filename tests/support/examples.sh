@@ -51,7 +51,7 @@ _example_xpmu() {
 
 	case " $* " in
 	' frames '*' --live '* | ' frames '*' --override '* | ' frames '*' --every '*) ;;
-	' frames '*) set -- "$1" --repeat 1 --passes 1 --variants no-draws "${@:2}" ;;
+	' frames '*) set -- "$1" --repeat 2 --passes 1 --variants no-draws "${@:2}" ;;
 	' top '*) more=(-n 1 -I 10) ;;
 	*' -- '* | *' ./'*) ;;
 	' stat '* | ' record '* | ' functions '*) more=(--duration 0.5) ;;
@@ -71,7 +71,7 @@ example_play() {
 	wait_until 60 grep -q libEGL "/proc/$example_pid/maps"
 }
 
-# Any ./NAME, and a lone name at the end of the command that is profiled, starts the game.
+# Any ./NAME, and a lone name as the profiled command, is the game; with --process, its launcher.
 _example_add_program() {
 	local path
 
@@ -82,8 +82,13 @@ _example_add_program() {
 	else
 		return 0
 	fi
-	[[ -e game ]] || ln -s "$example_root/bin/game" .
-	[[ -e $path ]] || install <(printf '#!/bin/sh\nexec game\n') "$path"
+	if [[ -e $path ]]; then
+		return 0
+	elif [[ $1 == *' --process '* && $path != */game ]]; then
+		install <(printf '#!/bin/sh\nexec game\n') "$path"
+	else
+		ln "$example_root/bin/game" "$path"
+	fi
 }
 
 # example_run COMMAND: as run(), in the current folder.
