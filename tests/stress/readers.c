@@ -252,6 +252,9 @@ void read_by_perf(struct actor *self)
 	uint64_t last[MAX_PICKS] = {}, total;
 	int fds[MAX_PICKS], count = 0;
 
+	/* Linux 6.12 itself mishandles any group that grows across its CPU's return. */
+	if (grouped && cpu >= 0)
+		pthread_rwlock_rdlock(&cpu_return_lock);
 	for (unsigned int left = 1 + actor_below(self, MAX_PICKS); left; left--) {
 		picks[count] = stage_pick(self, 0);
 		if (!picks[count]->perf_type)
@@ -259,6 +262,8 @@ void read_by_perf(struct actor *self)
 		fds[count] = open_event(self, picks[count], cpu, grouped && count ? fds[0] : -1);
 		count += fds[count] >= 0;
 	}
+	if (grouped && cpu >= 0)
+		pthread_rwlock_unlock(&cpu_return_lock);
 	while (count && next_round(self)) {
 		for (int i = 0; i < count; i++, self->done++) {
 			require(read(fds[i], &total, sizeof(total)) == sizeof(total),

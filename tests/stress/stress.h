@@ -99,6 +99,9 @@ void read_by_sysfs(struct actor *self);
 
 /* upsets.c: each breaks something, waits, and mends it. */
 
+/* Read-locked, it keeps offline CPUs from coming back. */
+extern pthread_rwlock_t cpu_return_lock;
+
 void toggle_counter(struct actor *self);
 void change_mode(struct actor *self);
 void offline_cpu(struct actor *self);

@@ -73,13 +73,17 @@ void change_mode(struct actor *self)
 	rest(self, MENDED_US);
 }
 
+pthread_rwlock_t cpu_return_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
 void offline_cpu(struct actor *self)
 {
 	int cpu = 1 + (int)actor_below(self, get_nprocs_conf() - 1);
 
 	must_write("0", ONLINE, cpu);
 	actor_pause(self, MENDED_US);
+	pthread_rwlock_wrlock(&cpu_return_lock);
 	must_write("1", ONLINE, cpu);
+	pthread_rwlock_unlock(&cpu_return_lock);
 	rest(self, 5 * MENDED_US);
 }
 
