@@ -4,8 +4,7 @@
 
 #include "bracket_tables.h"
 #include "driver/model/env.h"
-#include "reports.h"
-#include "userspace/summary/summary.h"
+#include "summary.h"
 
 #define MAX_OVERVIEW_ROWS 20
 /* Text waits in memory until it is flushed. */
@@ -330,14 +329,7 @@ static int print_instance(const struct bracket_instance *instance, void *data)
 	cli_table_text(table, bracket_type_name(name->type));
 	cli_table_number(table, instance->frame < 0 ? NAN : (double)instance->frame, 0);
 	cli_table_integer(table, bracket->process);
-	if (out->format == CLI_TEXT) {
-		char id[24];
-
-		snprintf(id, sizeof(id), "%llu", bracket->thread);
-		cli_table_text(table, id);
-	} else {
-		cli_table_integer(table, bracket->thread);
-	}
+	cli_summary_label(table, out->format, bracket->thread);
 	cli_table_text(table, report_bracket_thread_name(out->brackets, bracket));
 	cli_table_integer(table, bracket->depth);
 	cli_table_number(table, (double)bracket->start_ns / XPMU_NS_PER_S, 6);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "itrace_views.h"
+#include "summary.h"
 
 #define MAX_COLUMNS 24
 
@@ -66,18 +67,6 @@ static void add_share(struct cli_table *table, double share)
 	cli_table_share(table, share, !isnan(share));
 }
 
-static void add_source(struct cli_table *table, const struct itrace_instruction *instruction)
-{
-	char text[XPMU_TEXT_SIZE] = "";
-
-	if (*instruction->file)
-		snprintf(text, sizeof(text), "%.200s:%u", basename(instruction->file),
-			 instruction->line);
-	cli_table_text(table, text);
-	cli_table_text(table, instruction->file);
-	cli_table_number(table, *instruction->file ? (double)instruction->line : NAN, 0);
-}
-
 static void add_group(struct cli_table *table, unsigned int parts, const struct itrace *trace,
 		      const struct itrace_sum *sum)
 {
@@ -103,7 +92,7 @@ static void add_group(struct cli_table *table, unsigned int parts, const struct 
 	if (parts & PART_CLASS)
 		cli_table_text(table, itrace_class_name(instruction->class));
 	if (parts & PART_SOURCE)
-		add_source(table, instruction);
+		cli_summary_source(table, instruction->file, instruction->line);
 	if (parts & PART_CODE) {
 		add_hex(table, instruction->address);
 		add_hex(table, instruction->offset);
@@ -208,7 +197,7 @@ static int add_step(const struct itrace_step *step, __u64 number, void *data)
 	else
 		cli_table_text(table, NULL);
 	cli_table_number(table, step->size ? (double)step->size : NAN, 0);
-	add_source(table, instruction);
+	cli_summary_source(table, instruction->file, instruction->line);
 	cli_table_text(table, listing->trace->functions[instruction->function].name);
 	if (!(++listing->nr_printed % BATCH_ROWS))
 		cli_table_flush(table);
