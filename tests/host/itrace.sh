@@ -118,7 +118,8 @@ test_the_limit_is_reported() {
 	run xpmu report run
 	assert_match "$stderr" 'not the whole call'
 	trace known known --limit 607
-	assert_equal "$(view totals .complete)" true
+	assert_equal "$(view totals '.function, .instructions, .complete')" 'known 607 true'
+	assert_equal "$(view functions '.function, .executions')" 'known 407 known_leaf 200'
 }
 
 test_a_process_runs_on() {
@@ -200,7 +201,7 @@ test_names_that_will_not_do() {
 	xpmu itrace -o run 'n::f(*)' -- ./two
 	assert_equal "$(view totals .function)" 'n::f(int)'
 	xpmu itrace -o run --overwrite t -- ./two
-	assert_match "$(view totals .ends_where)" exception
+	assert_match "$(view totals '.complete, .ends_where')" '^true an exception'
 }
 
 test_version_1_reads_exactly() {

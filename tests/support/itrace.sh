@@ -16,7 +16,7 @@ trace() {
 }
 
 # cells VIEW COLUMNS [OPTION...]: those of A|B|..., row by row, in the table's order. jq takes an
-# emulated machine seconds to start.
+# emulated machine long to start.
 cells() {
 	xpmu report --json --view "$1" "${@:3}" run 2>/dev/null |
 		grep -oP "\"($2)\": (\"\K[^\"]*|\K[^,}]*)" | paste -sd ' '
@@ -35,16 +35,15 @@ accesses() {
 
 test_a_function_of_known_length_gives_exactly_that() {
 	trace known known
-	assert_equal "$(cells totals 'function|complete|instructions')" 'known true 607'
-	assert_equal "$(cells functions 'executions|function')" '407 known 200 known_leaf'
-	assert_match "$(cells instructions 'executions|offset')" \
-		'^1 0x0( 1 \w+){3}( 100 \w+){4}( 1 \w+){3}( 100 \w+){2}$'
+	assert_match "$stderr" 'recorded 607 instructions of known .*until the call returned'
+	assert_match "$(cells instructions 'executions|offset|function')" \
+		'^1 0x0 known( 1 \w+ known){3}( 100 \w+ known){4}( 1 \w+ known){3}( 100 \w+ known_leaf){2}$'
 	assert_match " $(cells mix 'executions|class') " ' 101 return .*100 branch .*100 call '
 }
 
 test_a_longjmp_ends_the_trace() {
 	trace jump_out longjmp
-	assert_match "$(cells totals 'complete|ends_where')" '^true .*longjmp'
+	assert_match "$stderr" 'until an exception or a longjmp'
 }
 
 test_a_thread_that_blocks_every_signal_keeps_its_mask() {
