@@ -119,6 +119,14 @@ test_a_killed_recording_opens_from_a_copy() {
 	assert_equal "$(total run cpu.page_faults complete) $(echo run*)" 'true run'
 }
 
+test_a_missing_capture_is_named_wherever_the_options_stand() {
+	assert_fails 'typo: cannot open' xpmu report typo --html page
+	assert_fails 'typo: cannot open' xpmu report --html page typo
+	assert_fails 'typo: cannot open' xpmu report --table typo
+	assert_fails 'typo: cannot open' xpmu report --series typo --from 1
+	assert_fails 'typo: cannot open' xpmu diff typo other --threshold 3
+}
+
 test_no_file_name_is_special() {
 	local name
 

@@ -29,20 +29,38 @@ static const struct kind *kind_of(const char *path)
 	     name);
 }
 
+/* The first word that cannot be an option's value, or else the only word; or NULL. */
+static const char *find_file(int argc, char **argv)
+{
+	const char *word = NULL;
+	int nr_words = 0;
+
+	for (int i = 1; i < argc; i++) {
+		if (argv[i][0] == '-')
+			continue;
+		if (argv[i - 1][0] != '-')
+			return argv[i];
+		word = argv[i];
+		nr_words++;
+	}
+	return nr_words == 1 ? word : NULL;
+}
+
 /*
  * That of the last argument that is a database. With none, a file that is missing or is something
  * else has to be named before its kind's options are taken for mistakes.
  */
 static const struct kind *find_kind(int argc, char **argv)
 {
-	bool ends_in_file = argc > 1 && argv[argc - 1][0] != '-';
+	const char *file = find_file(argc, argv);
 
 	for (int i = argc - 1; i > 0; i--) {
 		if (capture_is_database(argv[i]))
 			return kind_of(argv[i]);
-		ends_in_file &= strcmp(argv[i], "--help") != 0 && strcmp(argv[i], "-h") != 0;
+		if (!strcmp(argv[i], "--help") || !strcmp(argv[i], "-h"))
+			file = NULL;
 	}
-	return ends_in_file ? kind_of(argv[argc - 1]) : kinds;
+	return file ? kind_of(file) : kinds;
 }
 
 int cmd_report(int argc, char **argv)
