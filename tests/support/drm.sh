@@ -49,7 +49,7 @@ xpmu_stat() {
 
 # assert_unsupported DEVICE COUNTER...
 assert_unsupported() {
-	local names=("${2}") name events
+	local names=("${@:2}") name events
 
 	events=$(printf "xpmu_$1/%s/," "${names[@]}")task-clock
 	xpmu_stat -e "$events" -- perf stat -x, -o "$TEST_TMP/perf.csv" -e "$events" -- true
