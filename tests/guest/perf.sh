@@ -144,7 +144,6 @@ test_counting_survives_cpu_hotplug() {
 	assert_equal "$(counts $N)" 321
 }
 
-# Fault C22
 test_a_device_vanishes_and_returns_during_perf_stat() {
 	perf_stat -a -e $N -- sh -c "echo 1 >\$ADD; echo 0 >$SIM/gpu/live; echo 20 >\$ADD
 		echo 1 >$SIM/gpu/live; cat /sys/class/xpmu/sim_0/counters/n/value; echo 300 >\$ADD"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One permission rule on every route (fault C23). */
+/* One permission rule on every route. */
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>

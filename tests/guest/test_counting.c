@@ -50,7 +50,7 @@ START_TEST(readers_do_not_disturb_each_other)
 }
 END_TEST
 
-/* Fault C13. Each of these runs through its range in a second. */
+/* Each of these runs through its range in a second. */
 static const char *const narrow_counters[] = {
 	"max=65535 rate=65536 max_rate=70000",
 	"max=99999 rate=100000 max_rate=110000",
@@ -159,7 +159,6 @@ static void await_turns(struct raw_session *session, int count)
 		raw_await_status(session, i, XPMU_STATUS_ESTIMATED);
 }
 
-/* Fault C14 */
 START_TEST(multiplexed_counts_are_scaled_and_monotonic)
 {
 	struct xpmu_request requests[12];

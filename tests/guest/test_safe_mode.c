@@ -265,7 +265,6 @@ START_TEST(the_next_reader_retries_a_source_that_did_not_start)
 }
 END_TEST
 
-/* Fault C22 */
 START_TEST(a_provider_can_vanish_and_return_under_its_readers)
 {
 	struct xpmu_request request;

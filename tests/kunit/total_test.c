@@ -142,7 +142,7 @@ static void a_gauge_is_held_between_readings(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, feed(&bench, 0, 101, EXACT), XPMU_FAULT_RANGE);
 }
 
-/* Fault C14: it waits 30 ms, runs 10 ms, and waits 30 ms, at a steady 1000 counts a ms. */
+/* It waits 30 ms, runs 10 ms, and waits 30 ms, at a steady 1000 counts a ms. */
 static void waits_are_estimated_from_turns(struct kunit *test)
 {
 	struct xpmu_detail detail;
