@@ -12,18 +12,26 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 check_losses() {
-	grep -q 'frames: [1-9][0-9]*, lost: 0' "$work/log" || cat "$work/log" >&2
+	if ! grep -q 'frames: [1-9]' "$work/log" || grep -q 'frames: .*lost: [1-9]' "$work/log"; then
+		cat "$work/log" >&2
+	fi
 }
 
-# time_marks COUNT OPTION...
+# time_marks COUNT EVENTS
 time_marks() {
-	"${record[@]}" "${@:2}" -- "$program" time_marks "$1" 2>"$work/log"
+	"${record[@]}" ${2:+-e "$2"} -- "$program" time_marks "$1" 2>"$work/log"
 	check_losses
 }
 
-# time_calls OPTION...: of an empty pair of probes, of bpftrace's histogram, and of a bracket.
+# time_calls EVENTS...: for each list, or "" for the default one, prints the times of an empty pair
+# of probes, of bpftrace's histogram, and of a bracket.
 time_calls() {
-	bpftrace -q -c "${record[*]} --bracket program:timed${*:+ $*} -- $program time_calls $calls" -e "
+	local events
+
+	for events; do
+		echo "${record[*]} --bracket program:timed ${events:+-e $events} -- $program time_calls $calls"
+	done >"$work/job"
+	bpftrace -q -c "/bin/sh -f $work/job" -e "
 		uprobe:$program:bare {} uprobe:$program:bare_return {}
 		uprobe:$program:twin { @start[tid] = nsecs }
 		uprobe:$program:twin_return { \$start = @start[tid];
@@ -39,20 +47,34 @@ row() {
 		print peer ? sprintf("  %6.3f of %s", time / peer_time, peer) : "" }'
 }
 
-# compare TITLE OPTION...
+# compare TITLE EVENTS [WHAT OTHER_EVENTS]...: the others are for brackets on the function only.
 compare() {
-	local times pair histogram bracket
+	local events=$2 lists=("$2") titles=('a bracket on the function')
+	local times pair histogram bracket marks reads empty title
 
 	echo "$1"
-	times=$(time_calls "${@:2}")
-	read -r pair histogram bracket <<<"$times"
+	while shift 2 && (($#)); do
+		titles+=("$1")
+		lists+=("$2")
+	done
+	times=$(time_calls "${lists[@]}")
+	read -r pair histogram _ <<<"$times"
 	row 'a marked bracket that nobody records' "$("$program" time_marks 100000)"
 	row 'an empty uprobe pair' "$pair"
-	row 'a marked bracket, in a hot loop' "$(time_marks 5000 "${@:2}")" "$pair" 'the pair'
-	row 'one of a few, which all read the module if any' "$(time_marks 50 "${@:2}")" \
-		"$pair" 'the pair'
+	row 'a marked bracket, in a hot loop' "$(time_marks 5000 "$events")" "$pair" 'the pair'
+	read -r marks reads empty <<<"$(time_marks $calls "$events")"
+	row 'one of a few, which all read the module if any' "$marks" "$pair" 'the pair'
+	if [[ $reads ]]; then
+		row '  with only time, which reads nothing' "$(time_marks $calls task-clock)" \
+			"$pair" 'the pair'
+		row '  floor: its two reads, bare' "$reads" "$pair" 'the pair'
+		row '  floor: two ioctls that do nothing' "$empty" "$pair" 'the pair'
+	fi
 	row 'bpftrace, with a histogram of times' "$histogram"
-	row 'a bracket on the function' "$bracket" "$histogram" bpftrace
+	for title in "${titles[@]}"; do
+		read -r _ histogram bracket
+		row "$title" "$bracket" "$histogram" bpftrace
+	done <<<"$times"
 }
 
 record=("$(type -P xpmu)" record --overwrite -o "$work/capture")
@@ -63,8 +85,8 @@ if [[ ! ${XPMU_KERNEL-} ]]; then
 	if ((EUID)); then
 		echo "Host: skipped, since uprobes need root"
 	else
-		compare "Host, no module: the default counters"
-		compare "Host, no module: only time, which is what bpftrace takes" -e task-clock
+		compare "Host, no module: the default counters" ''
+		compare "Host, no module: only time, which is what bpftrace takes" task-clock
 	fi
 	rm -r "$work"
 fi
@@ -72,5 +94,8 @@ fi
 # By time, since a count of instructions leaves out a uprobe's exceptions.
 enter_guest --kernel 6.12 --cpus 1
 make_counters 8
-compare "Guest, module: 8 simulated counters and task-clock" \
-	-e 'sim_0.*,task-clock'
+# The kernel only copies these counts out, which is the least that BPF can pay for a counter.
+idle=({minor,major,alignment,emulation}-faults:{u,k})
+compare "Guest, module: 8 simulated counters and task-clock" 'sim_0.*,task-clock' \
+	"  floor: with 8 of the kernel's own counts" "$(printf %s, "${idle[@]}")task-clock" \
+	'  with only time, as bpftrace' task-clock
