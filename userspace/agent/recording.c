@@ -142,7 +142,8 @@ static void read_event(struct reader *reader, const struct agent_event *event)
 				       [AGENT_EVENT_SEED] = RECORDING_CUT_START,
 				       [AGENT_EVENT_PARK] = RECORDING_ABNORMAL };
 	__u32 kind = MIN(event->kind, AGENT_EVENT_PARK), depth = MAX(event->depth, 1);
-	bool is_entry = kind<AGENT_EVENT_EXIT, is_late = event->ticks> reader->to;
+	bool is_entry = kind < AGENT_EVENT_EXIT;
+	bool is_late = event->ticks > reader->to;
 
 	if (!reader->has_begun && event->ticks < reader->from) {
 		take_values(reader, event);

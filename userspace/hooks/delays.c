@@ -4,11 +4,13 @@
  * lands elsewhere: glibc's for cancelling a thread, and those by which a program samples itself.
  * Stepping out would be quicker, but a thread that is being stepped dies with xpmu.
  */
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "internal.h"
 
-#define RUN_US 20
+#define FIRST_RUN_US 20
+#define MAX_RUN_US 1000
 
 static const struct {
 	int signal;
@@ -26,15 +28,16 @@ static bool may_delay_sample(const struct task *task)
 	       proc_has_signal(task->tracee.tid, "SigCgt", task->tracee.signal);
 }
 
-static void run_and_resend(struct task *task, const siginfo_t *info, bool is_sample)
+static void run_and_resend(struct task *task, const struct delay *delay, bool is_sample)
 {
+	const siginfo_t *info = &delay->info;
 	struct tracee *tracee = &task->tracee;
 
 	tracee->signal = 0;
 	/* It must be pending again before the program can stop its timer or drop its handler. */
 	tracee->stops_at_call = is_sample;
 	task_resume(task);
-	usleep(RUN_US);
+	usleep(delay->run_us);
 	tracee->stopped_ns = xpmu_clock_ns();
 	/* The kernel takes only some kinds of details from another process. */
 	if (syscall(SYS_rt_tgsigqueueinfo, task->pid, tracee->tid, info->si_signo, info))
@@ -62,7 +65,13 @@ bool delays_put_off(struct task *task)
 	    tracee_get_regs(tracee, &regs) || !space_has_arena_at(REGS_PC(&regs), task->space) ||
 	    (!count && kind != DELAY_CANCEL && !may_delay_sample(task)))
 		return false;
+	/* On a slow or busy machine, the thread may not have got to run. */
+	if (!count)
+		delay->run_us = FIRST_RUN_US;
+	else if (delay->pc == REGS_PC(&regs))
+		delay->run_us = MIN(2 * delay->run_us, MAX_RUN_US);
+	delay->pc = REGS_PC(&regs);
 	delay->count = count + 1;
-	run_and_resend(task, &delay->info, kind != DELAY_CANCEL);
+	run_and_resend(task, delay, kind != DELAY_CANCEL);
 	return true;
 }

@@ -20,7 +20,7 @@
 	 -BIT_OF(SIGRTMIN))
 
 /* Many large programs catch one of the others, and the search holds them up. */
-static bool may_preempt(const struct space *space)
+bool fibres_may_exist(const struct space *space)
 {
 	__u64 caught = proc_signals(space->tasks->tracee.tid, "SigCgt");
 
@@ -101,7 +101,7 @@ static int list_fibres(struct space *space)
 
 	if (space->knows_fibres)
 		return 0;
-	error = may_preempt(space) ? search_memory(space) : 0;
+	error = fibres_may_exist(space) ? search_memory(space) : 0;
 	if (error)
 		fibres_forget(space);
 	space->knows_fibres = !error;

@@ -19,9 +19,14 @@ enum delay_kind {
 	NR_DELAYS,
 };
 
-/* A signal that has been put off @count times. Unless that is 0, it is on its way again. */
+/*
+ * A signal that has been put off @count times, last at @pc for @run_us. Unless @count is 0, it is on
+ * its way again.
+ */
 struct delay {
 	siginfo_t info;
+	__u64 pc;
+	unsigned int run_us;
 	unsigned int count;
 };
 
@@ -283,8 +288,12 @@ int placements_revert(struct space *space);
 int placements_revert_function(struct space *space, const struct placement *placement,
 			       __u32 function);
 
-/* fibres.c: as stack_move() and stack_is_at(), for a held space whose maps are fresh. */
+/* fibres.c */
 
+/* Whether a signal handler of its may have switched away from some. */
+bool fibres_may_exist(const struct space *space);
+
+/* As stack_move() and stack_is_at(), for a held space whose maps are fresh. */
 int fibres_move(struct space *space, const struct plan_move *moves, size_t count);
 bool fibres_may_be_at(struct space *space, bool (*test)(__u64 pc, const void *data),
 		      const void *data);

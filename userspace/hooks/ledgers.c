@@ -66,13 +66,12 @@ static int replace_ledger(struct space *space, struct remote *remote, int remote
 
 	if (error)
 		return error;
-	/* A signal handler that interrupted a probe has forked. */
-	if (!space_read_maps(space) && (!space_is_vacant(space, space_has_agent_at, space) ||
-					fibres_may_be_at(space, space_has_agent_at, space))) {
+	/* A signal handler that interrupted a probe has forked, or may have left it in a fibre. */
+	if (fibres_may_exist(space) ||
+	    (!space_read_maps(space) && !space_is_vacant(space, space_has_agent_at, space))) {
 		ledger_copy_records(space->ledger, parent->space->ledger);
 		counters_stand_in(remote, parent);
 	}
-	fibres_forget(space);
 	error = map_ledger(space, remote, remote_fd);
 	if (error) {
 		ledger_close(space->ledger, false);
