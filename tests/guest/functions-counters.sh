@@ -6,13 +6,14 @@
 
 check_known_lengths() {
 	hook -e instructions:u -- calls known 100
-	assert_equal "$(figure known_loop calls instructions:u_inclusive)" "10 2020"
-	assert_equal "$(figure known_caller instructions:u_exclusive instructions:u_inclusive)" "50 2070"
+	assert_equal "$(pick 'select(.function | startswith("known_")) |
+		.function, .calls, ."instructions:u_exclusive", ."instructions:u_inclusive"' |
+		xargs -n 4 | sort)" $'known_caller 10 50 2070\nknown_loop 10 2020 2020'
 }
 
 # The guest's clock counts instructions, the kernel's too.
 call_ns() {
-	hook -e instructions:u -- calls empty 200
+	hook_only -e instructions:u -- calls empty 200
 	grep -oP 'ns per call: \K[0-9]+' <<<"$stderr"
 }
 
@@ -36,8 +37,10 @@ test_registers_and_flags_are_kept() {
 }
 
 test_faults_are_found_in_the_program() {
-	hook_unchanged calls traps
-	hook_unchanged calls overflow 4
+	hook_only -- calls traps
+	assert_equal "$printed" "$(calls traps)"
+	hook_only -- calls overflow 4
+	assert_equal "$printed" "$(calls overflow 4)"
 }
 
 test_fibres() {

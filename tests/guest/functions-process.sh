@@ -7,7 +7,7 @@
 . "$XPMU_SOURCE/tests/support/subject.sh"
 
 test_a_command_forks_and_loads() {
-	hook -- subject children
+	hook_only -- subject children
 	assert_equal "$(leaves)" '6 10 20 30 40 50'
 	hook -- subject plugins "${plugins[0]}"
 	assert_calls work_a 101

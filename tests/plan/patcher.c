@@ -4,7 +4,7 @@
  *
  *   PATCHER_MODULES  a glob for the libraries to patch besides the program
  *   PATCHER_REPORT   gets "NAME ENTRIES EXITS TAILS RESUMPTIONS SURPRISES REASON" for each function
- *   PATCHER_EXITS    a function whose exits are reported too, as "(exits) KIND..."
+ *   PATCHER_EXITS    a glob for functions whose exits are reported too, as "(NAME) KIND..."
  *   PATCHER_SEED     stop within one of the stages, with only some of its patches in
  *   PATCHER_TOGGLE   take the program's patches out and put them in again, on a timer
  */
@@ -202,11 +202,11 @@ static void report_exits(FILE *file, struct symbols_module *symbols, size_t func
 	struct plan_exit *exits;
 	int count = plan_find_exits(symbols, function, &exits);
 
+	fprintf(file, "(%s)", symbols_info(symbols)->functions[function].name);
 	if (count < 0) {
-		fprintf(file, "(exits)\t%s\n", xpmu_error());
+		fprintf(file, "\t%s\n", xpmu_error());
 		return;
 	}
-	fputs("(exits)", file);
 	for (int i = 0; i < count; i++)
 		fprintf(file, "\t%s%s", exits[i].is_jump ? "jump" : "return",
 			exits[i].is_certain ? "" : "?");
@@ -231,7 +231,7 @@ static void report_module(FILE *file, const struct module *module)
 			fprintf(file, "\t%lu", counts->hits[probe]);
 		fprintf(file, "\t%lu\t%s\n", counts->surprises,
 			plan_skip_reason(module->plan, i) ?: "hooked");
-		if (wanted && !strcmp(info->functions[i].name ?: "", wanted))
+		if (wanted && !fnmatch(wanted, info->functions[i].name ?: "", FNM_EXTMATCH))
 			report_exits(file, module->symbols, i);
 	}
 }

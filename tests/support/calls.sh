@@ -7,12 +7,17 @@ setup() {
 	capture=$TEST_TMP/capture
 }
 
-# hook [OPTION...] -- COMMAND...: sets $printed to the command's output, and $stdout to the table.
-hook() {
+# hook_only [OPTION...] -- COMMAND...: sets $printed to the command's output.
+hook_only() {
 	run xpmu functions --overwrite -o "$capture" --exclude burn_us "$@"
 	assert_equal "$status" 0 "the exit status"
 	assert_no_match "$stderr" 'are missing' "the messages"
 	printed=$stdout
+}
+
+# hook [OPTION...] -- COMMAND...: also sets $stdout to the table.
+hook() {
+	hook_only "$@"
 	stdout=$(xpmu report --json --by function --columns all "$capture")
 }
 
