@@ -118,6 +118,7 @@ static void preempt(int number)
 	if (number == SIGTERM)
 		is_over = 1;
 	else
+		// NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it is the test
 		swapcontext(&running->context, running->scheduler);
 }
 
