@@ -228,4 +228,11 @@ test_the_example_builds_and_counts() {
 	assert_match "$stdout" 'frame 2: cpu.task_clock [1-9][0-9]* ns \(exact\)'
 }
 
+test_interval_columns_stay_put() {
+	xpmu stat -o "$TEST_TMP/rows" -I 50 -e page-faults sleep 0.2
+	assert_between "$(wc -l <"$TEST_TMP/rows")" 3 100 rows
+	assert_equal "$(awk '{ print index(tolower($0), NR > 1 ? " task " : " scope ") }' \
+		"$TEST_TMP/rows" | sort -u | wc -l)" 1 'places of a column'
+}
+
 run_tests "$@"

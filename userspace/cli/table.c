@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tables can have millions of rows, so no cell costs an allocation or takes stdio's lock. */
 #include <csv.h>
 #include <ctype.h>
 #include <float.h>
+#include <libsmartcols.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
-#include <wchar.h>
 
 #include "driver/model/env.h"
 #include "table.h"
@@ -15,16 +14,16 @@
 #define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
 /* From here on, DBL_DIG digits need an exponent. */
 #define MAX_PLAIN_NUMBER 1e15
-#define COLUMN_GAP 2
+/* A longer table of text is printed in parts, to bound its memory. */
+#define MAX_WAITING_ROWS 50000
 
 /**
  * struct cli_table
  * @out: where it goes.
  * @format: how.
- * @waiting: takes the cells of text, each with its NUL, until a flush. CSV and JSON do not wait.
- * @cells: its memory.
- * @size: of that.
- * @nr_waiting: the rows in it, the heading included.
+ * @text: the rows of text that wait for a flush. CSV and JSON are written cell by cell.
+ * @line: the last of them.
+ * @keys: for JSON, each column's name as it is written.
  * @has_printed: a row has been written.
  * @in_row: a cell of this row has been written.
  * @next: the column of the next cell.
@@ -34,10 +33,9 @@
 struct cli_table {
 	FILE *out;
 	enum cli_format format;
-	FILE *waiting;
-	char *cells;
-	size_t size;
-	size_t nr_waiting;
+	struct libscols_table *text;
+	struct libscols_line *line;
+	char **keys;
 	bool has_printed;
 	bool in_row;
 	size_t next;
@@ -65,11 +63,10 @@ static void write_csv(struct cli_table *table, const char *cell, bool is_literal
 	}
 }
 
-static void write_json(struct cli_table *table, const char *name, const char *cell, bool is_literal)
+static void write_json(struct cli_table *table, const char *cell, bool is_literal)
 {
 	fputs_unlocked(table->in_row ? ", " : table->has_printed ? ",\n{" : "\n{", table->out);
-	report_json_string(table->out, name);
-	fputs_unlocked(": ", table->out);
+	fputs_unlocked(table->keys[table->next], table->out);
 	if (is_literal || !cell[0])
 		fputs_unlocked(cell[0] ? cell : "null", table->out);
 	else
@@ -77,56 +74,59 @@ static void write_json(struct cli_table *table, const char *name, const char *ce
 	table->in_row = true;
 }
 
-static size_t plain_length(const char *text)
-{
-	size_t length = 0;
-
-	while (text[length] >= ' ' && text[length] <= '~')
-		length++;
-	return length;
-}
-
-/* Gives the width of @text on a terminal, and prints it if there is an @out. */
-static size_t show(const char *text, FILE *out)
-{
-	size_t width = 0;
-
-	while (*text) {
-		size_t length = plain_length(text);
-		ssize_t columns = (ssize_t)length;
-		wchar_t character;
-
-		if (!length) {
-			length = mbrtowc(&character, text, MB_CUR_MAX, &(mbstate_t){});
-			columns = length <= MB_CUR_MAX ? wcwidth(character) : -1;
-		}
-		if (columns < 0) {
-			/* It would drive the terminal, or is no character. */
-			length = 1;
-			columns = strlen("\\x00");
-			if (out)
-				fprintf(out, "\\x%02x", (unsigned char)*text);
-		} else if (out) {
-			fwrite_unlocked(text, 1, length, out);
-		}
-		text += length;
-		width += columns;
-	}
-	return width;
-}
-
 static void keep_text(struct cli_table *table, struct cli_column *column, const char *cell)
 {
-	size_t width;
-
-	if (column->flags & CLI_DATA_ONLY)
-		cell = "";
-	if (!fwrite_unlocked(cell, strlen(cell) + 1, 1, table->waiting))
+	if (!table->next)
+		table->line = cli_need(scols_table_new_line(table->text, NULL));
+	if (!cell[0] || (column->flags & CLI_DATA_ONLY))
+		return;
+	if (scols_line_set_data(table->line, table->next, cell))
 		cli_need(NULL);
-	if (cell[0] && !table->has_printed && table->nr_waiting)
+	if (!table->has_printed)
 		column->flags &= ~CLI_OPTIONAL;
-	width = show(cell, NULL);
-	column->width = MAX(column->width, width);
+	column->width = MAX(column->width, strlen(cell));
+}
+
+/* Keeps a column from becoming narrower than it has been. */
+static void hold_width(struct libscols_column *shown, const struct cli_column *column)
+{
+	int flags = column->flags & CLI_RIGHT ? SCOLS_FL_RIGHT : 0;
+
+	/* Otherwise the heading's width would win over the hint. */
+	if (column->width > strlen(column->name))
+		flags |= SCOLS_FL_STRICTWIDTH;
+	scols_column_set_flags(shown, flags);
+	scols_column_set_whint(shown, column->width);
+}
+
+static void print_text(struct cli_table *table)
+{
+	char *text;
+
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		if (table->columns[i].flags & (CLI_DATA_ONLY | CLI_OPTIONAL))
+			scols_column_set_flags(scols_table_get_column(table->text, i),
+					       SCOLS_FL_HIDDEN);
+	}
+	scols_table_enable_noheadings(table->text, table->has_printed);
+	if (scols_print_table_to_string(table->text, &text))
+		cli_need(NULL);
+	fprintf(table->out, "%s\n", text);
+	free(text);
+	scols_table_remove_lines(table->text);
+	table->has_printed = true;
+	for (size_t i = 0; i < table->nr_columns; i++)
+		hold_width(scols_table_get_column(table->text, i), &table->columns[i]);
+}
+
+static void end_text_row(struct cli_table *table)
+{
+	if (scols_table_get_nlines(table->text) < MAX_WAITING_ROWS)
+		return;
+	/* A later row may yet need them. */
+	for (size_t i = 0; i < table->nr_columns && !table->has_printed; i++)
+		table->columns[i].flags &= ~CLI_OPTIONAL;
+	print_text(table);
 }
 
 static void add_cell(struct cli_table *table, const char *cell, bool is_literal)
@@ -139,12 +139,12 @@ static void add_cell(struct cli_table *table, const char *cell, bool is_literal)
 	else if (table->format == CLI_CSV && is_data)
 		write_csv(table, cell, is_literal);
 	else if (is_data)
-		write_json(table, column->name, cell, is_literal);
+		write_json(table, cell, is_literal);
 	if (++table->next < table->nr_columns)
 		return;
 	table->next = 0;
 	if (table->format == CLI_TEXT) {
-		table->nr_waiting++;
+		end_text_row(table);
 	} else {
 		putc_unlocked(table->format == CLI_JSON ? '}' : '\n', table->out);
 		table->in_row = false;
@@ -154,16 +154,34 @@ static void add_cell(struct cli_table *table, const char *cell, bool is_literal)
 
 static void start_text(struct cli_table *table)
 {
-	table->waiting = cli_need(open_memstream(&table->cells, &table->size));
+	table->text = cli_need(scols_new_table());
+	scols_table_set_column_separator(table->text, "  ");
+	scols_table_enable_minout(table->text, true);
+	/* A terminal's width must not cut a value short. */
+	scols_table_set_termforce(table->text, SCOLS_TERMFORCE_NEVER);
 	for (size_t i = 0; i < table->nr_columns; i++) {
 		struct cli_column *column = &table->columns[i];
 		char *heading = cli_need(strdup(column->name));
 
 		for (char *c = heading; *c; c++)
 			*c = toupper((unsigned char)*c);
-		add_cell(table, heading, false);
+		hold_width(cli_need(scols_table_new_column(table->text, heading, 0, 0)), column);
 		free(heading);
 	}
+}
+
+static void start_json(struct cli_table *table)
+{
+	table->keys = cli_need(calloc(table->nr_columns, sizeof(*table->keys)));
+	for (size_t i = 0, size; i < table->nr_columns; i++) {
+		FILE *key = cli_need(open_memstream(&table->keys[i], &size));
+
+		report_json_string(key, table->columns[i].name);
+		fputs(": ", key);
+		if (fclose(key))
+			cli_need(NULL);
+	}
+	fputc('[', table->out);
 }
 
 struct cli_table *cli_table_new(FILE *out, enum cli_format format, const struct cli_column *columns)
@@ -180,7 +198,7 @@ struct cli_table *cli_table_new(FILE *out, enum cli_format format, const struct 
 	if (format == CLI_TEXT)
 		start_text(table);
 	else if (format == CLI_JSON)
-		fputc('[', out);
+		start_json(table);
 	for (size_t i = 0; i < count && format == CLI_CSV; i++)
 		add_cell(table, columns[i].name, false);
 	return table;
@@ -218,16 +236,12 @@ static void add_number(struct cli_table *table, const char *number)
 	add_cell(table, grouped, true);
 }
 
-/* Most cells are whole numbers, for which snprintf() would take most of the time. */
 void cli_table_integer(struct cli_table *table, __u64 number)
 {
-	char text[sizeof("18446744073709551615")], *start = text + sizeof(text);
+	char text[NUMBER_SIZE];
 
-	*--start = '\0';
-	do {
-		*--start = (char)('0' + number % 10);
-	} while (number /= 10);
-	add_number(table, start);
+	snprintf(text, sizeof(text), "%llu", number);
+	add_number(table, text);
 }
 
 void cli_table_number(struct cli_table *table, double number, int decimals)
@@ -239,6 +253,7 @@ void cli_table_number(struct cli_table *table, double number, int decimals)
 		add_cell(table, "", true);
 	} else if (!(is_text && decimals) && !signbit(number) && number < MAX_PLAIN_NUMBER &&
 		   number == (double)(__u64)number) {
+		/* It is printed several times as fast as a double. */
 		cli_table_integer(table, (__u64)number);
 	} else {
 		snprintf(text, sizeof(text), is_text ? "%.*f" : "%.*g",
@@ -278,45 +293,9 @@ void cli_table_share(struct cli_table *table, double share, bool has_value)
 	cli_table_text(table, has_value ? text : NULL);
 }
 
-/* Returns the next row's first cell. */
-static const char *print_row(const struct cli_table *table, const char *cell)
-{
-	/* Blanks wait for something to follow them, so that no line ends in one. */
-	size_t blanks = 0;
-
-	for (size_t i = 0; i < table->nr_columns; i++, cell += strlen(cell) + 1) {
-		const struct cli_column *column = &table->columns[i];
-		size_t left = column->width;
-
-		if (column->flags & (CLI_DATA_ONLY | CLI_OPTIONAL))
-			continue;
-		if (*cell) {
-			size_t indent = column->flags & CLI_RIGHT ? left - show(cell, NULL) : 0;
-
-			for (blanks += indent; blanks; blanks--)
-				putc_unlocked(' ', table->out);
-			left -= indent + show(cell, table->out);
-		}
-		blanks += left + COLUMN_GAP;
-	}
-	putc_unlocked('\n', table->out);
-	return cell;
-}
-
-static void print_text(struct cli_table *table)
-{
-	if (fflush(table->waiting))
-		cli_need(NULL);
-	for (const char *cell = table->cells; table->nr_waiting; table->nr_waiting--)
-		cell = print_row(table, cell);
-	rewind(table->waiting);
-	table->has_printed = true;
-}
-
 void cli_table_flush(struct cli_table *table)
 {
-	/* The heading alone is not printed. */
-	if (table->nr_waiting > !table->has_printed)
+	if (table->text && !scols_table_is_empty(table->text))
 		print_text(table);
 	cli_flush_output(table->out);
 }
@@ -326,8 +305,9 @@ void cli_table_end(struct cli_table *table)
 	if (table->format == CLI_JSON)
 		fputs("\n]\n", table->out);
 	cli_table_flush(table);
-	if (table->waiting)
-		fclose(table->waiting);
-	free(table->cells);
+	scols_unref_table(table->text);
+	for (size_t i = 0; table->keys && i < table->nr_columns; i++)
+		free(table->keys[i]);
+	free(table->keys);
 	free(table);
 }
