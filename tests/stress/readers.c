@@ -17,6 +17,7 @@
 #define MAX_PICKS 4
 #define MAX_ROUNDS 16
 #define PAUSE_US 200000
+#define CHILD_US 2000
 #define BURST 8
 #define RACE_PERIOD_NS 500000ULL
 /* For the rounding of a simulated rate. */
@@ -224,62 +225,124 @@ void read_by_mmap(struct actor *self)
 	raw_close(&reader.session);
 }
 
-/* On this thread or on a CPU, which may be offline. Returns a negative errno if it is refused. */
-static int open_event(struct actor *self, const struct stage_counter *counter, int cpu, int leader)
+/* Events on this thread, or on a CPU that may be offline. */
+struct events {
+	int cpu;
+	bool grouped;
+	bool inherited;
+	uint64_t read_format;
+	int count;
+	const struct stage_counter *picks[MAX_PICKS];
+	int fds[MAX_PICKS];
+	uint64_t ids[MAX_PICKS];
+	uint64_t last[MAX_PICKS];
+};
+
+static void try_add_event(struct actor *self, struct events *events)
 {
+	const struct stage_counter *counter = stage_pick(self, 0);
+	int leader = events->grouped && events->count ? events->fds[0] : -1;
+	bool armed = actor_one_in(self, 16);
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = counter->perf_type,
 		.config = counter->request.counter,
+		.read_format = events->read_format,
+		.inherit = events->inherited,
 	};
-	int fd;
+	int fd, cpu = events->cpu;
 
+	if (!counter->perf_type)
+		return;
 	attr.config |= actor_one_in(self, 4) ? 0 : XPMU_PERF_WAIT;
 	attr.config |= actor_one_in(self, 2) ? 0 : XPMU_PERF_UNSHARED;
+	if (armed)
+		actor_arm(self, 1 + actor_below(self, 16));
 	fd = perf_try_open(attr, cpu < 0 ? 0 : -1, cpu, leader);
-	require(fd >= 0 || (cpu >= 0 && fd == -ENODEV) || (leader >= 0 && fd == -ENOSPC) ||
+	require((armed && actor_disarm(self)) || fd >= 0 || (cpu >= 0 && fd == -ENODEV) ||
+			(leader >= 0 && fd == -ENOSPC) ||
 			(leader >= 0 && cpu >= 0 && fd == -EINVAL) ||
 			!(attr.config & XPMU_PERF_WAIT),
 		"perf_event_open of %s.%s: %s", counter->device, counter->name, strerror(-fd));
-	return fd;
+	if (fd < 0)
+		return;
+	require(!ioctl(fd, PERF_EVENT_IOC_ID, &events->ids[events->count]), "an event has no id");
+	events->picks[events->count] = counter;
+	events->fds[events->count++] = fd;
+}
+
+static void open_events(struct actor *self, struct events *events)
+{
+	/* Linux 6.12 itself mishandles any group that grows across its CPU's return. */
+	bool locks = events->grouped && events->cpu >= 0;
+
+	if (locks)
+		pthread_rwlock_rdlock(&cpu_return_lock);
+	for (unsigned int left = 1 + actor_below(self, MAX_PICKS); left; left--)
+		try_add_event(self, events);
+	if (locks)
+		pthread_rwlock_unlock(&cpu_return_lock);
+}
+
+/* By their ids, because a CPU that goes offline breaks its groups up. */
+static void check_event(struct events *events, int fd)
+{
+	uint64_t words[1 + 2 * MAX_PICKS];
+	ssize_t size = read(fd, words, sizeof(words));
+	size_t first = !!(events->read_format & PERF_FORMAT_GROUP);
+
+	/* Perf refuses while an ending child's copy of the group is half taken apart. */
+	if (size < 0 && errno == ECHILD && events->inherited)
+		return;
+	require(size >= (ssize_t)((first + 2) * sizeof(*words)), "reading an event gave %zd: %s",
+		size, strerror(errno));
+	for (size_t word = first; word < size / sizeof(*words); word += 2) {
+		int i = 0;
+
+		while (i < events->count && events->ids[i] != words[word + 1])
+			i++;
+		require(i < events->count, "a group has a stranger in it");
+		check_total("perf", events->picks[i], &events->last[i], words[word]);
+	}
+}
+
+static void *live_briefly(void *unused)
+{
+	usleep(CHILD_US);
+	return unused;
 }
 
 void read_by_perf(struct actor *self)
 {
-	int cpu = actor_one_in(self, 2) ? -1 : (int)actor_below(self, get_nprocs_conf());
-	const struct stage_counter *picks[MAX_PICKS];
-	bool grouped = actor_one_in(self, 2);
-	uint64_t last[MAX_PICKS] = {}, total;
-	int fds[MAX_PICKS], count = 0;
+	struct events events = {
+		.cpu = actor_one_in(self, 2) ? -1 : (int)actor_below(self, get_nprocs_conf()),
+		.grouped = actor_one_in(self, 2),
+		.read_format = PERF_FORMAT_ID,
+	};
+	pthread_t child;
 
-	/* Linux 6.12 itself mishandles any group that grows across its CPU's return. */
-	if (grouped && cpu >= 0)
-		pthread_rwlock_rdlock(&cpu_return_lock);
-	for (unsigned int left = 1 + actor_below(self, MAX_PICKS); left; left--) {
-		picks[count] = stage_pick(self, 0);
-		if (!picks[count]->perf_type)
-			continue;
-		fds[count] = open_event(self, picks[count], cpu, grouped && count ? fds[0] : -1);
-		count += fds[count] >= 0;
-	}
-	if (grouped && cpu >= 0)
-		pthread_rwlock_unlock(&cpu_return_lock);
-	while (count && next_round(self)) {
-		for (int i = 0; i < count; i++, self->done++) {
-			require(read(fds[i], &total, sizeof(total)) == sizeof(total),
-				"reading an event failed");
-			check_total("perf", picks[i], &last[i], total);
-		}
+	events.inherited = events.cpu < 0 && actor_one_in(self, 2);
+	if (events.grouped && !actor_one_in(self, 4))
+		events.read_format |= PERF_FORMAT_GROUP;
+	open_events(self, &events);
+	while (events.count && next_round(self)) {
+		bool forks = events.inherited && actor_one_in(self, 8);
+
+		require(!forks || !pthread_create(&child, NULL, live_briefly, NULL), "no child");
+		for (int i = 0; i < events.count; i++, self->done++)
+			check_event(&events, events.fds[i]);
 		if (actor_one_in(self, 8)) {
-			int fd = fds[actor_below(self, count)];
+			int fd = events.fds[actor_below(self, events.count)];
 
 			ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 		}
+		if (forks)
+			pthread_join(child, NULL);
 	}
 	/* The leader goes first, which makes leaders of the rest. */
-	for (int i = 0; i < count; i++)
-		close(fds[i]);
+	for (int i = 0; i < events.count; i++)
+		close(events.fds[i]);
 }
 
 /* A series starts over after a pause, so only the form of a value is checked. */
