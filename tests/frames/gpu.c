@@ -7,7 +7,7 @@
  * reversed=N, constant=N, disjoint=N, throttled=N: in every Nth pass        wrapped: a short timer
  * deferred, lumped: the work lands after the draws, or on the last        cpu: calls take the time
  * program=US: the CPU time that the traced program took for each frame; waits=US: what it idled
- * vertices=N: that each draw is said to have        software: it says that it is no GPU
+ * vertices=N, fragments=N: that each draw is said to have        software: it says that it is no GPU
  * apart: msaa-4x needs its own process        crash: mipmaps does        once: cannot repeat
  * counters, bad_counters: the driver has some, or crashes on them        frames=N: of a live run
  */
@@ -112,6 +112,8 @@ static double draw_all(const struct frames_order *order, double speed)
 			frames_client_draw(&draw);
 		if (order->wants & FRAMES_WANT_STATISTICS)
 			count(i, FRAMES_VERTICES, model_number("vertices", 3000), false);
+		if (order->wants & FRAMES_WANT_STATISTICS && model_number("fragments", -1) >= 0)
+			count(i, FRAMES_FRAGMENT_INVOCATIONS, model_number("fragments", 0), false);
 		if (order->wants & FRAMES_WANT_COUNTERS)
 			count(i, "model_cycles", 7 + i, true);
 	}

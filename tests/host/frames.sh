@@ -388,6 +388,21 @@ test_two_captures_are_compared() {
 	assert_fails 'a live run cannot be compared with a replay' xpmu diff a fast
 }
 
+test_unlike_draws_get_no_verdict() {
+	local case
+
+	study 'noise=0.02 seed=1 fragments=1000' variants=none && mv run a
+	for case in 'fragments=1010:worse' 'fragments=1100:n/a' 'fragments=0:n/a' 'vertices=6:n/a' ':worse'; do
+		study "noise=0.02 seed=3 heavy=1 ${case%:*}" variants=none && mv run b
+		run xpmu diff --json a b
+		assert_equal "$(pick 'select(.draw == 1) | .verdict')" "${case#*:}" "$case"
+	done
+	LABEL=sky study 'noise=0.02 seed=3 heavy=0' variants=none
+	run xpmu diff --json a run
+	assert_equal "$(pick '.draw, .verdict')" 'all worse 0 n/a 1 same 2 same'
+	assert_match "$stderr" 'get no verdict: 1$'
+}
+
 test_the_page_shows_a_replay() {
 	local text='</script><img src=x onerror=alert(1)><b>{{data}}'
 

@@ -35,6 +35,7 @@ static int print_differences(struct cli_diff *diff, const struct frames_differen
 		{},
 	};
 	struct cli_table *table = cli_table_new(stdout, diff->format, columns);
+	size_t nr_unlike = 0;
 
 	for (size_t i = 0; i < list->count; i++) {
 		const struct frames_difference *row = &list->items[i];
@@ -44,6 +45,7 @@ static int print_differences(struct cli_diff *diff, const struct frames_differen
 							   METRICS_LOW_IS_GOOD);
 
 		cli_diff_count(diff, verdict);
+		nr_unlike += row->is_unlike;
 		if (diff->format == CLI_TEXT && row->draw != FRAMES_WHOLE_FRAME &&
 		    verdict <= REPORT_UNCLEAR)
 			continue;
@@ -55,6 +57,9 @@ static int print_differences(struct cli_diff *diff, const struct frames_differen
 		cli_table_text(table, row->label);
 	}
 	cli_table_end(table);
+	if (nr_unlike)
+		warnx("the captures show different things; draws of another size or label, which get no verdict: %zu",
+		      nr_unlike);
 	return cli_diff_status(diff);
 }
 

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis.h"
 #include "compare.h"
+#include "driver/model/env.h"
+#include "userspace/capture/matrix.h"
 #include "userspace/lib/array.h"
 #include "userspace/report/significance.h"
 
 #define NR_BATCHES 20
+/* A GPU need not shade just the same fragments each time. */
+#define SIZE_TOLERANCE 0.02
 
 static int add(struct frames_differences *list, struct frames_difference difference,
 	       const struct report_estimate estimates[2])
@@ -19,7 +24,7 @@ static int add(struct frames_differences *list, struct frames_difference differe
 	*room = difference;
 	room->mean_ns[0] = estimates[0].value;
 	room->mean_ns[1] = estimates[1].value;
-	room->p_value = report_welch(estimates[0], estimates[1]);
+	room->p_value = difference.is_unlike ? NAN : report_welch(estimates[0], estimates[1]);
 	return 0;
 }
 
@@ -62,7 +67,8 @@ static int compare_paces(const struct frames_capture captures[2], struct frames_
 	if (error || !most[0] || !most[1])
 		return error;
 	return add(list,
-		   (struct frames_difference){ FRAMES_NO_FRAME, FRAMES_WHOLE_FRAME, "", {}, 0 },
+		   (struct frames_difference){
+			   .frame = FRAMES_NO_FRAME, .draw = FRAMES_WHOLE_FRAME, .label = "" },
 		   estimates);
 }
 
@@ -82,10 +88,41 @@ static bool have_same_draws(const struct frames_analysis analyses[2])
 	return are_same;
 }
 
+/* NaN if it was not counted. */
+static double size_of(const struct frames_analysis *analysis, size_t draw, const char *name)
+{
+	for (size_t i = 0; i < analysis->nr_values; i++) {
+		const struct frames_value_row *row = &analysis->values[i];
+
+		if (draw < row->draws.count && !strcmp(row->name, name))
+			return capture_number_of(row->draws.words[draw]);
+	}
+	return NAN;
+}
+
+/* A game that animates by the clock makes the same calls in each run, but shows other things. */
+static bool are_unlike(const struct frames_analysis analyses[2], size_t draw)
+{
+	static const char *const sizes[] = { FRAMES_VERTICES, FRAMES_FRAGMENT_INVOCATIONS,
+					     FRAMES_COMPUTE_INVOCATIONS };
+
+	for (size_t i = 0; i < XPMU_COUNT(sizes); i++) {
+		double a = size_of(&analyses[0], draw, sizes[i]);
+		double b = size_of(&analyses[1], draw, sizes[i]);
+
+		if (fabs(a - b) > SIZE_TOLERANCE * fmax(a, b))
+			return true;
+	}
+	return strcmp(text_of(&analyses[0], draw, FRAMES_DRAW_LABEL),
+		      text_of(&analyses[1], draw, FRAMES_DRAW_LABEL)) != 0;
+}
+
 static int add_cells(const struct frames_analysis analyses[2], __u32 draw,
 		     struct frames_differences *list)
 {
-	struct frames_difference difference = { analyses->frame->number, draw, "", {}, 0 };
+	struct frames_difference difference = { .frame = analyses->frame->number,
+						.draw = draw,
+						.label = "" };
 	struct report_estimate estimates[2];
 
 	for (int side = 0; side < 2; side++) {
@@ -99,8 +136,10 @@ static int add_cells(const struct frames_analysis analyses[2], __u32 draw,
 						  cell->stddev_ns * cell->stddev_ns / cell->repeats,
 						  cell->repeats - 1.0 };
 	}
-	if (draw != FRAMES_WHOLE_FRAME)
+	if (draw != FRAMES_WHOLE_FRAME) {
 		difference.label = text_of(&analyses[1], draw, FRAMES_DRAW_LABEL);
+		difference.is_unlike = are_unlike(analyses, draw);
+	}
 	return add(list, difference, estimates);
 }
 

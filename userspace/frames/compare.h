@@ -12,6 +12,7 @@
  * @label: in the second capture.
  * @mean_ns: in the two.
  * @p_value: after the correction; NaN if there was no test.
+ * @is_unlike: the draw has another label or size in each, and so no test.
  */
 struct frames_difference {
 	__u32 frame;
@@ -19,6 +20,7 @@ struct frames_difference {
 	const char *label;
 	double mean_ns[2];
 	double p_value;
+	bool is_unlike;
 };
 
 struct frames_differences {
