@@ -107,6 +107,9 @@ test_what_could_change_the_machine_is_never_run() {
 	assert_equal "$(examples_of page.md | tail -n 1)" 'page.md:17 host xpmu list --csv'
 	example_run 'xpmu stat -- id -u'
 	assert_equal "$status" 127 'the status of a program that is not on the list'
+	DEBUGINFOD_URLS=file://$TEST_TMP run bash -c '. "$0"; echo "${DEBUGINFOD_URLS-none}"' \
+		"$XPMU_SOURCE/tests/support/examples.sh"
+	assert_equal "$stdout" none 'the symbol servers'
 }
 
 # parses COMMAND ARGUMENT...: gives xpmu only the options, and then --help, so that nothing is run.
