@@ -190,6 +190,8 @@ test_only_requests_for_metrics_on_this_host_are_served() {
 	code_is 200 -H "Host: LocalHost:1" "http://$address/metrics"
 	code_is 403 -H "Host: example.invalid" "http://$address/metrics"
 	code_is 403 -H "Host: 127.0.0.1.example.invalid:80" "http://$address/metrics"
+	code_is 200 -H "Host: [::1]:1" "http://$address/metrics"
+	code_is 403 -H "Host: [::1:1" "http://$address/metrics"
 	code_is 404 "http://$address/"
 	code_is 501 -X DELETE "http://$address/metrics"
 	code_is 413 -X GET --data body "http://$address/metrics"

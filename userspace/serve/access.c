@@ -174,11 +174,12 @@ void serve_policy_check(const struct serve_policy *policy)
 
 bool serve_host_is_literal(const char *host)
 {
-	char inside[INET6_ADDRSTRLEN], end;
+	char inside[INET6_ADDRSTRLEN];
 	struct in6_addr address;
+	int end = 0;
 
 	if (!host || !strcasecmp(host, "localhost") || inet_pton(AF_INET, host, &address) == 1)
 		return true;
-	return sscanf(host, "[%45[^]]]%c", inside, &end) == 1 &&
+	return sscanf(host, "[%45[^]]]%n", inside, &end) == 1 && end && !host[end] &&
 	       inet_pton(AF_INET6, inside, &address) == 1;
 }
