@@ -34,7 +34,7 @@ static const char *const commands[] = {
 	"report --table --columns all --by thread",
 	"report --flame",
 	"report --butterfly frame",
-	"report --histogram frame",
+	"report --histogram mix",
 	"report --suggest",
 	"report --calls",
 	"report --inlined",

@@ -212,3 +212,20 @@ seed_marks() {
 seed_allowlist() {
 	seed 'drm/*/8086:*\fdrm\fxe\f8086:e20b\f1.1' 'sim/sim/new/\fsim\fsim\fnew'
 }
+
+seed_control() {
+	seed_elf
+	mv corpus/program-O2 libprogram.so.1
+	rm corpus/*
+	seed '\0\f\3*\f\3libprogram:l[o]ops\f\1\f\4*\f\1' '\2a::b(int)\f\3./lib*:picks(int)\f\3:\f\x80' \
+		"\\3$(printf '%1100s' '')\\f\\1" "$(printf '\\3*%s*\\f' {a..z} {A..Z} {0..9} _ - '?')"
+}
+
+seed_listen() {
+	seed 9478 localhost:0 127.1:65535 '[::ffff:127.0.0.1]:80' '[fe80::1%1]:80' unix:a \
+		"/$(printf '%106s' '')"
+}
+
+seed_host_header() {
+	seed LocalHost 127.0.0.1 '[::1]' '[::ffff:127.0.0.1]' '[::1' 127.0.0.1.invalid
+}
