@@ -46,8 +46,10 @@ test_the_other_counters_are_interpolated() {
 test_names_stay_text() {
 	make_capture capture samples=10 brackets=1 text=$'=1+1,"\e[2J'
 	run xpmu report --brackets capture
+	assert_match "$stdout" '=1\+1,"\?\[2J'
 	assert_no_match "$stdout" $'\e'
 	run xpmu report --frames --csv capture
+	assert_match "$stdout" ",\"'=1"
 	assert_no_match "$stdout" $'(^|\n|,)"?=1'
 	xpmu report --perfetto trace capture
 	assert_equal "$(jq -r '.traceEvents[] | select(.cat == "marked") | .name' trace)" '=1+1,"?[2J'

@@ -158,7 +158,7 @@ test_the_recorder_ignores_other_users() {
 	start_recorder -e task-clock
 	assert_fails 'of yours is writing' "${as_nobody[@]}" unshare -Ur ./xpmu bracket -o capture add program:step
 	run xpmu bracket -o capture --json list
-	assert_equal "$(pick .pattern)" '' "the patterns"
+	assert_equal "$status $(pick .pattern)" '0 ' "the status and the patterns"
 	stop_recorder
 }
 

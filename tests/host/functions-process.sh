@@ -48,7 +48,7 @@ test_a_crash_keeps_the_data() {
 	done
 }
 
-test_c11_children_count_for_themselves() {
+test_children_count_for_themselves() {
 	local program
 
 	for program in subject subject_static subject_static_pie; do
@@ -60,7 +60,7 @@ test_c11_children_count_for_themselves() {
 	done
 }
 
-test_c11_a_child_returns_into_a_probe() {
+test_a_child_returns_into_a_probe() {
 	hook -- subject handler-forks
 	assert_equal "$(figure fork_in_handler calls)" 50
 	hook -e task-clock -- subject handler-forks
@@ -75,7 +75,7 @@ test_a_thread_makes_an_exec() {
 	done
 }
 
-test_c10_libraries_follow_each_other_at_one_address() {
+test_libraries_follow_each_other_at_one_address() {
 	local program
 
 	for program in subject subject_static; do
@@ -87,7 +87,7 @@ test_c10_libraries_follow_each_other_at_one_address() {
 	done
 }
 
-test_c10_hooking_a_library_is_billed_to_no_function() {
+test_hooking_a_library_is_billed_to_no_function() {
 	# strace holds xpmu up for a second at one of the writes that hook the library.
 	run strace -o "$TEST_TMP/log" -y -e trace=pwrite64 xpmu functions -o "$capture" -- subject count 1
 	run strace -o /dev/null -e trace=pwrite64 \
@@ -135,7 +135,7 @@ test_an_installed_program_has_its_own_libraries() {
 	assert_equal "$(hooked_modules)" 'plugin_a.so subject'
 }
 
-test_c4_go_is_refused_and_runs_on() {
+test_go_is_refused_and_runs_on() {
 	objcopy --add-section .go.buildinfo="$0" "$subject" "$TEST_TMP/gopher"
 	script start "$TEST_TMP/gopher count 5 && subject count 6"
 	hook -- "$TEST_TMP/start"
