@@ -34,6 +34,7 @@ void burn_us(long us);
 	X(preempted)    \
 	X(signals)      \
 	X(samples)      \
+	X(sampled_naps) \
 	X(pile_up)      \
 	X(handler_jump) \
 	X(high_handler) \

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Signal handlers, which mostly land inside a probe. Each scene prints the calls that it made. */
 #include <execinfo.h>
+#include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/time.h>
+#include <time.h>
 
 #include "calls.h"
 
@@ -84,6 +87,34 @@ int scene_samples(long count)
 			interrupted();
 	}
 	printf("%ld\n", nr_whole);
+	return 0;
+}
+
+static int nap(long kind, int epoll)
+{
+	if (kind == 0)
+		return nanosleep(&(struct timespec){ .tv_nsec = 1000 }, NULL);
+	if (kind == 1)
+		return ppoll(NULL, 0, &(struct timespec){ .tv_nsec = 1000 }, NULL);
+	return epoll_wait(epoll, &(struct epoll_event){}, 1, 1);
+}
+
+/* Prints how many sleeps its samples cut short. */
+int scene_sampled_naps(long count)
+{
+	int epoll = epoll_create1(0);
+	long nr_cut = 0;
+
+	signal(SIGPROF, handler);
+	for (long i = 0; i < count; i++) {
+		setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = PERIOD_US }, NULL);
+		while (nr_handled == i) {
+			for (int j = 0; j < 2000; j++)
+				interrupted();
+			nr_cut += nap(i % 3, epoll) < 0;
+		}
+	}
+	printf("%ld\n", nr_cut);
 	return 0;
 }
 

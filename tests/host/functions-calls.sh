@@ -143,6 +143,13 @@ test_a_program_that_samples_itself_gets_whole_backtraces() {
 	assert_equal "$printed" 20
 }
 
+# Without xpmu too, a timer can expire just as a sleep begins.
+test_a_sample_that_waits_cuts_no_sleep_short() {
+	[[ $(uname -m) == x86_64 ]] || skip "only x86-64 restarts such a call"
+	hook -- calls sampled_naps 30
+	assert_between "$printed" 0 7 'the sleeps that were cut short'
+}
+
 test_a_signal_stack_above_the_threads_own() {
 	hook_unchanged calls high_handler 100
 	assert_callers handler 'raiser 100'

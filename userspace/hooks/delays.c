@@ -61,6 +61,8 @@ bool delays_put_off(struct task *task)
 	if (ptrace(count ? PTRACE_SETSIGINFO : PTRACE_GETSIGINFO, tracee->tid, 0L, &delay->info))
 		return false;
 	delay->count = 0;
+	if (count && kind != DELAY_CANCEL)
+		restart_after_handler(tracee);
 	if (task->space->is_held || count == kinds[kind].max_count ||
 	    tracee_get_regs(tracee, &regs) || !space_has_arena_at(REGS_PC(&regs), task->space) ||
 	    (!count && kind != DELAY_CANCEL && !may_delay_sample(task)))

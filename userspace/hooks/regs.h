@@ -8,6 +8,12 @@
 
 #include "driver/model/env.h"
 
+/* The kernel's own errors, which a tracer sees in a call that is to be restarted. */
+#define ERESTARTSYS 512
+#define ERESTARTNOINTR 513
+#define ERESTARTNOHAND 514
+#define ERESTART_RESTARTBLOCK 516
+
 #define REGS_NR_ARGS 6
 #define BOOTSTRAP_SIZE 112
 

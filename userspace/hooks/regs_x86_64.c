@@ -6,12 +6,6 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-/* The kernel's own errors, which a tracer sees in a call that is to be restarted. */
-#define ERESTARTSYS 512
-#define ERESTARTNOINTR 513
-#define ERESTARTNOHAND 514
-#define ERESTART_RESTARTBLOCK 516
-
 #define USER_CS 0x33
 #define UC_KNOWN_FLAGS 7UL
 /* The context is followed by the siginfo and then, once aligned, by the vector registers. */

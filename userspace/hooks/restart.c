@@ -5,7 +5,6 @@
 
 #include "tracee.h"
 
-#define ERESTARTNOHAND 514
 #define NO_TIMEOUT (-1)
 
 /* Where a stopped thread's registers no longer say what the call was. */
@@ -167,6 +166,34 @@ static void interrupt_call(struct tracee *tracee, struct user_regs_struct *regs)
 	}
 	restart->is_watched = false;
 	restart->pc = 0;
+}
+
+/* As sigsuspend() has, whose caller must learn of any other signal that the mask lets in. */
+static bool has_passing_mask(pid_t tid)
+{
+	__u64 lasting;
+
+	return ptrace(PTRACE_GETSIGMASK, tid, sizeof(lasting), &lasting) ||
+	       lasting != proc_signals(tid, "SigBlk");
+}
+
+void restart_after_handler(struct tracee *tracee)
+{
+	struct user_regs_struct regs;
+	struct system_call call;
+	long error;
+
+	if (CALL_IS_FORGOTTEN || tracee_get_regs(tracee, &regs))
+		return;
+	regs_get_call(&regs, &call);
+	error = -(long)REGS_RESULT(&regs);
+	if (error != ERESTARTSYS && error != ERESTARTNOHAND && error != ERESTART_RESTARTBLOCK &&
+	    (error != EINTR || !find_fragile(call.number)))
+		return;
+	if (call.number < 0 || has_passing_mask(tracee->tid))
+		return;
+	REGS_RESULT(&regs) = -ERESTARTNOINTR;
+	tracee_set_regs(tracee, &regs);
 }
 
 void restart_at_stop(struct tracee *tracee)

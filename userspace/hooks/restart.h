@@ -31,6 +31,9 @@ void restart_before_interrupt(struct tracee *tracee);
 /* For each TRACEE_PAUSED, TRACEE_SIGNALLED and TRACEE_IN_SYSCALL in the program's own code. */
 void restart_at_stop(struct tracee *tracee);
 
+/* For a signal that was due before the call that it interrupts: that is made after the handler. */
+void restart_after_handler(struct tracee *tracee);
+
 /* For regs_settle(). */
 const struct system_call *restart_blocked_in(const struct tracee *tracee,
 					     const struct user_regs_struct *regs);
