@@ -8,6 +8,8 @@
 
 XPMU_SOURCE=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")
 export XPMU_SOURCE
+# No test asks the user's symbol servers.
+unset DEBUGINFOD_URLS
 
 # fail MESSAGE: also counts when called from a subshell or a pipeline.
 fail() {

@@ -7,7 +7,7 @@ set -eu -o pipefail
 
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-export XDG_CONFIG_HOME=$work DEBUGINFOD_URLS=
+export XDG_CONFIG_HOME=$work
 program=("$(type -P stepped)" matrix)
 
 with_xpmu() {

@@ -6,7 +6,6 @@
 
 setup() {
 	cd "$TEST_TMP"
-	unset DEBUGINFOD_URLS
 	export XDG_CONFIG_HOME=$TEST_TMP/config
 }
 

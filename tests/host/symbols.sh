@@ -8,7 +8,6 @@ source=$XPMU_SOURCE/tests/symbols/sample.c
 
 setup() {
 	cd "$TEST_TMP"
-	unset DEBUGINFOD_URLS
 	export XDG_CONFIG_HOME=$TEST_TMP/config
 	build
 }

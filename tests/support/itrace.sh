@@ -5,7 +5,6 @@
 
 setup() {
 	cd "$TEST_TMP" || exit
-	unset DEBUGINFOD_URLS
 	export XDG_CONFIG_HOME=$TEST_TMP/config LD_BIND_NOW=1
 }
 
