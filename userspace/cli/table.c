@@ -193,7 +193,8 @@ struct cli_table *cli_table_new(FILE *out, enum cli_format format, const struct 
 		count++;
 	table = cli_need(malloc(sizeof(*table) + count * sizeof(*columns)));
 	*table = (struct cli_table){ .out = out, .format = format, .nr_columns = count };
-	memcpy(table->columns, columns, count * sizeof(*columns));
+	for (size_t i = 0; i < count; i++)
+		table->columns[i] = columns[i];
 
 	if (format == CLI_TEXT)
 		start_text(table);
