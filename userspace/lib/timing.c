@@ -210,16 +210,24 @@ static inline bool must_retry(const struct xpmu_page *page, __u32 sequence)
 	return __atomic_load_n(&page->sequence, __ATOMIC_RELAXED) != sequence;
 }
 
-/* For so little, a loop beats a call. The last block may overlap the one before. */
-static inline void copy_sample(char *to, const char *from, size_t size)
-{
-	/* The smallest sample: its head, a value and a word of statuses. */
-	const size_t block = sizeof(struct xpmu_sample) + 2 * sizeof(__u64);
-	size_t last = size - block;
+/* The smallest sample: its head, a value and a word of statuses. */
+#define BLOCK_WORDS (sizeof(struct xpmu_sample) / sizeof(__u64) + 2)
 
-	for (size_t offset = 0; offset < last; offset += block)
-		memcpy(to + offset, from + offset, block);
-	memcpy(to + last, from + last, block);
+static inline void copy_block(__u64 *to, const volatile __u64 *from)
+{
+#pragma GCC unroll 8
+	for (size_t i = 0; i < BLOCK_WORDS; i++)
+		to[i] = from[i];
+}
+
+/* For so little, a loop beats a call. The last block may overlap the one before. */
+static inline void copy_sample(__u64 *to, const volatile __u64 *from, size_t words)
+{
+	size_t last = words - BLOCK_WORDS;
+
+	for (size_t word = 0; word < last; word += BLOCK_WORDS)
+		copy_block(to + word, from + word);
+	copy_block(to + last, from + last);
 }
 
 int xpmu_session_latest(struct xpmu_session *session, struct xpmu_sample *sample)
@@ -231,8 +239,8 @@ int xpmu_session_latest(struct xpmu_session *session, struct xpmu_sample *sample
 		return xpmu_fail(-EINVAL, "the session has no period, and so no latest sample");
 	do {
 		sequence = begin_read(page);
-		copy_sample((char *)sample, (const char *)session->latest,
-			    session->layout.sample_size);
+		copy_sample((__u64 *)sample, session->latest,
+			    session->layout.sample_size / sizeof(__u64));
 	} while (must_retry(page, sequence));
 	return 0;
 }
