@@ -27,10 +27,11 @@ test_a_gx_metric_without_an_owner_has_no_value() {
 	assert_equal "$(field gx_0.tc_miss value)" ''
 }
 
-# example_make KIND FILE: a capture of some jobs on drm_0.
+# example_make KIND FILE: a capture of some jobs on drm_0. They are spread out, or `diff` could not
+# tell their noise.
 example_make() {
-	xpmu record -o "$2" -M job_latency -- sh -c "for job in 1 2 3; do
-		echo submit gfx 1 >$gpu/command; echo finish gfx 1 >$gpu/command; done"
+	xpmu record -o "$2" -M job_latency -- sh -c "for job in 1 2 3 4 5 6; do
+		echo submit gfx 1 >$gpu/command; echo finish gfx 1 >$gpu/command; sleep 0.05; done"
 }
 
 stop_recording() {
