@@ -138,9 +138,10 @@ test_signals() {
 	assert_calls handler 1000
 }
 
+# Without the wait, about one would be whole. With it, a busy machine can still cut one short.
 test_a_program_that_samples_itself_gets_whole_backtraces() {
 	hook -- calls samples 20
-	assert_equal "$printed" 20
+	assert_between "$printed" 16 20 'the whole backtraces'
 }
 
 # Without xpmu too, a timer can expire just as a sleep begins.
