@@ -128,7 +128,7 @@ compare() {
 		return 1
 	}
 	echo "  the same output; $(grep -m 1 -o 'hooked [0-9]* of [0-9]* functions' "$work/log");" \
-		"$(grep -o '[0-9]* calls' "$work/log") in $(du -k "$work/capture" | cut -f1) KiB"
+		"$(grep -o '[0-9]\+ calls' "$work/log") in $(du -k "$work/capture" | cut -f1) KiB"
 	echo "$plain $theirs $ours" | awk '{
 		printf "  seconds to the report: plain %.2f, uftrace %.2f, xpmu %.2f: %.1f times as fast\n",
 			$1, $2, $3, $2 / $3 }'
