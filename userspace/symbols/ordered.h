@@ -4,10 +4,20 @@
 #define XPMU_SYMBOLS_ORDERED_H
 
 #include <linux/types.h>
-#include <stddef.h>
+#include <stdlib.h>
 
-int ordered_compare(const void *a, const void *b);
-void ordered_sort(void *array, size_t count, size_t size);
+static inline int ordered_compare(const void *a, const void *b)
+{
+	__u64 first = *(const __u64 *)a, second = *(const __u64 *)b;
+
+	return (first > second) - (first < second);
+}
+
+static inline void ordered_sort(void *array, size_t count, size_t size)
+{
+	if (count)
+		qsort(array, count, size, ordered_compare);
+}
 
 /* How many have an address below @address. It has no branch for the processor to guess. */
 static inline size_t ordered_rank(const void *array, size_t count, size_t size, __u64 address)
