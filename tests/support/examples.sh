@@ -5,9 +5,6 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-# With this, xpmu would ask those servers for symbols.
-unset DEBUGINFOD_URLS
-
 declare -A example_text
 example_cases=()
 # What a case may put in front of its example, such as a change of namespace.
