@@ -23,6 +23,12 @@ HOT struct agent_key **agent_look_up(struct agent_table *table, __u32 caller, __
 	}
 }
 
+/* Its address is known at once, where waiting for the thread pointer's hash cost a fifth of a call. */
+HOT struct agent_hint *agent_hint_at(__u64 cfa)
+{
+	return &agent_header()->hints[cfa / (128 << 10) % AGENT_NR_HINTS];
+}
+
 HOT struct agent_tally *agent_tally_of(const struct agent_edge *edge)
 {
 	return (void *)((char *)agent_header() + edge->tally);

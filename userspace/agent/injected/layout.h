@@ -19,6 +19,7 @@
 #define AGENT_MAX_VALUES (1 + AGENT_MAX_COUNTERS)
 #define AGENT_MAX_LANES 8
 #define AGENT_SLOT_BITS 12
+#define AGENT_NR_HINTS 4096
 #define AGENT_PARKED_BITS 18
 #define AGENT_NO_POINTER (~0ULL)
 
@@ -279,6 +280,12 @@ struct agent_thread {
 	__u64 wait_cfa;
 };
 
+/* @pointer is a copy, so that a wrong hint does not draw another thread's busy line to this CPU. */
+struct agent_hint {
+	__u64 pointer;
+	struct agent_thread *thread;
+};
+
 /**
  * struct agent_settings
  * @nr_values: 1 plus the number of counters.
@@ -319,6 +326,7 @@ struct agent_settings {
  * @nr_triggers: how many.
  * @triggers: function numbers.
  * @slots: a hash table of threads by their pointers.
+ * @hints: the thread that last took a slow probe in each part of a stack.
  * @parked: a hash table by frame address. An old entry may give way to a new one.
  */
 struct agent_header {
@@ -337,6 +345,7 @@ struct agent_header {
 	__u32 nr_triggers;
 	__u32 triggers[RECORDING_MAX_TRIGGERS];
 	struct agent_thread *slots[1 << AGENT_SLOT_BITS];
+	struct agent_hint hints[AGENT_NR_HINTS];
 	struct agent_parked parked[1 << AGENT_PARKED_BITS];
 };
 

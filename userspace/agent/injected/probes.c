@@ -103,6 +103,8 @@ void agent_probe(__u64 cfa, __u32 function, enum agent_probe probe)
 	lane = thread ? agent_claim_lane(thread, cfa) : NULL;
 	if (!lane)
 		return;
+	if (agent_hint_at(cfa)->thread != thread || agent_hint_at(cfa)->pointer != thread->pointer)
+		*agent_hint_at(cfa) = (struct agent_hint){ thread->pointer, thread };
 	if (lane == &thread->lane)
 		run(thread, lane, probe, cfa, function);
 	else

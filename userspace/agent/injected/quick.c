@@ -9,8 +9,11 @@
 HOT struct agent_lane *claim_lane(const struct agent_header *header, __u64 cfa)
 {
 	__u64 pointer = agent_thread_pointer();
-	struct agent_thread *thread = header->slots[agent_hash(pointer, AGENT_SLOT_BITS)];
+	const struct agent_hint *hint = agent_hint_at(cfa);
+	struct agent_thread *thread = hint->thread;
 
+	if (unlikely(hint->pointer != pointer))
+		thread = header->slots[agent_hash(pointer, AGENT_SLOT_BITS)];
 	if (unlikely(!thread || thread->pointer != pointer || thread->lane.busy))
 		return NULL;
 	thread->lane.busy = cfa;
@@ -79,13 +82,12 @@ HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u32 nr
 }
 
 /* The return may also end one call that jumped to this one. */
-HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, __u64 now,
-	       bool logs)
+HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, bool logs)
 {
 	struct agent_frame *top = lane->top;
 	__u32 nr_durations = lane->nr_durations;
 	bool ends_two = top->flags & AGENT_FRAME_JUMPED_TO;
-	__u64 kept;
+	__u64 now, kept;
 
 	if (unlikely(top->cfa != cfa || !can_close(top, nr_durations)))
 		return false;
@@ -93,6 +95,7 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 	    (logs || top[-1].cfa != cfa || top[-1].flags & AGENT_FRAME_JUMPED_TO ||
 	     !can_close(top - 1, nr_durations + 1)))
 		return false;
+	now = agent_ticks();
 	if (unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
 		return false;
 	spend_time(lane, settings, AGENT_EXIT, top, kept);
@@ -121,8 +124,6 @@ HOT bool go_on(struct agent_lane *lane, const struct agent_settings *settings,
 HOT void run(enum agent_probe probe, __u64 cfa, __u32 function, bool logs)
 {
 	const struct agent_header *header = agent_header();
-	/* The clock is slow. An entry reads it while its edge is fetched, and an exit at once. */
-	__u64 now = probe == AGENT_EXIT ? agent_ticks() : 0;
 	struct agent_lane *lane = claim_lane(header, cfa);
 	bool is_done = false;
 
@@ -132,7 +133,7 @@ HOT void run(enum agent_probe probe, __u64 cfa, __u32 function, bool logs)
 		else if (probe == AGENT_ENTER)
 			is_done = enter(lane, &header->settings, cfa, function, logs);
 		else if (probe == AGENT_EXIT)
-			is_done = leave(lane, &header->settings, cfa, now, logs);
+			is_done = leave(lane, &header->settings, cfa, logs);
 		else
 			is_done = go_on(lane, &header->settings, probe, cfa, function);
 		signal_barrier();
