@@ -10,15 +10,19 @@ HOT __u32 agent_key_hash(__u32 caller, __u32 function, __u32 cpu)
 	return agent_hash(((__u64)caller << 32 | function) + ((__u64)cpu << 20), 32);
 }
 
+HOT bool agent_key_is(const struct agent_key *key, __u32 caller, __u32 function, __u32 cpu)
+{
+	return !((key->function ^ function) | (key->caller ^ caller) | (key->cpu ^ cpu));
+}
+
 /* Returns the key's place, which holds NULL if it is not there. */
 HOT struct agent_key **agent_look_up(struct agent_table *table, __u32 caller, __u32 function,
 				     __u32 cpu)
 {
 	for (__u32 i = agent_key_hash(caller, function, cpu);; i++) {
 		struct agent_key **slot = &table->slots[i & table->mask];
-		const struct agent_key *key = *slot;
 
-		if (!key || (key->function == function && key->caller == caller && key->cpu == cpu))
+		if (!*slot || agent_key_is(*slot, caller, function, cpu))
 			return slot;
 	}
 }

@@ -181,6 +181,7 @@ struct agent_duration {
 };
 
 #define AGENT_MAX_DURATIONS 128
+#define AGENT_NR_RECENT 512
 
 /* As a lane's @busy: it has not been set up. */
 #define AGENT_LANE_NEW 1
@@ -210,6 +211,7 @@ struct agent_duration {
  * @nr_seen: how many such have ended.
  * @slowest: the longest of them.
  * @durations: of calls that have ended.
+ * @recent: a cache of @table's edges, small enough to stay in the processor's own.
  */
 struct agent_lane {
 	__u64 busy;
@@ -235,6 +237,7 @@ struct agent_lane {
 	__u64 nr_seen;
 	__u64 slowest;
 	struct agent_duration durations[AGENT_MAX_DURATIONS];
+	struct agent_edge *recent[AGENT_NR_RECENT];
 };
 
 /* A call that was under way before the thread's first probe. */

@@ -38,6 +38,19 @@ HOT void spend_time(struct agent_lane *lane, const struct agent_settings *settin
 	agent_spend(lane, top, 0, kept);
 }
 
+HOT struct agent_edge *find_edge(struct agent_lane *lane, __u32 caller, __u32 function)
+{
+	struct agent_edge **recent =
+		&lane->recent[(agent_hash(function, 32) + caller) % AGENT_NR_RECENT];
+	struct agent_edge *edge = *recent;
+
+	if (unlikely(!edge) || unlikely(!agent_key_is(&edge->key, caller, function, lane->cpu))) {
+		edge = (void *)*agent_look_up(lane->table, caller, function, lane->cpu);
+		*recent = edge;
+	}
+	return edge;
+}
+
 HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa,
 	       __u32 function, bool logs)
 {
@@ -53,7 +66,7 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	}
 	if (unlikely(top->is_last))
 		return false;
-	edge = (void *)*agent_look_up(lane->table, top->function, function, lane->cpu);
+	edge = find_edge(lane, top->function, function);
 	if (unlikely(!edge))
 		return false;
 	now = agent_ticks();
@@ -71,7 +84,8 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 
 HOT bool can_close(const struct agent_frame *frame, __u32 nr_durations)
 {
-	return !(frame->flags & AGENT_FRAME_PARTIAL) && nr_durations < AGENT_MAX_DURATIONS;
+	return !unlikely(frame->flags & AGENT_FRAME_PARTIAL) &&
+	       !unlikely(nr_durations >= AGENT_MAX_DURATIONS);
 }
 
 HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u32 nr_durations)
@@ -89,7 +103,7 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 	bool ends_two = top->flags & AGENT_FRAME_JUMPED_TO;
 	__u64 now, kept;
 
-	if (unlikely(top->cfa != cfa || !can_close(top, nr_durations)))
+	if (unlikely(top->cfa != cfa) || !can_close(top, nr_durations))
 		return false;
 	if (unlikely(ends_two) &&
 	    (logs || top[-1].cfa != cfa || top[-1].flags & AGENT_FRAME_JUMPED_TO ||
