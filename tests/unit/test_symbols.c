@@ -216,6 +216,30 @@ static void read_everything(struct symbols_module *module)
 	}
 }
 
+/* Backwards, each address is looked up afresh. Forwards, most are in the row of the one before. */
+START_TEST(frame_addresses_do_not_depend_on_the_order_of_asking)
+{
+	struct symbols_module *module = open_self();
+	const struct symbols_info *info = symbols_info(module);
+	static struct symbols_cfa fresh[1 << 16];
+	__u64 start = info->functions[0].address;
+	size_t nr_changes = 0;
+
+	for (size_t i = XPMU_COUNT(fresh); i--;)
+		symbols_cfa(module, start + i, &fresh[i]);
+	for (size_t i = 1; i < XPMU_COUNT(fresh); i++) {
+		struct symbols_cfa cfa = {};
+
+		symbols_cfa(module, start + i, &cfa);
+		if (cfa.reg != fresh[i].reg || cfa.offset != fresh[i].offset)
+			ck_abort_msg("the rules at %#llx differ", start + i);
+		nr_changes += cfa.offset != fresh[i - 1].offset;
+	}
+	ck_assert_uint_gt(nr_changes, 100);
+	symbols_close(module);
+}
+END_TEST
+
 START_TEST(damage_does_no_harm)
 {
 	static __u8 whole[1 << 20], damaged[sizeof(whole)];
@@ -264,6 +288,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, ranges_are_in_order_and_can_be_found);
 	tcase_add_loop_test(tcase, the_index_agrees_with_trying_each_entry, 0, 3);
 	tcase_add_test(tcase, other_kinds_of_file_are_named);
+	tcase_add_test(tcase, frame_addresses_do_not_depend_on_the_order_of_asking);
 	tcase_add_test(tcase, damage_does_no_harm);
 	suite_add_tcase(suite, tcase);
 	return suite;

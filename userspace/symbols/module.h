@@ -33,6 +33,14 @@ struct function_symbol {
 	unsigned int rank;
 };
 
+/* The rule for the addresses from @start up to @end. */
+struct unwind_row {
+	__u64 start;
+	__u64 end;
+	bool is_known;
+	struct symbols_cfa cfa;
+};
+
 /**
  * struct symbols_module
  * @info: what callers see.
@@ -57,6 +65,7 @@ struct function_symbol {
  * @pads: NULL until asked for.
  * @nr_pads: how many.
  * @cfi: NULL until asked for.
+ * @last_row: libdw runs a function's rules from their start at each look, and most are at this one.
  * @source: NULL until asked for.
  */
 struct symbols_module {
@@ -84,6 +93,7 @@ struct symbols_module {
 	__u64 *pads;
 	size_t nr_pads;
 	Dwarf_CFI *cfi;
+	struct unwind_row last_row;
 	struct source *source;
 };
 

@@ -319,20 +319,35 @@ static Dwarf_CFI *rules_for(struct symbols_module *module, __u64 address)
 	return NULL;
 }
 
-bool symbols_cfa(struct symbols_module *module, __u64 address, struct symbols_cfa *cfa)
+/* Only the part from @address on, since code is walked forwards. */
+static struct unwind_row find_row(struct symbols_module *module, __u64 address)
 {
 	Dwarf_CFI *rules = rules_for(module, address);
+	struct unwind_row row = { .start = address };
 	Dwarf_Frame *frame;
 	Dwarf_Op *operations;
+	Dwarf_Addr end;
 	size_t count;
-	bool found;
 
 	if (!rules || dwarf_cfi_addrframe(rules, address, &frame))
-		return false;
-	found = !dwarf_frame_cfa(frame, &operations, &count) && count == 1 &&
-		operations->atom == DW_OP_bregx;
-	if (found)
-		*cfa = (struct symbols_cfa){ operations->number, (__s64)operations->number2 };
+		return row;
+	dwarf_frame_info(frame, NULL, &end, NULL);
+	row.end = end;
+	row.is_known = !dwarf_frame_cfa(frame, &operations, &count) && count == 1 &&
+		       operations->atom == DW_OP_bregx;
+	if (row.is_known)
+		row.cfa = (struct symbols_cfa){ operations->number, (__s64)operations->number2 };
 	free(frame);
-	return found;
+	return row;
+}
+
+bool symbols_cfa(struct symbols_module *module, __u64 address, struct symbols_cfa *cfa)
+{
+	struct unwind_row *row = &module->last_row;
+
+	if (address < row->start || address >= row->end)
+		*row = find_row(module, address);
+	if (row->is_known)
+		*cfa = row->cfa;
+	return row->is_known;
 }
