@@ -65,8 +65,7 @@ static void fill_ledger(struct agent_header *header, struct agent_lane *lane, st
 	*lane = (struct agent_lane){ .top = &all->frames[2],
 				     .table = table,
 				     .chunk = &all->chunk,
-				     .nr_durations = 1,
-				     .durations = { { edge, 5 } },
+				     .duration = { edge, 5 },
 				     .trigger_depth = 1,
 				     .trigger_ticks = 10 };
 	header->mode |= AGENT_MODE_STOPPED;
@@ -100,7 +99,7 @@ void fuzz_ledger(const __u8 *data, size_t size)
 			 { &ledger->header->used, offsetof(struct agent_header, triggers) -
 							  offsetof(struct agent_header, used) },
 			 { thread, sizeof(*thread) },
-			 { &thread->lane, offsetof(struct agent_lane, durations[1]) },
+			 { &thread->lane, offsetof(struct agent_lane, recent) },
 			 { all, offsetof(struct contents, chunk) },
 			 { &all->chunk, offsetof(struct agent_chunk, words[4 * NR_EVENTS]) } },
 		 5);

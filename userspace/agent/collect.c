@@ -91,19 +91,16 @@ static void collect_tally(struct collector *collector, const struct agent_tally 
 	}
 }
 
-static void collect_durations(struct collector *collector, const struct agent_lane *lane)
+static void collect_duration(struct collector *collector, struct agent_duration duration)
 {
-	for (__u32 i = 0; i < MIN(lane->nr_durations, AGENT_MAX_DURATIONS); i++) {
-		struct agent_duration duration = lane->durations[i];
-		const struct agent_edge *sums = ledger_get(collector->ledger, duration.edge);
-		struct profile_edge *edge = sums ? add_edge(collector, sums->key) : NULL;
+	const struct agent_edge *sums = ledger_get(collector->ledger, duration.edge);
+	struct profile_edge *edge = sums ? add_edge(collector, sums->key) : NULL;
 
-		if (!edge)
-			continue;
-		edge->min_ns = ledger_value(collector->setup, 0, duration.ticks);
-		edge->max_ns = edge->min_ns;
-		add_bucket(collector, edge->function, agent_bucket_of(duration.ticks), 1);
-	}
+	if (!edge)
+		return;
+	edge->min_ns = ledger_value(collector->setup, 0, duration.ticks);
+	edge->max_ns = edge->min_ns;
+	add_bucket(collector, edge->function, agent_bucket_of(duration.ticks), 1);
 }
 
 static void collect_table(struct collector *collector, const struct agent_table *pointer)
@@ -210,7 +207,7 @@ static void collect_task(struct collector *collector)
 		collect_seeds(collector);
 	for (unsigned int i = 0; lane; lane = ledger_next_lane(collector->ledger, lane, i++)) {
 		collect_table(collector, lane->table);
-		collect_durations(collector, lane);
+		collect_duration(collector, lane->duration);
 		collect_open_calls(collector, lane, i ? 0 : time_left(collector, lane->last[0]));
 	}
 }

@@ -11,7 +11,7 @@
 #include "userspace/plan/plan.h"
 
 #define NR_ROUNDS 15
-#define NR_TIMED_CALLS AGENT_MAX_DURATIONS
+#define NR_TIMED_CALLS 128
 /* These may take system calls. */
 #define NR_COUNTED_CALLS 2
 

@@ -14,7 +14,7 @@
 
 #define AGENT_NO_FUNCTION 0xffffffffU
 
-/* The most that a routine uses. A stub reads that far down first, so only stubs can overflow. */
+/* No routine uses more. A stub reads that far down first, so only stubs can overflow. */
 #define AGENT_STACK_SIZE 1344
 
 /* The most that the agent shares with xpmu. The process's mapping and its file grow as needed. */

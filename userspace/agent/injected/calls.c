@@ -34,50 +34,20 @@ struct agent_frame *agent_push(struct agent_lane *lane, __u64 cfa, __u32 caller,
 	return frame;
 }
 
-static __u64 *find_bucket(struct agent_lane *lane, struct agent_duration duration)
-{
-	unsigned int bucket = agent_bucket_of(duration.ticks);
-	__u32 *block = &agent_tally_of(duration.edge)->blocks[bucket / AGENT_BUCKETS_PER_BLOCK];
-	char *ledger = (char *)agent_header();
-
-	if (unlikely(!*block)) {
-		char *calls = agent_allocate(lane, AGENT_BUCKETS_PER_BLOCK * sizeof(__u64));
-
-		if (!calls)
-			return NULL;
-		*block = calls - ledger;
-	}
-	return (__u64 *)(ledger + *block) + bucket % AGENT_BUCKETS_PER_BLOCK;
-}
-
-/* All addresses are found before any is stored to. */
-static COLD void count_durations(struct agent_lane *lane)
-{
-	__u64 *buckets[AGENT_MAX_DURATIONS];
-
-	lane->was_slow = true;
-	for (unsigned int i = 0; i < AGENT_MAX_DURATIONS; i++) {
-		struct agent_duration duration = lane->durations[i];
-
-		buckets[i] = find_bucket(lane, duration);
-		if (unlikely(duration.ticks < duration.edge->min))
-			duration.edge->min = duration.ticks;
-		if (unlikely(duration.ticks > duration.edge->max))
-			duration.edge->max = duration.ticks;
-	}
-	for (unsigned int i = AGENT_MAX_DURATIONS; i--;) {
-		lane->nr_durations = i;
-		signal_barrier();
-		if (buckets[i])
-			++*buckets[i];
-	}
-}
-
 static void add_duration(struct agent_lane *lane, const struct agent_frame *frame)
 {
-	if (lane->nr_durations >= AGENT_MAX_DURATIONS)
-		count_durations(lane);
-	agent_add_duration(lane, lane->nr_durations % AGENT_MAX_DURATIONS, frame);
+	struct agent_duration earlier = lane->duration;
+	__u32 *block = earlier.edge ? agent_block_of(earlier) : NULL;
+
+	if (block && !*block) {
+		char *calls = agent_allocate(lane, AGENT_BUCKETS_PER_BLOCK * sizeof(__u64));
+
+		*block = calls ? calls - (char *)agent_header() : 0;
+	}
+	lane->duration = agent_duration_of(frame, lane->values[0]);
+	signal_barrier();
+	if (block && *block)
+		agent_count_duration(earlier, *block);
 }
 
 void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_event_kind kind)

@@ -97,13 +97,28 @@ HOT void agent_close_frame(struct agent_lane *lane, struct agent_frame *frame,
 	agent_add_inclusive(lane, frame, nr_values);
 }
 
-/* @index is the lane's number of durations, and there is room for another. */
-HOT void agent_add_duration(struct agent_lane *lane, __u32 index, const struct agent_frame *frame)
+HOT struct agent_duration agent_duration_of(const struct agent_frame *frame, __u64 time)
 {
-	lane->durations[index] =
-		(struct agent_duration){ frame->edge, lane->values[0] - frame->start };
-	signal_barrier();
-	lane->nr_durations = index + 1;
+	return (struct agent_duration){ frame->edge, time - frame->start };
+}
+
+HOT __u32 *agent_block_of(struct agent_duration duration)
+{
+	unsigned int bucket = agent_bucket_of(duration.ticks);
+
+	return &agent_tally_of(duration.edge)->blocks[bucket / AGENT_BUCKETS_PER_BLOCK];
+}
+
+/* @block is its part of the histogram. */
+HOT void agent_count_duration(struct agent_duration duration, __u32 block)
+{
+	__u64 *calls = (void *)((char *)agent_header() + block);
+
+	if (unlikely(duration.ticks < duration.edge->min))
+		duration.edge->min = duration.ticks;
+	if (unlikely(duration.ticks > duration.edge->max))
+		duration.edge->max = duration.ticks;
+	calls[agent_bucket_of(duration.ticks) % AGENT_BUCKETS_PER_BLOCK]++;
 }
 
 HOT void agent_mark_jump(struct agent_frame *frame, __u32 function)

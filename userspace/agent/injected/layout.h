@@ -172,7 +172,7 @@ struct agent_chunk {
 };
 
 /*
- * A call's length waits here to be counted in a batch. A store whose address depends on the clock
+ * A call's length waits here until the next return. A store whose address depends on the clock
  * holds up all later loads where speculative store bypass is off, and cost a third of a call.
  */
 struct agent_duration {
@@ -180,7 +180,6 @@ struct agent_duration {
 	__u64 ticks;
 };
 
-#define AGENT_MAX_DURATIONS 128
 #define AGENT_NR_RECENT 512
 
 /* As a lane's @busy: it has not been set up. */
@@ -192,8 +191,8 @@ struct agent_duration {
  * @top: the innermost call.
  * @table: its edges and tallies.
  * @chunk: the newest of its ring, or NULL without a recording.
+ * @duration: of the last call that ended, if its edge is not NULL.
  * @cpu: where it last ran.
- * @nr_durations: that wait in @durations.
  * @was_slow: this probe has taken longer than the cost that is subtracted for it.
  * @has_wrapped: the ring has lost events.
  * @excused: ticks that count for no function, until the next probe after a gap takes them.
@@ -210,7 +209,6 @@ struct agent_duration {
  * @trigger_values: @values then.
  * @nr_seen: how many such have ended.
  * @slowest: the longest of them.
- * @durations: of calls that have ended.
  * @recent: a cache of @table's edges, small enough to stay in the processor's own.
  */
 struct agent_lane {
@@ -218,8 +216,8 @@ struct agent_lane {
 	struct agent_frame *top;
 	struct agent_table *table;
 	struct agent_chunk *chunk;
+	struct agent_duration duration;
 	__u32 cpu;
-	__u32 nr_durations;
 	bool was_slow;
 	__u8 has_wrapped;
 	__u64 excused;
@@ -236,7 +234,6 @@ struct agent_lane {
 	__u64 trigger_values[AGENT_MAX_VALUES];
 	__u64 nr_seen;
 	__u64 slowest;
-	struct agent_duration durations[AGENT_MAX_DURATIONS];
 	struct agent_edge *recent[AGENT_NR_RECENT];
 };
 

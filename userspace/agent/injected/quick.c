@@ -82,44 +82,57 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	return true;
 }
 
-HOT bool can_close(const struct agent_frame *frame, __u32 nr_durations)
-{
-	return !unlikely(frame->flags & AGENT_FRAME_PARTIAL) &&
-	       !unlikely(nr_durations >= AGENT_MAX_DURATIONS);
-}
-
-HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u32 nr_durations)
+HOT void close_call(struct agent_lane *lane, struct agent_frame *frame)
 {
 	frame->edge->exits++;
-	agent_add_duration(lane, nr_durations, frame);
 	agent_close_frame(lane, frame, 1);
 }
 
-/* The return may also end one call that jumped to this one. */
+/* Ends the top call, which the one below it has jumped to. */
+HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *settings, __u64 kept)
+{
+	struct agent_frame *top = lane->top;
+	struct agent_duration duration = agent_duration_of(top, lane->values[0] + kept);
+	__u32 block = *agent_block_of(duration);
+
+	if (top[-1].cfa != top->cfa || !block ||
+	    top[-1].flags & (AGENT_FRAME_JUMPED_TO | AGENT_FRAME_PARTIAL))
+		return false;
+	spend_time(lane, settings, AGENT_EXIT, top, kept);
+	close_call(lane, top);
+	agent_count_duration(duration, block);
+	return true;
+}
+
+/* The earlier duration's bucket is found after the clock, which waits for loads, and stored to last. */
 HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, bool logs)
 {
 	struct agent_frame *top = lane->top;
-	__u32 nr_durations = lane->nr_durations;
-	bool ends_two = top->flags & AGENT_FRAME_JUMPED_TO;
+	struct agent_duration earlier = lane->duration;
 	__u64 now, kept;
+	__u32 block;
 
-	if (unlikely(top->cfa != cfa) || !can_close(top, nr_durations))
-		return false;
-	if (unlikely(ends_two) &&
-	    (logs || top[-1].cfa != cfa || top[-1].flags & AGENT_FRAME_JUMPED_TO ||
-	     !can_close(top - 1, nr_durations + 1)))
+	if (unlikely(top->cfa != cfa) || unlikely(top->flags & AGENT_FRAME_PARTIAL) ||
+	    unlikely(!earlier.edge))
 		return false;
 	now = agent_ticks();
-	if (unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
+	block = *agent_block_of(earlier);
+	if (unlikely(!block) || unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
 		return false;
-	spend_time(lane, settings, AGENT_EXIT, top, kept);
-	close_call(lane, top, nr_durations);
-	if (unlikely(ends_two))
-		close_call(lane, top - 1, nr_durations + 1);
+	if (!unlikely(top->flags & AGENT_FRAME_JUMPED_TO))
+		spend_time(lane, settings, AGENT_EXIT, top, kept);
+	else if (!logs && leave_jumped_to(lane, settings, kept))
+		top--;
+	else
+		return false;
+	close_call(lane, top);
+	lane->duration = agent_duration_of(top, lane->values[0]);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_EXIT, now, 1);
 	if (logs && top->flags & AGENT_FRAME_TRIGGER)
 		agent_end_trigger(lane, top, now);
+	signal_barrier();
+	agent_count_duration(earlier, block);
 	return true;
 }
 
