@@ -238,9 +238,9 @@ static __u64 whole(double cost)
 }
 
 /* A function's return comes after its last probe, and is moved back to it here. */
-static void set_costs(struct ledger_setup *setup, const struct reading *calls, unsigned int value)
+static void set_costs(const struct ledger_setup *setup, struct agent_settings *settings,
+		      const struct reading *calls, unsigned int value)
 {
-	struct agent_settings *settings = &setup->settings;
 	double inside = calls[HOOKED].inside[value];
 	int own = share_of_branch(setup, value);
 	__u64 total;
@@ -255,27 +255,38 @@ static void set_costs(struct ledger_setup *setup, const struct reading *calls, u
 	if (value)
 		setup->profile->counters[value - 1].hook_cost = total;
 	else
-		setup->profile->hook_cost_ps = total * setup->ns_per_tick * 1000;
+		settings->gap += settings->max_debts[value];
+}
+
+static void measure_settings(const struct bench *bench, struct agent_settings *settings)
+{
+	struct reading calls[NR_SHAPES];
+
+	measure_calls(bench, calls);
+	for (unsigned int i = 0; i < settings->nr_values; i++)
+		set_costs(bench->setup, settings, calls, i);
 }
 
 int ledger_measure_costs(struct ledger_setup *setup)
 {
 	struct bench bench = { .setup = setup, .memory = MAP_FAILED, .code = MAP_FAILED };
-	struct reading calls[NR_SHAPES];
 	int error;
 
 	memset(setup->settings.costs, 0, sizeof(setup->settings.costs));
 	memset(setup->settings.max_debts, 0, sizeof(setup->settings.max_debts));
 	setup->settings.gap = AGENT_GAP_NS / setup->ns_per_tick;
+	setup->lone_settings = setup->settings;
+	setup->profile->hook_cost_ps = 0;
 	error = open_bench(&bench);
-	if (!error)
-		measure_calls(&bench, calls);
-	for (unsigned int i = 0; !error && i < setup->settings.nr_values; i++) {
-		set_costs(setup, calls, i);
-		if (i && bench.ledger->tasks->thread->counters[i - 1].has_failed)
+	if (!error) {
+		measure_settings(&bench, &setup->lone_settings);
+		bench.ledger->header->only = NULL;
+		measure_settings(&bench, &setup->settings);
+	}
+	for (unsigned int i = 1; !error && i < setup->settings.nr_values; i++) {
+		if (bench.ledger->tasks->thread->counters[i - 1].has_failed)
 			drop_counter(setup, i - 1, "the CPU has too few counters free");
 	}
-	setup->settings.gap += setup->settings.max_debts[0];
 	close_bench(&bench);
 	return error;
 }

@@ -21,6 +21,7 @@ _Static_assert(PROFILE_MAX_VALUES == AGENT_MAX_VALUES && PROFILE_NONE == AGENT_N
  * struct ledger_setup
  * @profile: the caller's.
  * @settings: for each ledger.
+ * @lone_settings: the same, with the lower costs of one that has only had one task.
  * @ns_per_tick: of the agent's clock.
  * @base_ticks: a reading of that clock.
  * @base_ns: CLOCK_MONOTONIC at the same moment.
@@ -33,6 +34,7 @@ _Static_assert(PROFILE_MAX_VALUES == AGENT_MAX_VALUES && PROFILE_NONE == AGENT_N
 struct ledger_setup {
 	struct profile *profile;
 	struct agent_settings settings;
+	struct agent_settings lone_settings;
 	double ns_per_tick;
 	__u64 base_ticks;
 	__u64 base_ns;
@@ -154,7 +156,7 @@ static inline __u64 ledger_value(const struct ledger_setup *setup, unsigned int 
 	return index ? value : ns < 0x1p62 ? (__u64)ns : 1ULL << 62;
 }
 
-/* Sets the costs in the settings and in the profile. */
+/* Sets the costs in both settings, and the counters' in the profile. */
 int ledger_measure_costs(struct ledger_setup *setup);
 
 /* Adds to the recording, if there is one. */

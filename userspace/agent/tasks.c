@@ -44,11 +44,25 @@ static void link_thread(struct ledger *ledger, const struct ledger_task *before,
 			 in_process(ledger, task ? task->thread : NULL), __ATOMIC_RELEASE);
 }
 
+/* No new task runs before it has been added. The profile gets the most that is subtracted. */
+static void set_only_thread(struct ledger *ledger, const struct agent_thread *thread)
+{
+	const struct ledger_setup *setup = ledger->setup;
+	const struct agent_settings *settings = thread ? &setup->lone_settings : &setup->settings;
+	__u64 ticks = settings->costs[AGENT_ENTER][0] + settings->costs[AGENT_EXIT][0];
+
+	ledger->header->only = in_process(ledger, thread);
+	ledger->header->settings = *settings;
+	setup->profile->hook_cost_ps =
+		MAX(setup->profile->hook_cost_ps, ticks * setup->ns_per_tick * 1000);
+}
+
 int ledger_add_thread(struct ledger *ledger, const struct ledger_thread *added)
 {
 	struct agent_thread *thread = allocate(ledger, sizeof(*thread));
 	struct ledger_task *task;
 
+	set_only_thread(ledger, ledger->tasks ? NULL : thread);
 	/* The ledger is full, and the agent will count what is lost. */
 	if (!thread)
 		return 0;

@@ -141,7 +141,7 @@ struct profile_inline {
  * @options: those that chose the program and its modules, each after a space and quoted for a shell.
  * @ending: how the capture ended.
  * @elapsed_ns: its length.
- * @hook_cost_ps: the time subtracted for each call.
+ * @hook_cost_ps: the time subtracted for each call; a little less was while a process had one thread.
  * @lost: probes that could not be counted, for lack of room.
  *
  * The order of rows is not defined, and several edges or buckets may have the same key.

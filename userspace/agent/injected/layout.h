@@ -313,6 +313,7 @@ struct agent_settings {
  * struct agent_header - the start of the ledger
  * @owner: a robust futex that xpmu holds, so that the kernel says when it has died.
  * @mode: AGENT_MODE_* bits.
+ * @only: the first task, until xpmu adds another. It needs no finding.
  * @settings: from xpmu.
  * @used: bytes of the ledger.
  * @size: a futex: the bytes that may be touched so far.
@@ -332,6 +333,7 @@ struct agent_settings {
 struct agent_header {
 	__u32 owner;
 	__u32 mode;
+	struct agent_thread *only;
 	struct agent_settings settings;
 	__u64 used __attribute__((aligned(64)));
 	__u32 size;

@@ -6,7 +6,7 @@
  */
 #include "frames.h"
 
-HOT struct agent_lane *claim_lane(const struct agent_header *header, __u64 cfa)
+HOT struct agent_thread *find_thread(const struct agent_header *header, __u64 cfa)
 {
 	__u64 pointer = agent_thread_pointer();
 	const struct agent_hint *hint = agent_hint_at(cfa);
@@ -14,7 +14,14 @@ HOT struct agent_lane *claim_lane(const struct agent_header *header, __u64 cfa)
 
 	if (unlikely(hint->pointer != pointer))
 		thread = header->slots[agent_hash(pointer, AGENT_SLOT_BITS)];
-	if (unlikely(!thread || thread->pointer != pointer || thread->lane.busy))
+	return unlikely(!thread) || unlikely(thread->pointer != pointer) ? NULL : thread;
+}
+
+HOT struct agent_lane *claim_lane(const struct agent_header *header, __u64 cfa)
+{
+	struct agent_thread *thread = header->only ?: find_thread(header, cfa);
+
+	if (unlikely(!thread) || unlikely(thread->lane.busy))
 		return NULL;
 	thread->lane.busy = cfa;
 	signal_barrier();
@@ -88,10 +95,10 @@ HOT void close_call(struct agent_lane *lane, struct agent_frame *frame)
 	agent_close_frame(lane, frame, 1);
 }
 
-/* Ends the top call, which the one below it has jumped to. */
-HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *settings, __u64 kept)
+/* The call below has jumped to this one, and ends with it. */
+HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *settings,
+			 struct agent_frame *top, __u64 kept)
 {
-	struct agent_frame *top = lane->top;
 	struct agent_duration duration = agent_duration_of(top, lane->values[0] + kept);
 	__u32 block = *agent_block_of(duration);
 
@@ -121,7 +128,7 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 		return false;
 	if (!unlikely(top->flags & AGENT_FRAME_JUMPED_TO))
 		spend_time(lane, settings, AGENT_EXIT, top, kept);
-	else if (!logs && leave_jumped_to(lane, settings, kept))
+	else if (!logs && leave_jumped_to(lane, settings, top, kept))
 		top--;
 	else
 		return false;
