@@ -16,10 +16,10 @@ median() {
 	sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
 }
 
-# call_ns COMMAND...: the CPU time of one call in the program's own threads.
+# call_ns COMMAND...: the CPU time of one call in the slowest of the program's own threads.
 call_ns() {
 	for _ in 1 2 3 4 5; do
-		"$@" 2>&1 >/dev/null | grep -oP 'ns per call: \K[0-9.]+'
+		"$@" 2>&1 >/dev/null | grep -oP 'ns per call: \K[0-9.]+' | sort -g | tail -n 1
 	done | median
 }
 
@@ -142,7 +142,14 @@ new = [re.sub(r"\d*7", lambda match: str(int(match.group()) + 1), line) for line
 print("\n".join(difflib.unified_diff(old, new)), sum(len(json.loads(line)) for line in new * 20))
 PYTHON
 
-compare "C, CPython" "$programs/bin/python" "$work/job.py"
+cat >"$work/parse.py" <<'PYTHON'
+import ast, glob, os, zlib
+for path in sorted(glob.glob(os.path.dirname(ast.__file__) + "/[a-h]*.py")):
+    print(zlib.crc32(ast.unparse(ast.parse(open(path, "rb").read())).encode()))
+PYTHON
+
+compare "C, CPython on text" "$programs/bin/python" "$work/job.py"
+compare "C, CPython parsing its library" "$programs/bin/python" "$work/parse.py"
 compare "C++, the gold linker" "$programs/bin/gold" -r -o "$work/made" --whole-archive \
 	"$(g++ -print-file-name=libstdc++.a)" "$(gcc -print-file-name=libc.a)" \
 	"$(gcc -print-file-name=libasan.a)" --allow-multiple-definition
