@@ -15,7 +15,7 @@
 #include "pmu_family.h"
 
 #define PMU_PREFIX "xpmu_"
-#define KNOWN_BITS (XPMU_PERF_COUNTER_MASK | XPMU_PERF_UNSHARED | XPMU_PERF_WAIT)
+#define KNOWN_BITS (XPMU_PERF_COUNTER_MASK | XPMU_PERF_UNSHARED | XPMU_PERF_WAIT | XPMU_PERF_LATCH)
 
 /* A gauge's total is in level times microseconds, and perf is to show level times seconds. */
 #define GAUGE_SCALE (-6)
@@ -66,6 +66,8 @@ static int xpmu_event_init(struct perf_event *event)
 	 */
 	if ((attr->config & ~KNOWN_BITS) || attr->config1 || attr->config2)
 		return -EINVAL;
+	if ((attr->config & XPMU_PERF_LATCH) && event->group_leader != event)
+		return -EINVAL;
 	counter = xpmu_counter_find(pmu->device, attr->config & XPMU_PERF_COUNTER_MASK);
 	return counter ? xpmu_family_open(event, counter) : -EINVAL;
 }
@@ -114,8 +116,11 @@ static void xpmu_event_read(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader;
 
-	/* An NMI may have come in between, to read an event of any group. */
-	if (this_cpu_read(group_read.pmu) != event->pmu || in_nmi()) {
+	if (is_latched(event)) {
+		if (event == leader)
+			xpmu_family_read_group(leader, event->pmu);
+	} else if (this_cpu_read(group_read.pmu) != event->pmu || in_nmi()) {
+		/* An NMI may have come in between, to read an event of any group. */
 		xpmu_family_read(event);
 	} else if (this_cpu_read(group_read.done) != leader) {
 		this_cpu_write(group_read.done, leader);
@@ -126,11 +131,13 @@ static void xpmu_event_read(struct perf_event *event)
 PMU_FORMAT_ATTR(event, "config:0-15");
 PMU_FORMAT_ATTR(unshared, "config:16");
 PMU_FORMAT_ATTR(wait, "config:17");
+PMU_FORMAT_ATTR(latch, "config:18");
 
 static struct attribute *format_attrs[] = {
 	&format_attr_event.attr,
 	&format_attr_unshared.attr,
 	&format_attr_wait.attr,
+	&format_attr_latch.attr,
 	NULL,
 };
 

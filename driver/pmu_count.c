@@ -159,7 +159,10 @@ void xpmu_family_read_group(struct perf_event *leader, const struct pmu *pmu)
 	struct perf_event *events[BATCH_SIZE], *event = leader;
 	unsigned int count = 0;
 
-	/* The leader is the head of its siblings' list. */
+	/*
+	 * The leader is the head of its siblings' list. Perf's own samples walk it likewise, without
+	 * the context's lock: an event leaves an active group only by an interrupt on its CPU.
+	 */
 	lockdep_assert_irqs_disabled();
 	do {
 		if (event->pmu != pmu || event->state != PERF_EVENT_STATE_ACTIVE)

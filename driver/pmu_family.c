@@ -100,6 +100,8 @@ static struct family *join_family(const struct perf_event *event, struct xpmu_co
 static struct family *found_family(const struct perf_event *event, struct xpmu_counter *counter)
 {
 	struct family *family = kzalloc(sizeof(*family), GFP_KERNEL_ACCOUNT);
+	/* A latch only saves time, and must not change which counters fit or take turns. */
+	u64 group = is_latched(event) ? 0 : event->group_leader->id;
 	int error;
 
 	if (!family)
@@ -113,7 +115,7 @@ static struct family *found_family(const struct perf_event *event, struct xpmu_c
 
 	error = xa_insert(&family->targets, target_key(event), NULL, GFP_KERNEL_ACCOUNT);
 	if (!error)
-		error = xpmu_claim_add(&family->claim, counter, event->group_leader->id);
+		error = xpmu_claim_add(&family->claim, counter, group);
 	if (error) {
 		xa_destroy(&family->targets);
 		kfree(family);

@@ -85,6 +85,14 @@ static inline struct member *member_of(const struct perf_event *event)
 	return event->pmu_private;
 }
 
+/* BPF can read only one event at a time. A latch lets it take a group with one call of the provider. */
+static inline bool is_latched(const struct perf_event *event)
+{
+	const struct perf_event *leader = event->group_leader;
+
+	return (leader->attr.config & XPMU_PERF_LATCH) && leader->pmu == event->pmu;
+}
+
 /* pmu_family.c */
 
 int xpmu_family_open(struct perf_event *event, struct xpmu_counter *counter);

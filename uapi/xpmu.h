@@ -514,5 +514,7 @@ struct xpmu_call {
 #define XPMU_PERF_UNSHARED (1ULL << 16)
 /* Open even if the counter cannot count now, and count whenever it can. */
 #define XPMU_PERF_WAIT (1ULL << 17)
+/* Of a group's leader: reading it reads its device's events in the group, and nothing else does. */
+#define XPMU_PERF_LATCH (1ULL << 18)
 
 #endif /* _UAPI_XPMU_H */

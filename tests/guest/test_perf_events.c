@@ -175,6 +175,45 @@ START_TEST(bpf_reads_the_whole_total_on_each_cpu)
 }
 END_TEST
 
+/* With the events on this CPU, and on another. */
+START_TEST(a_latch_reads_its_group_and_nothing_else_does)
+{
+	int latch, member, foreign;
+	uint64_t calls;
+
+	sim_set("other/n", "add=1");
+	sim_set("other/m", "add=1");
+	sim_set("other", "live=1");
+	move_to(0);
+	attr = perf_attr("sim_1", "n");
+	attr.config |= XPMU_PERF_LATCH;
+	latch = perf_open(attr, -1, _i, -1);
+	member = perf_open(perf_attr("sim_1", "m"), -1, _i, latch);
+	foreign = perf_open(perf_attr("sim_0", "n"), -1, _i, latch);
+	ck_assert_int_eq(perf_try_open(attr, -1, _i, latch), -EINVAL);
+
+	sim_set("other/n", "add=2");
+	sim_set("other/m", "add=3");
+	sim_set("gpu/n", "add=5");
+	calls = sim_get("other/calls");
+	ck_assert_uint_eq(perf_count(foreign), 5);
+	ck_assert_uint_eq(perf_count(member), 0);
+	ck_assert_uint_eq(perf_count(latch), 2);
+	sim_set("other/m", "add=10");
+	ck_assert_uint_eq(perf_count(member), 3);
+	ck_assert_uint_eq(sim_get("other/calls") - calls, 1);
+}
+END_TEST
+
+START_TEST(a_latched_group_need_not_fit_the_selectors)
+{
+	attr = perf_attr("sim_0", "a");
+	attr.config |= XPMU_PERF_LATCH;
+	ck_assert_int_ge(perf_try_open(perf_attr("sim_0", "b"), 0, -1, perf_open(attr, 0, -1, -1)),
+			 0);
+}
+END_TEST
+
 START_TEST(what_the_pmu_cannot_do_is_refused)
 {
 	struct perf_event_attr bad = attr;
@@ -185,7 +224,7 @@ START_TEST(what_the_pmu_cannot_do_is_refused)
 	bad = attr;
 	bad.config = 4;
 	ck_assert_int_eq(perf_try_open(bad, 0, -1, -1), -EINVAL);
-	bad.config = 1ULL << 18;
+	bad.config = 1ULL << 19;
 	ck_assert_int_eq(perf_try_open(bad, 0, -1, -1), -EINVAL);
 	ck_assert_int_eq(perf_try_open(perf_attr("sim_0", "b"), 0, -1, leader), -EINVAL);
 	ck_assert_int_ge(perf_try_open(perf_attr("sim_0", "b"), 0, -1, -1), 0);
@@ -203,6 +242,8 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, a_task_counter_leaves_out_other_tasks);
 	tcase_add_test(tcase, a_group_is_read_in_few_calls_and_each_event_gets_its_own);
 	tcase_add_test(tcase, bpf_reads_the_whole_total_on_each_cpu);
+	tcase_add_loop_test(tcase, a_latch_reads_its_group_and_nothing_else_does, 0, CPUS);
+	tcase_add_test(tcase, a_latched_group_need_not_fit_the_selectors);
 	tcase_add_test(tcase, what_the_pmu_cannot_do_is_refused);
 	suite_add_tcase(suite, tcase);
 	return suite;

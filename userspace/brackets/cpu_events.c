@@ -8,9 +8,15 @@
 
 #define ALIGN_ATTEMPTS 3
 
-static int open_gpu_event(const struct xpmu_counter *counter, int cpu)
+/* Unless @latch is negative, the event moves only when that one is read, which may be itself. */
+struct event {
+	int fd;
+	int latch;
+};
+
+static int open_gpu_event(const struct xpmu_counter *counter, __u64 flags, int cpu, int leader)
 {
-	struct perf_event_attr attr = { .config = counter->in_module | XPMU_PERF_WAIT };
+	struct perf_event_attr attr = { .config = counter->in_module | XPMU_PERF_WAIT | flags };
 	char pmu[128];
 	long long type;
 
@@ -19,9 +25,27 @@ static int open_gpu_event(const struct xpmu_counter *counter, int cpu)
 	if (xpmu_sysfs_read_number(pmu, "type", &type))
 		return -ENOENT;
 	attr.type = type;
-	if (counter->spec.scope == XPMU_SCOPE_DEVICE)
-		attr.config |= XPMU_PERF_UNSHARED;
-	return xpmu_perf_event_open(&attr, -1, cpu, -1);
+	return xpmu_perf_event_open(&attr, -1, cpu, leader);
+}
+
+/* A probe reads the columns in order, so a device's first can latch its others. */
+static struct event open_device_event(const struct bracket_columns *columns, size_t column, int cpu,
+				      const struct event *earlier)
+{
+	const struct xpmu_counter *counter = columns->counters[column];
+	int fd, latch = -1;
+
+	for (size_t i = 0; latch < 0 && i < column; i++) {
+		if (columns->counters[i]->device == counter->device)
+			latch = earlier[i].latch;
+	}
+	if (latch < 0) {
+		fd = open_gpu_event(counter, XPMU_PERF_UNSHARED | XPMU_PERF_LATCH, cpu, -1);
+		/* An older module has no latches. */
+		if (fd != -EINVAL)
+			return (struct event){ fd, fd };
+	}
+	return (struct event){ open_gpu_event(counter, XPMU_PERF_UNSHARED, cpu, latch), latch };
 }
 
 /* Pinned, since a probe cannot tell that an event was multiplexed, and can tell that it failed. */
@@ -46,19 +70,33 @@ static int open_cpu_event(const struct xpmu_perf_event *event, int cpu)
 	return fd;
 }
 
-static bool read_total(int fd, __u64 *total)
+static struct event open_event(const struct bracket_columns *columns, size_t column, int cpu,
+			       const struct event *earlier)
 {
-	return read(fd, total, sizeof(*total)) == sizeof(*total);
+	const struct xpmu_counter *counter = columns->counters[column];
+
+	if (column < columns->plan.nr_requests)
+		return open_device_event(columns, column, cpu, earlier);
+	if (counter->event.nr_parts)
+		return (struct event){ open_cpu_event(&counter->event, cpu), -1 };
+	return (struct event){ open_gpu_event(counter, 0, cpu, -1), -1 };
+}
+
+static bool read_total(const struct event *event, __u64 *total)
+{
+	if (event->latch >= 0 && read(event->latch, total, sizeof(*total)) != sizeof(*total))
+		return false;
+	return read(event->fd, total, sizeof(*total)) == sizeof(*total);
 }
 
 /* Two events began at different totals. Returns whether the counter stood still to show how far. */
-static bool find_offset(int first_fd, int fd, __u64 *offset)
+static bool find_offset(const struct event *first, const struct event *event, __u64 *offset)
 {
 	__u64 before, own, after;
 
 	for (int i = 0; i < ALIGN_ATTEMPTS; i++) {
-		if (!read_total(first_fd, &before) || !read_total(fd, &own) ||
-		    !read_total(first_fd, &after))
+		if (!read_total(first, &before) || !read_total(event, &own) ||
+		    !read_total(first, &after))
 			break;
 		*offset = before + (after - before) / 2 - own;
 		if (before == after)
@@ -67,31 +105,43 @@ static bool find_offset(int first_fd, int fd, __u64 *offset)
 	return false;
 }
 
-static void open_column(const struct bracket_columns *columns, size_t column, int nr_cpus,
-			int events_map, struct probe_cpu *cpus)
+/* Returns whether any opened, which none does on a CPU that is offline. */
+static bool open_events(const struct bracket_columns *columns, __u64 skipped, int cpu,
+			int events_map, struct event *events)
 {
-	const struct xpmu_counter *counter = columns->counters[column];
-	int first_fd = -1;
+	bool has_any = false;
 
-	for (int cpu = 0; cpu < nr_cpus; cpu++) {
-		int fd = counter->event.nr_parts ? open_cpu_event(&counter->event, cpu) :
-						   open_gpu_event(counter, cpu);
-		__u32 key = cpu * columns->count + column;
+	for (size_t i = 0; i < columns->count; i++) {
+		__u32 key = cpu * columns->count + i;
 
-		if (fd < 0)
+		events[i] = skipped >> i & 1 ? (struct event){ -1, -1 } :
+					       open_event(columns, i, cpu, events);
+		if (events[i].fd < 0)
 			continue;
-		bpf_map_update_elem(events_map, &key, &fd, BPF_ANY);
-		if (first_fd < 0) {
-			first_fd = fd;
-			continue;
-		}
-		if (column < columns->plan.nr_requests &&
-		    !find_offset(first_fd, fd, &cpus[cpu].offsets[column]))
-			cpus[cpu].inexact |= 1ULL << column;
-		close(fd);
+		bpf_map_update_elem(events_map, &key, &events[i].fd, BPF_ANY);
+		has_any = true;
 	}
-	if (first_fd >= 0)
-		close(first_fd);
+	return has_any;
+}
+
+static void close_events(const struct event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (events[i].fd >= 0)
+			close(events[i].fd);
+	}
+}
+
+static void align_cpu(const struct bracket_columns *columns, const struct event *first,
+		      const struct event *events, int cpu, int cpus_map)
+{
+	struct probe_cpu own = {};
+
+	for (size_t i = 0; i < columns->plan.nr_requests; i++) {
+		if (!find_offset(&first[i], &events[i], &own.offsets[i]))
+			own.inexact |= 1ULL << i;
+	}
+	bpf_map_update_elem(cpus_map, &cpu, &own, BPF_ANY);
 }
 
 struct probe_shortcuts bracket_events_shortcuts(const struct bracket_columns *columns)
@@ -117,22 +167,23 @@ struct probe_shortcuts bracket_events_shortcuts(const struct bracket_columns *co
 	return shortcuts;
 }
 
-int bracket_events_open(const struct bracket_columns *columns,
-			const struct probe_shortcuts *shortcuts, int nr_cpus, int events_map,
-			int cpus_map)
+void bracket_events_open(const struct bracket_columns *columns,
+			 const struct probe_shortcuts *shortcuts, int nr_cpus, int events_map,
+			 int cpus_map)
 {
 	__u64 skipped = shortcuts->clocks | shortcuts->switches | shortcuts->migrations |
 			shortcuts->unsupported;
-	struct probe_cpu *cpus = calloc(nr_cpus, sizeof(*cpus));
+	struct event first[BRACKET_MAX_COLUMNS], events[BRACKET_MAX_COLUMNS];
+	bool has_first = false;
 
-	if (!cpus)
-		return xpmu_no_memory();
-	for (size_t i = 0; i < columns->count; i++) {
-		if (!(skipped >> i & 1))
-			open_column(columns, i, nr_cpus, events_map, cpus);
+	for (int cpu = 0; cpu < nr_cpus; cpu++) {
+		if (!has_first) {
+			has_first = open_events(columns, skipped, cpu, events_map, first);
+		} else if (open_events(columns, skipped, cpu, events_map, events)) {
+			align_cpu(columns, first, events, cpu, cpus_map);
+			close_events(events, columns->count);
+		}
 	}
-	for (int cpu = 0; cpu < nr_cpus; cpu++)
-		bpf_map_update_elem(cpus_map, &cpu, &cpus[cpu], BPF_ANY);
-	free(cpus);
-	return 0;
+	if (has_first)
+		close_events(first, columns->count);
 }

@@ -10,10 +10,10 @@ struct probe_shortcuts bracket_events_shortcuts(const struct bracket_columns *co
 
 /*
  * Fills the maps `events` and `cpus` of probes.bpf.c, which then hold the events. One that cannot
- * be had is left out, so that reports interpolate. Errors are as in libxpmu.
+ * be had is left out, so that reports interpolate.
  */
-int bracket_events_open(const struct bracket_columns *columns,
-			const struct probe_shortcuts *shortcuts, int nr_cpus, int events_map,
-			int cpus_map);
+void bracket_events_open(const struct bracket_columns *columns,
+			 const struct probe_shortcuts *shortcuts, int nr_cpus, int events_map,
+			 int cpus_map);
 
 #endif

@@ -209,8 +209,9 @@ static int load(struct probes *probes, pid_t root)
 	if (!probes->ring || !probes->requests)
 		return explain(-errno, "map the probes' ring");
 	family_visit(root, add_process, probes);
-	return bracket_events_open(probes->columns, &bpf->rodata->shortcuts, nr_cpus,
-				   bpf_map__fd(bpf->maps.events), bpf_map__fd(bpf->maps.cpus));
+	bracket_events_open(probes->columns, &bpf->rodata->shortcuts, nr_cpus,
+			    bpf_map__fd(bpf->maps.events), bpf_map__fd(bpf->maps.cpus));
+	return 0;
 }
 
 int probes_open(pid_t root, const struct bracket_columns *columns, struct probes **opened)
