@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -266,30 +267,42 @@ END_TEST
 
 START_TEST(the_next_run_removes_what_a_killed_one_left)
 {
-	struct capture_file *file;
-	char temporary[80], byte = 0;
-	int ready[2];
-	pid_t first;
+	char temporary[80];
 
 	snprintf(temporary, sizeof(temporary), "%s.xpmu-tmp", path);
 	assert_ok(generate_capture(path, &flawed));
-	ck_assert_int_eq(pipe(ready), 0);
-	first = fork();
-	if (!first) {
-		byte = (char)!capture_file_create(path, true, &file);
-		_exit(write(ready[1], &byte, 1) == 1 ? pause() : 1);
-	}
-	ck_assert(read(ready[0], &byte, 1) == 1 && byte);
-	ck_assert_int_eq(capture_file_create(path, true, &file), -EBUSY);
-	capture_file_close(file);
-	kill(first, SIGKILL);
-	waitpid(first, NULL, 0);
-	ck_assert_int_eq(access(temporary, F_OK), 0);
-
+	ck_assert_int_eq(link(path, temporary), 0);
 	if (_i)
 		unlink(path);
 	assert_ok(generate_capture(path, &flawed));
 	ck_assert_int_eq(access(temporary, F_OK), -1);
+}
+END_TEST
+
+START_TEST(a_capture_that_waits_spares_one_that_began_meanwhile)
+{
+	struct capture_file *waiting, *file;
+	char temporary[80], byte = 0;
+	struct stat before, after;
+	int ready[2];
+	pid_t other;
+
+	snprintf(temporary, sizeof(temporary), "%s.xpmu-tmp", path);
+	assert_ok(generate_capture(path, &flawed));
+	assert_ok(capture_file_create(path, true, &waiting));
+	ck_assert_int_eq(access(temporary, F_OK), -1);
+	ck_assert_int_eq(pipe(ready), 0);
+	other = fork();
+	if (!other) {
+		byte = (char)!(capture_file_create(path, true, &file) ?: capture_file_keep(file));
+		_exit(write(ready[1], &byte, 1) == 1 ? pause() : 1);
+	}
+	ck_assert(read(ready[0], &byte, 1) == 1 && byte && !stat(path, &before));
+	ck_assert_int_eq(capture_file_keep(waiting), -EBUSY);
+	capture_file_close(waiting);
+	ck_assert(!stat(path, &after) && after.st_ino == before.st_ino);
+	kill(other, SIGKILL);
+	waitpid(other, NULL, 0);
 }
 END_TEST
 
@@ -306,6 +319,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, the_last_part_of_a_period_counts);
 	tcase_add_test(tcase, sleep_is_a_gap_and_lost_samples_lose_no_counts);
 	tcase_add_loop_test(tcase, the_next_run_removes_what_a_killed_one_left, 0, 2);
+	tcase_add_test(tcase, a_capture_that_waits_spares_one_that_began_meanwhile);
 	suite_add_tcase(suite, tcase);
 	return suite;
 }

@@ -59,11 +59,16 @@ static bool is_live(const char *path)
 	return is_locked;
 }
 
-static int check_replaceable(const char *path, const struct stat *old, bool overwrite)
+static int check_replaceable(const struct capture_file *file)
 {
-	if (!S_ISREG(old->st_mode))
+	const char *path = file->path;
+	struct stat old;
+
+	if (lstat(path, &old))
+		return 0;
+	if (!S_ISREG(old.st_mode))
 		return xpmu_fail(-EINVAL, "%s: it exists, and is not a regular file", path);
-	if (old->st_size && !overwrite)
+	if (old.st_size && !file->may_overwrite)
 		return xpmu_fail(-EEXIST, "%s: it exists; choose another name, or give --overwrite",
 				 path);
 	if (is_live(path))
@@ -78,111 +83,128 @@ static int open_private(const char *path)
 }
 
 /* The name is fixed, so that the next run finds what a killed one has left. */
-static int clear_temporary(struct capture_file *file)
+static int clear_temporary(const struct capture_file *file)
 {
-	if (asprintf(&file->temporary, "%s" TEMPORARY_ENDING, file->path) < 0) {
-		file->temporary = NULL;
-		return xpmu_no_memory();
-	}
 	if (is_live(file->temporary))
 		return xpmu_fail(-EBUSY, "%s: another process is about to replace it", file->path);
 	unlink(file->temporary);
 	return 0;
 }
 
-static int open_new(struct capture_file *file, bool overwrite)
+static int open_temporary(struct capture_file *file)
 {
-	int error = clear_temporary(file);
-	struct stat old;
+	int error = check_replaceable(file) ?: clear_temporary(file);
 
 	if (error)
 		return error;
-	file->fd = open_private(file->path);
-	if (file->fd < 0 && errno == EEXIST && !lstat(file->path, &old)) {
-		error = check_replaceable(file->path, &old, overwrite);
-		if (error)
-			return error;
-		file->fd = open_private(file->temporary);
-		if (file->fd < 0)
-			return xpmu_fail(-errno, "%s: cannot create: %m", file->temporary);
-	} else if (file->fd < 0) {
-		return xpmu_fail(-errno, "%s: cannot create: %m", file->path);
-	} else {
-		free(file->temporary);
-		file->temporary = NULL;
-	}
-	file->is_new = true;
-	return 0;
+	file->fd = open_private(file->temporary);
+	return file->fd < 0 ? xpmu_fail(-errno, "%s: cannot create: %m", file->temporary) : 0;
 }
 
+static void remove_temporary(struct capture_file *file)
+{
+	unlink(file->temporary);
+	close(file->fd);
+	file->fd = -1;
+}
+
+static int open_new(struct capture_file *file)
+{
+	int error;
+
+	if (asprintf(&file->temporary, "%s" TEMPORARY_ENDING, file->path) < 0) {
+		file->temporary = NULL;
+		return xpmu_no_memory();
+	}
+	error = clear_temporary(file);
+	if (error)
+		return error;
+	file->fd = open_private(file->path);
+	if (file->fd >= 0) {
+		free(file->temporary);
+		file->temporary = NULL;
+		return 0;
+	}
+	if (errno != EEXIST)
+		return xpmu_fail(-errno, "%s: cannot create: %m", file->path);
+	/* Only a trial. Left through a long wait, it would outlast a SIGKILL. */
+	error = open_temporary(file);
+	if (!error)
+		remove_temporary(file);
+	return error;
+}
+
+/* Only one that waits needs a large cache, which keeps it off the disk. */
 static int connect_writer(struct capture_file *file)
 {
-	return capture_file_connect(file, CAPTURE_WRITER_OPTIONS, &file->db) ?:
-									       capture_file_execute(
-										       file, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE;"
-																		     "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;"
-																		     "PRAGMA cache_size = 64; PRAGMA wal_autocheckpoint = 0");
+	int error = capture_file_connect(file, CAPTURE_WRITER_OPTIONS, &file->db);
+
+	if (error)
+		return error;
+	error = capture_file_execute(file, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE;"
+					   "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;"
+					   "PRAGMA cache_size = 64; PRAGMA wal_autocheckpoint = 0");
+	return error || file->fd >= 0 ? error :
+					capture_file_execute(file, "PRAGMA cache_size = 4096");
 }
 
 int capture_file_create(const char *path, bool overwrite, struct capture_file **file)
 {
-	int error = capture_file_new(path, file) ?: open_new(*file, overwrite);
+	int error = capture_file_new(path, file);
 
-	return error ?: check_companions(path, false) ?: connect_writer(*file);
+	if (error)
+		return error;
+	(*file)->is_new = true;
+	(*file)->may_overwrite = overwrite;
+	return open_new(*file) ?: check_companions(path, false) ?: connect_writer(*file);
 }
 
-int capture_file_hide(struct capture_file *file)
+static int copy_database(struct capture_file *file, sqlite3 *from)
 {
-	int error;
+	sqlite3_backup *backup = sqlite3_backup_init(file->db, "main", from, "main");
 
-	if (!file->temporary)
-		return 0;
-	error = capture_file_connect(file, "mode=memory", &file->db);
-	close(file->fd);
-	file->fd = -1;
-	unlink(file->temporary);
-	return error;
+	if (backup)
+		sqlite3_backup_step(backup, -1);
+	return !backup || sqlite3_backup_finish(backup) ? capture_file_error(file) : 0;
 }
 
-static int reveal(struct capture_file *file)
+/* After a failure the old file is as it was, and the new one still waits. */
+static int replace(struct capture_file *file)
 {
-	sqlite3_int64 size = 0, done = 0;
-	unsigned char *bytes = sqlite3_serialize(file->db, "main", &size, 0);
-	ssize_t count;
-	int error;
+	sqlite3 *waiting = file->db;
+	int error = open_temporary(file);
 
-	if (!bytes)
-		return xpmu_no_memory();
-	if (!is_live(file->temporary))
-		unlink(file->temporary);
-	file->fd = open_private(file->temporary);
-	while (file->fd >= 0 && done < size &&
-	       (count = write(file->fd, bytes + done, size - done)) > 0)
-		done += count;
-	error = done < size ? xpmu_fail(-errno, "%s: cannot write: %m", file->path) : 0;
-	sqlite3_free(bytes);
-	return error;
+	if (error)
+		return error;
+	file->db = NULL;
+	error = connect_writer(file) ?: copy_database(file, waiting);
+	error = error ?: check_companions(file->path, true);
+	if (!error && rename(file->temporary, file->path))
+		error = xpmu_fail(-errno, "%s: cannot replace it: %m", file->path);
+	if (error) {
+		sqlite3_close(file->db);
+		file->db = waiting;
+		remove_temporary(file);
+		return error;
+	}
+	sqlite3_close(waiting);
+	free(file->temporary);
+	file->temporary = NULL;
+	file->is_kept = true;
+	return connect_writer(file);
 }
 
 /* The log is named after the file, and so cannot begin before that has its name. */
 int capture_file_keep(struct capture_file *file)
 {
-	int error = (file->fd < 0 ? reveal(file) : 0) ?: check_companions(file->path, true);
+	int error = file->temporary ? replace(file) : check_companions(file->path, true);
 
 	if (error)
 		return error;
-	if (file->temporary) {
-		if (rename(file->temporary, file->path))
-			return xpmu_fail(-errno, "%s: cannot replace it: %m", file->path);
-		free(file->temporary);
-		file->temporary = NULL;
-		error = connect_writer(file);
-	}
 	file->is_kept = true;
-	error = error ?:
-			capture_file_execute(
-				file,
-				"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version");
+	error = capture_file_execute(
+		file,
+		"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version");
 	return error ?: capture_checkpointer_start(file);
 }
 

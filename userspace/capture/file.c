@@ -100,12 +100,13 @@ int capture_file_query(struct capture_file *file, const char *sql, sqlite3_int64
 int capture_file_connect(struct capture_file *file, const char *options, sqlite3 **db)
 {
 	int flags = file->is_new ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, result;
-	const char *path = file->temporary ?: file->path;
+	/* Without a name, SQLite keeps it in its cache, and what is too much in an unlinked file. */
+	const char *path = file->fd < 0 ? "" : file->temporary ?: file->path;
 	sqlite3_str *text = sqlite3_str_new(NULL);
 	char *uri;
 
 	/* No name may mean something to SQLite, as ":memory:" and "a?b" would. */
-	sqlite3_str_appendall(text, path[0] == '/' ? "file:" : "file:./");
+	sqlite3_str_appendall(text, !path[0] || path[0] == '/' ? "file:" : "file:./");
 	for (; *path; path++)
 		sqlite3_str_appendf(text, "%%%02x", (unsigned char)*path);
 	sqlite3_str_appendf(text, "?%s", options);
@@ -235,7 +236,7 @@ void capture_file_close(struct capture_file *file)
 	capture_checkpointer_stop(file);
 	sqlite3_close(file->db);
 	if (file->is_new && !file->is_kept && file->fd >= 0)
-		unlink(file->temporary ?: file->path);
+		unlink(file->path);
 	if (file->fd >= 0)
 		close(file->fd);
 	free(file->temporary);

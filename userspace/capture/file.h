@@ -22,12 +22,13 @@
  * struct capture_file
  * @db: the connection.
  * @path: as the user gave it.
- * @fd: the file. Closing any descriptor of it would drop SQLite's lock.
+ * @fd: the file, or -1 while it waits to replace another. Closing any descriptor of it would drop SQLite's lock.
  * @crc_seed: each row's CRC starts from it.
  * @is_live: another process was recording into it when it was opened.
  * @is_new: it was created, and can be written.
  * @is_kept: it has its name for good.
- * @temporary: its name until then, if it is to replace another file; else NULL.
+ * @may_overwrite: it may replace a file that is not empty.
+ * @temporary: until then, if it is to replace a file, the name that it will pass through; else NULL.
  * @checkpointer: runs from then until the recording ends; else NULL.
  */
 struct capture_file {
@@ -38,6 +39,7 @@ struct capture_file {
 	bool is_live;
 	bool is_new;
 	bool is_kept;
+	bool may_overwrite;
 	char *temporary;
 	struct capture_checkpointer *checkpointer;
 };
@@ -53,14 +55,12 @@ bool capture_file_retry(struct capture_file *file, int *attempts);
 
 /*
  * EEXIST: a file that is not empty is there, and @overwrite is false. Until capture_file_keep(),
- * an old file is untouched, and closing removes the new one. From then on, whatever stops the
- * process, the file has all that was committed. No statement may be left when it is called.
+ * an old file is untouched, while the new one waits with no name; and closing removes the new one.
+ * From then on, whatever stops the process, the file has all that was committed. No statement may
+ * be left when it is called.
  */
 int capture_file_create(const char *path, bool overwrite, struct capture_file **file);
 int capture_file_keep(struct capture_file *file);
-
-/* Right after creating: stays in memory until it is kept, so that a kill leaves no temporary file. */
-int capture_file_hide(struct capture_file *file);
 
 /* Ends the transaction that "BEGIN" started. */
 int capture_file_commit(struct capture_file *file);

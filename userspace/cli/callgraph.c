@@ -139,7 +139,7 @@ static bool save(struct job *job)
 
 	describe(job);
 	profile->elapsed_ns = caught->end_ns;
-	if (cli_hooking_open(hooking) || callgraph_write(hooking->file, profile, recording)) {
+	if (callgraph_write(hooking->file, profile, recording)) {
 		warnx("%s", xpmu_error());
 		return false;
 	}

@@ -115,7 +115,7 @@ int cmd_functions(int argc, char **argv)
 
 	is_hooked = cli_hooking_describe(&job);
 	status = cli_hooking_end(&job, !is_hooked);
-	if (is_hooked && (cli_hooking_open(&job) || profile_write(job.file, &job.profile))) {
+	if (is_hooked && profile_write(job.file, &job.profile)) {
 		warnx("%s", xpmu_error());
 		status = status ?: EXIT_FAILURE;
 	} else if (is_hooked) {

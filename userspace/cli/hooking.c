@@ -108,13 +108,6 @@ static void keep_options(struct cli_hooking *hooking)
 		cli_need(NULL);
 }
 
-int cli_hooking_open(struct cli_hooking *hooking)
-{
-	if (hooking->file)
-		return 0;
-	return capture_file_create(hooking->output, hooking->overwrite, &hooking->file);
-}
-
 void cli_hooking_close_file(struct cli_hooking *hooking)
 {
 	capture_file_close(hooking->file);
@@ -131,10 +124,7 @@ void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
 	unclosed = hooking;
 	atexit(close_at_exit);
 
-	cli_check(cli_hooking_open(hooking));
-	/* It can be made. Kept through a long wait, it would be left behind by a SIGKILL. */
-	if (hooking->file->temporary)
-		cli_hooking_close_file(hooking);
+	cli_check(capture_file_create(hooking->output, hooking->overwrite, &hooking->file));
 	cli_check(capture_run_describe(run, kind, hooking->workload.argv));
 	run->mode = hooking->mode;
 	if (hooking->workload.pid)

@@ -27,7 +27,7 @@
  *	calls cli_hooking_exclude(). They can be changed until start.
  * @exclusions: the user's lasting list and the options' entries.
  * @setup: behind @options.setup.
- * @file: the capture, from open on. It goes away unless it is kept.
+ * @file: the capture, from prepare on. It goes away unless it is kept.
  * @hooks: from start on.
  * @profile: has its run and its counters from prepare on, and its ending from end on.
  * @numbering: from stop on.
@@ -86,8 +86,6 @@ const char *cli_hooking_parse_target(struct cli_hooking *hooking, int argc, char
 /* Checks the options, and that a capture of @kind can be made. Set @workload.argv first. */
 void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind);
 
-/* Makes @file ready to be written. Errors are as in libxpmu. */
-int cli_hooking_open(struct cli_hooking *hooking);
 void cli_hooking_close_file(struct cli_hooking *hooking);
 
 /* For @options.choose: turns the wishes for excluded functions into PLAN_LEAVE. */

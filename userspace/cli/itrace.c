@@ -127,7 +127,7 @@ static bool trace_call(struct job *job)
 	struct cli_hooking *hooking = &job->hooking;
 	struct itrace *trace = &job->trace;
 
-	cli_check(cli_hooking_open(hooking) ?: itrace_begin_writing(hooking->file, trace));
+	cli_check(itrace_begin_writing(hooking->file, trace));
 	if (step(job))
 		warnx("%s", xpmu_error());
 	if (!trace->nr_executed) {

@@ -41,8 +41,7 @@ int frames_store_create(const char *path, bool overwrite, const struct capture_r
 		return xpmu_no_memory();
 	for (int i = 0; i < FRAMES_NR_TABLES; i++)
 		tables[i] = &frames_layouts[i].table;
-	error = capture_file_create(path, overwrite, &store->file) ?:
-								     capture_file_hide(store->file);
+	error = capture_file_create(path, overwrite, &store->file);
 	error = error ?: capture_create_tables(store->file, tables);
 	store->in_transaction = true;
 	return error ?: capture_table_write(store->file, &capture_run_table, run, 1, sizeof(*run));
