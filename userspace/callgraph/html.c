@@ -20,23 +20,18 @@ struct page {
 
 static void write_values(FILE *out, const __u64 *values, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		putc_unlocked(',', out);
-		report_json_integer(out, (__s64)values[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, ",%lld", (__s64)values[i]);
 }
 
 static void write_node(FILE *out, const struct callgraph_node *node, size_t nr_values)
 {
-	const __u64 words[] = { node->sum.thread, node->depth, node->calls, node->is_hot };
 	char text[XPMU_TEXT_SIZE];
 
-	putc_unlocked('[', out);
-	report_json_integer(out, node->sum.function);
-	write_values(out, words, XPMU_COUNT(words));
-	putc_unlocked(',', out);
+	fprintf(out, "[%u,%u,%u,%llu,%d,", node->sum.function, node->sum.thread, node->depth,
+		node->calls, node->is_hot);
 	report_json_string(out, callgraph_cpus(node, text));
-	write_values(out, &(__u64){ node->flags }, 1);
+	fprintf(out, ",%u", node->flags);
 	write_values(out, node->sum.inclusive, nr_values);
 	write_values(out, node->sum.exclusive, nr_values);
 	fputc(']', out);
@@ -66,9 +61,6 @@ struct slices {
 static int write_slice(const struct callgraph_step *step, void *data)
 {
 	const struct recording_call *call = &step->call;
-	const __u64 words[] = { call->thread,	step->depth,
-				call->start_ns, call->end_ns - call->start_ns,
-				call->cpu,	call->flags };
 	struct slices *slices = data;
 
 	if (call->end_ns - call->start_ns < slices->shortest_ns)
@@ -76,8 +68,8 @@ static int write_slice(const struct callgraph_step *step, void *data)
 	if (slices->has_any)
 		putc_unlocked(',', slices->out);
 	slices->has_any = true;
-	report_json_integer(slices->out, call->function);
-	write_values(slices->out, words, XPMU_COUNT(words));
+	fprintf(slices->out, "%u,%u,%u,%llu,%llu,%u,%u", call->function, call->thread, step->depth,
+		call->start_ns, call->end_ns - call->start_ns, call->cpu, call->flags);
 	write_values(slices->out, call->inclusive, slices->nr_values);
 	return 0;
 }

@@ -22,7 +22,7 @@ static int write_end(const struct callgraph_step *step, void *data)
 	struct writer *writer = data;
 
 	report_trace_begin_event(&writer->trace, 'E',
-				 track_of(&writer->callgraph->profile, step->call.thread), "",
+				 track_of(&writer->callgraph->profile, step->call.thread), NULL,
 				 step->call.end_ns);
 	putc_unlocked('}', writer->trace.out);
 	return 0;
@@ -39,14 +39,9 @@ static void write_arguments(FILE *out, const struct profile *profile,
 		if (!summary_is_counted(&profile->counters[i]))
 			continue;
 		report_json_string(out, profile->counters[i].spec.name);
-		putc_unlocked(':', out);
-		report_json_integer(out, (__s64)call->inclusive[i + 1]);
-		putc_unlocked(',', out);
+		fprintf(out, ":%lld,", (__s64)call->inclusive[i + 1]);
 	}
-	fputs_unlocked("\"cpu\":", out);
-	report_json_integer(out, call->cpu);
-	fputs_unlocked(",\"inclusive_ns\":", out);
-	report_json_integer(out, (__s64)call->inclusive[0]);
+	fprintf(out, "\"cpu\":%u,\"inclusive_ns\":%lld", call->cpu, (__s64)call->inclusive[0]);
 }
 
 static int write_start(const struct callgraph_step *step, void *data)

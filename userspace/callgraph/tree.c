@@ -2,6 +2,7 @@
 /* Merges calls that have the same path. Nothing recurses, since a tree is as deep as a stack. */
 #include <stdlib.h>
 #include <sys/param.h>
+#include <uthash.h>
 
 #include "callgraph.h"
 #include "userspace/lib/array.h"
@@ -10,15 +11,11 @@
 /* A call that has no node, as the caught call's callers. Its callees are roots. */
 #define NO_NODE 0
 #define HOT_RATIO 10
-#define FIRST_PATH_BITS 10
 
-/*
- * Finds a node by its function and its @origin: its parent's node, or for a root one of these. The
- * table is open, since the chains of uthash took a third of a large report's time.
- */
+/* Finds a node by its function and its origin: its parent's node, or for a root one of those below. */
 struct path {
-	__u32 origin;
-	__u32 function;
+	UT_hash_handle hh;
+	__u64 key;
 	__u32 node;
 };
 
@@ -34,8 +31,7 @@ struct level {
 /**
  * struct builder
  * @callgraph: whose nodes are in the order of their first calls until the end, after an unused one.
- * @paths: finds them, and is at most half full.
- * @path_bits: the logarithm of its length.
+ * @paths: finds them.
  * @branches: one for each.
  * @nr_branches: how many.
  * @levels: by depth.
@@ -45,42 +41,12 @@ struct level {
 struct builder {
 	struct callgraph *callgraph;
 	struct path *paths;
-	unsigned int path_bits;
 	struct summary_branch *branches;
 	size_t nr_branches;
 	struct level *levels;
 	size_t nr_levels;
 	__u32 caught;
 };
-
-/* Its node is NO_NODE if it is new. */
-static struct path *find_path(const struct builder *builder, __u32 origin, __u32 function)
-{
-	size_t mask = (1UL << builder->path_bits) - 1;
-	size_t at = ((__u64)function << 32 | origin) * 0x9e3779b97f4a7c15ULL >>
-		    (64 - builder->path_bits);
-
-	for (;; at = (at + 1) & mask) {
-		struct path *path = &builder->paths[at];
-
-		if (path->node == NO_NODE || (path->origin == origin && path->function == function))
-			return path;
-	}
-}
-
-static bool grow_paths(struct builder *builder)
-{
-	struct path *old = builder->paths;
-	size_t count = old ? 1UL << builder->path_bits : 0;
-
-	builder->paths = calloc(1UL << ++builder->path_bits, sizeof(*old));
-	for (size_t i = 0; builder->paths && i < count; i++) {
-		if (old[i].node != NO_NODE)
-			*find_path(builder, old[i].origin, old[i].function) = old[i];
-	}
-	free(old);
-	return builder->paths;
-}
 
 static struct callgraph_node *add_node(struct builder *builder, __u32 parent)
 {
@@ -100,13 +66,16 @@ static __u32 node_of(struct builder *builder, const struct callgraph_step *step,
 	__u32 origin = step->index == callgraph->recording.caught ? ORIGIN_CAUGHT :
 		       parent					  ?:
 								    ORIGIN_OF_THREAD(call->thread);
-	struct path *path = find_path(builder, origin, call->function);
+	__u64 key = (__u64)origin << 32 | call->function;
 	struct callgraph_node *node;
+	struct path *path;
 
-	if (path->node != NO_NODE)
+	HASH_FIND(hh, builder->paths, &key, sizeof(key), path);
+	if (path)
 		return path->node;
 	node = add_node(builder, parent);
-	if (!node)
+	path = node ? malloc(sizeof(*path)) : NULL;
+	if (!path)
 		return NO_NODE;
 	node->sum = PROFILE_NO_CALLS;
 	node->sum.thread = call->thread;
@@ -114,10 +83,9 @@ static __u32 node_of(struct builder *builder, const struct callgraph_step *step,
 	node->sum.caller = step->depth ? step[-1].call.function : PROFILE_NONE;
 	node->sum.function = call->function;
 	node->depth = parent == NO_NODE ? 0 : callgraph->nodes[parent].depth + 1;
-	*path = (struct path){ origin, call->function, callgraph->nr_nodes - 1 };
-	if (2 * callgraph->nr_nodes >> builder->path_bits && !grow_paths(builder))
-		return NO_NODE;
-	return callgraph->nr_nodes - 1;
+	*path = (struct path){ .key = key, .node = callgraph->nr_nodes - 1 };
+	HASH_ADD(hh, builder->paths, key, sizeof(key), path);
+	return path->node;
 }
 
 static struct profile_edge *part_of(struct callgraph_node *node, __u32 cpu)
@@ -294,13 +262,24 @@ static int add_edges(struct callgraph *callgraph, size_t nr_levels)
 	return profile->edges ? 0 : xpmu_no_memory();
 }
 
+static void free_paths(struct builder *builder)
+{
+	struct path *path = builder->paths, *next;
+
+	HASH_CLEAR(hh, builder->paths);
+	for (; path; path = next) {
+		next = path->hh.next;
+		free(path);
+	}
+}
+
 int callgraph_build_tree(struct callgraph *callgraph)
 {
-	struct builder builder = { .callgraph = callgraph, .path_bits = FIRST_PATH_BITS };
-	int error = grow_paths(&builder) && add_node(&builder, NO_NODE) ? 0 : xpmu_no_memory();
+	struct builder builder = { .callgraph = callgraph };
+	int error = add_node(&builder, NO_NODE) ? 0 : xpmu_no_memory();
 
 	error = error ?: callgraph_walk(callgraph, add_call, NULL, &builder);
-	free(builder.paths);
+	free_paths(&builder);
 	free(builder.levels);
 	error = error ?: sort_nodes(&builder);
 	free(builder.branches);

@@ -33,7 +33,7 @@ static void item(FILE *out, size_t index, const char *opening)
 
 static void figure(FILE *out, double value)
 {
-	if (value == floor(value) && fabs(value) < 1e15)
+	if (report_is_integer(value))
 		report_json_integer(out, (long long)value);
 	else
 		report_json_number(out, value, DIGITS);

@@ -38,19 +38,7 @@ void report_json_number(FILE *out, double number, int digits)
 		fputs("null", out);
 }
 
-/* Several times as fast as fprintf(). */
 void report_json_integer(FILE *out, long long number)
 {
-	unsigned long long left = number < 0 ? -(unsigned long long)number :
-					       (unsigned long long)number;
-	char digits[20];
-	size_t count = 0;
-
-	if (number < 0)
-		putc_unlocked('-', out);
-	do {
-		digits[count++] = (char)('0' + left % 10);
-	} while (left /= 10);
-	while (count)
-		putc_unlocked(digits[--count], out);
+	fprintf(out, "%lld", number);
 }

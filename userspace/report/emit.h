@@ -3,7 +3,15 @@
 #ifndef XPMU_REPORT_EMIT_H
 #define XPMU_REPORT_EMIT_H
 
+#include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
+
+/* Whether it reads the same as an integer as it does with DBL_DIG digits, which are slower to print. */
+static inline bool report_is_integer(double number)
+{
+	return fabs(number) < 1e15 && number == (double)(long long)number;
+}
 
 /* Also safe inside an HTML script element. */
 void report_json_string(FILE *out, const char *text);

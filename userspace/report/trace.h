@@ -28,7 +28,10 @@ struct report_track {
 	__u32 tid;
 };
 
-/* The caller writes further members, each after a comma, and the closing brace. */
+/*
+ * The caller writes further members, each after a comma, and the closing brace. An 'E'
+ * event needs no @name.
+ */
 void report_trace_begin_event(struct report_trace *trace, char phase, struct report_track track,
 			      const char *name, __u64 time_ns);
 
