@@ -68,6 +68,8 @@ static int study(const char *path, char **assignments)
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	check(frames_settings_load(&settings, NULL));
+	if (!settings.nr_chosen)
+		check(frames_settings_set(&settings, "variants", "all"));
 	for (; *assignments; assignments++) {
 		const char *key = strsep(assignments, "=");
 

@@ -206,6 +206,9 @@ int cmd_frames(int argc, char **argv)
 		take_operands(&job, operands);
 		job.is_live |= job.settings.override.effects || job.settings.every;
 		check_way(&job, given);
+		/* Only now, because more can be defined than can run at once. */
+		if (!job.is_live && !job.settings.nr_chosen)
+			cli_frames_set(&job.settings, "variants", "all");
 		status = cli_frames_capture(&job);
 	}
 	frames_settings_free(&job.settings);

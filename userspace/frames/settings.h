@@ -60,7 +60,7 @@ struct frames_rule {
  * @backend: the API that the user chose, or NULL.
  * @frames: none for the default.
  * @draws: none for all.
- * @nr_chosen: at least 1.
+ * @nr_chosen: 0 until "variants" is set, which a replay needs.
  * @chosen: the variants to run, after the baseline.
  * @override: what is left on in a live run.
  * @nr_variants: that are defined.

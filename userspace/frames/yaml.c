@@ -256,8 +256,6 @@ int frames_settings_load(struct frames_settings *settings, const char *path)
 		error = load_file(settings, config);
 	if (!error && path)
 		error = load_file(settings, path);
-	if (!error && !settings->nr_chosen)
-		error = frames_settings_set(settings, "variants", "all");
 	return error;
 }
 
