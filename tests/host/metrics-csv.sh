@@ -57,11 +57,11 @@ test_what_is_ambiguous_or_wrong_is_named() {
 }
 
 test_columns_are_summed_and_gauges_averaged() {
-	local text='Title\ntime (ms),scene,a,shader_cores\ns,-,-,-\n5000,x,10,9\n5500,y,30,9\n'
+	local text='Title\ntime (ms),scene,a,shader_cores\ns,-,-,-\n5000,x,30,9\n5500,y,10,9\n'
 
 	reads "${text}Total,,40,18" a+0,shader_cores+0,a/elapsed '40 exact 9 exact 40 exact'
 	reads "${text}6000,z,,9" a+0 '60 estimated'
-	reads 'frame,counter,value\n1,a,5\n2,a,6\n1,b,1\n2,b,1\nTotal,a,11' a/b '5.5 exact'
+	reads 'frame,counter,value\n1,a,6\n2,a,5\n1,b,1\n2,b,1\nTotal,a,11' a/b '5.5 exact'
 	reads 'a,b\n1,2' a/elapsed ' not counted'
 	reads 'a,b\n1,2' a/elapsed '4 exact' elapsed=0.25
 }
@@ -94,7 +94,6 @@ test_running_totals_are_not_summed() {
 	refuses "$text" a+0 'never falls'
 	reads "$text" a/elapsed '31 exact' --rows totals
 	refuses 'frame,name,value\n1,a,5\n2,a,11\n3,a,18' a+0 'never falls'
-	reads 'a,b\n1,5\n2,4\n3,5' a+0 '6 exact'
 	mixed=$(for i in {1..9}; do echo "$i,$((i % 2))"; done)
 	refuses "a,b\n$mixed" a+0 'never falls'
 	reads "a,b\n$mixed" b+0 '5 exact'
@@ -105,11 +104,22 @@ test_running_totals_are_not_summed() {
 	refuses 'a,b\n10,3\n20,3\n30,4' b+0 'b never falls'
 }
 
-test_a_load_that_never_falls_is_summed() {
-	reads 'a\n1000\n1002\n1003' a+0 '3005 exact'
-	reads 'a\n0\n58\n60\n60\n60' a+0 '238 exact'
-	reads "a\n$(seq 1000 10 1190)" a+0 '21900 exact'
-	reads "a,b\n$(for i in {100..111}; do echo "$i,$((i % 2))"; done)" a+0 '1266 exact'
+# doubts TEXT FORMULAS 'VALUE STATUS...' NAMES
+doubts() {
+	reads "$1" "$2" "$3" --rows intervals
+	run xpmu metrics --json -M "$2" in.csv
+	assert_equal "$(pick '.value, .status')" "$3"
+	assert_match "$stderr" "summed, but they never fall for $4"$'\n.*running totals.*--rows totals'
+}
+
+test_a_load_that_never_falls_is_summed_with_a_warning() {
+	doubts 'a,b,c\n100,7,1\n200,7,2' a+b '314 exact' 'a, b'
+	doubts 'a,b\n1,5\n2,4\n3,5' a+0 '6 exact' a
+	doubts 'a\n1000\n1002\n1003' a+0 '3005 exact' a
+	doubts 'a\n0\n58\n60\n60\n60' a+0 '238 exact' a
+	doubts "a\n$(seq 1000 10 1190)" a+0 '21900 exact' a
+	doubts "a,b\n$(for i in {100..111}; do echo "$i,$((i % 2))"; done)" a+b '1272 exact' a
+	reads 'a,b\n5,1\n5,1' a+b '12 exact'
 }
 
 test_shares_are_averaged_and_times_summed() {
@@ -125,7 +135,7 @@ test_shares_are_averaged_and_times_summed() {
 }
 
 test_devices_are_not_mixed() {
-	reads 'time_s,cpu,a\n1,0,1\n1,1,2\n2,0,3\n2,1,4' a/elapsed '5 exact'
+	reads 'time_s,cpu,a\n1,0,3\n1,1,4\n2,0,1\n2,1,2' a/elapsed '5 exact'
 	refuses 'time_s,gpu,gpu_busy\n1,0,95\n1,1,10' gpu_util 'line 3: .*second device'
 	refuses 'device,a,b\ndrm_0,95,1\ndrm_1,10,1' a/b 'line 3: .*second device'
 	refuses 'time_s,gpu,name,value\n1,0,a,1\n2,0,a,1\n1,1,a,5' a+0 'line 4: .*second device'

@@ -74,17 +74,24 @@ static void end_list(const struct name_list *list)
 		fputc('\n', stderr);
 }
 
-/* A misspelt name would otherwise only make metrics vanish. */
-static void name_unused(const struct metrics_values *values, const struct metrics_set *set)
+/* The caller frees it. */
+static bool *find_used(const struct metrics_values *values, const struct metrics_set *set)
 {
-	bool *is_used = cli_need(calloc(values->count, sizeof(*is_used)));
-	struct name_list names = { .lead = "no metric used" };
+	bool *is_used = cli_need(calloc(values->count + 1, sizeof(*is_used)));
 	const struct metrics_metric *metric;
 
 	for (size_t i = 0; (metric = metrics_get(set, i)); i++) {
 		for (size_t j = 0; j < metric->nr_inputs; j++)
 			is_used[metric->inputs[j]] = true;
 	}
+	return is_used;
+}
+
+/* A misspelt name would otherwise only make metrics vanish. */
+static void name_unused(const struct metrics_values *values, const bool *is_used)
+{
+	struct name_list names = { .lead = "no metric used" };
+
 	for (size_t i = 0; i < values->count; i++) {
 		const char *name = values->inputs[i].counter;
 
@@ -92,7 +99,19 @@ static void name_unused(const struct metrics_values *values, const struct metric
 			list_name(&names, name);
 	}
 	end_list(&names);
-	free(is_used);
+}
+
+static void name_doubtful(const struct metrics_values *values, const bool *is_used)
+{
+	struct name_list names = { .lead = "rows were summed, but they never fall for" };
+
+	for (size_t i = 0; i < values->count; i++) {
+		if (is_used[i] && values->may_be_running[i])
+			list_name(&names, values->inputs[i].counter);
+	}
+	end_list(&names);
+	if (names.count)
+		warnx("if they are running totals, the results are wrong; give --rows totals or --rows intervals");
 }
 
 static bool has_metric(const struct metrics_set *set, const struct metrics_info *info)
@@ -151,6 +170,7 @@ int cmd_metrics(int argc, char **argv)
 	char **operands = cli_parse(argc, argv, &usage, options);
 	const char *path = operands[0];
 	struct metrics_set *set;
+	bool *is_used;
 
 	if (!path)
 		cli_usage_error("give a capture or a CSV file");
@@ -170,10 +190,13 @@ int cmd_metrics(int argc, char **argv)
 	cli_formulas_check(metrics_values_bind(&job.values, formulas->library,
 					       formulas->requests.items, formulas->requests.count,
 					       &set));
+	is_used = find_used(&job.values, set);
 	if (!formulas->requests.count && (!job.capture || !metrics_count(set))) {
-		name_unused(&job.values, set);
+		name_unused(&job.values, is_used);
 		name_missing_facts(&job, set);
 	}
+	name_doubtful(&job.values, is_used);
+	free(is_used);
 	if (!metrics_count(set))
 		errx(EXIT_FAILURE,
 		     "no metric can be computed from %s; `-M METRIC` tells what one lacks", path);

@@ -338,7 +338,8 @@ static void store(struct totals *totals, const struct total *total, bool is_runn
 int totals_store(struct totals *totals, enum metrics_rows rows, bool starts_at_zero)
 {
 	bool is_running = rows == METRICS_ROWS_TOTALS && totals->nr_periods > 1;
-	bool has_counts = false, starts_empty = true, has_fall = false, all_suspect = false;
+	bool has_counts = false, starts_empty = true, has_fall = false, has_rise = false;
+	bool all_suspect = false;
 	struct metrics_values *values = totals->values;
 
 	for (struct total *total = totals->last; total; total = total->next) {
@@ -348,6 +349,7 @@ int totals_store(struct totals *totals, enum metrics_rows rows, bool starts_at_z
 		has_counts = true;
 		starts_empty &= !total->start.sum;
 		has_fall |= total->has_fallen;
+		has_rise |= total->nr_rises > 0;
 		all_suspect |= seems_running(total, false);
 	}
 	totals->starts_at_first_row = is_running || (starts_at_zero && has_counts && starts_empty &&
@@ -358,6 +360,9 @@ int totals_store(struct totals *totals, enum metrics_rows rows, bool starts_at_z
 		const char *doubt = doubt_of(total, rows, is_suspect);
 
 		store(totals, total, is_running);
+		values->may_be_running[total->index] =
+			rows == METRICS_ROWS_UNKNOWN &&
+			(has_fall ? only_rises(total) : has_rise && is_count(total));
 		if (doubt && !values->faults[total->index])
 			values->faults[total->index] = arena_printf(&values->arena, "%s: %.80s %s",
 								    totals->sheet->path,

@@ -18,6 +18,7 @@ void metrics_values_free(struct metrics_values *values)
 	free(values->inputs);
 	free(values->values);
 	free(values->faults);
+	free(values->may_be_running);
 	arena_free(&values->arena);
 }
 
@@ -99,7 +100,8 @@ int metrics_values_put(struct metrics_values *values, struct metrics_input input
 		return xpmu_fail(-E2BIG, "there are more than %d names", MAX_VALUES);
 	if (!xpmu_append(values->inputs, (size_t){ index }) ||
 	    !xpmu_append(values->values, (size_t){ index }) ||
-	    !xpmu_append(values->faults, (size_t){ index }))
+	    !xpmu_append(values->faults, (size_t){ index }) ||
+	    !xpmu_append(values->may_be_running, (size_t){ index }))
 		return xpmu_no_memory();
 	values->inputs[index] = input;
 	values->values[index] = value;

@@ -11,6 +11,7 @@
  * @inputs: of two with one name, the first counts.
  * @values: one for each.
  * @faults: the same: what is wrong with the value, or NULL. That matters only if it is used.
+ * @may_be_running: the same: it is a sum of rows that never fall, which is wrong if they are totals.
  * @count: how many.
  * @arena: holds their texts.
  */
@@ -18,6 +19,7 @@ struct metrics_values {
 	struct metrics_input *inputs;
 	struct xpmu_value *values;
 	const char **faults;
+	bool *may_be_running;
 	size_t count;
 	struct arena arena;
 };
@@ -38,7 +40,7 @@ int metrics_values_assign(struct metrics_values *values, struct metrics_library 
 
 /* What a count in a row of a file is. */
 enum metrics_rows {
-	/* Of its interval; but a count that may be a running total gets a fault. */
+	/* Of its interval; but a count that looks like a running total gets a fault. */
 	METRICS_ROWS_UNKNOWN,
 	METRICS_ROWS_INTERVALS,
 	METRICS_ROWS_TOTALS,
