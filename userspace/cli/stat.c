@@ -9,6 +9,9 @@
 #include "userspace/stat/stat.h"
 #include "workload.h"
 
+/* Text is for eyes, and costs far less laid out in batches than a few rows at a time. */
+#define TEXT_BATCH_NS (20 * XPMU_NS_PER_MS)
+
 static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
 	.description =
@@ -34,6 +37,7 @@ struct job {
 	struct cli_reasons explained;
 	FILE *out;
 	struct cli_table *table;
+	__u64 flushed_ns;
 };
 
 static void parse(struct job *job, int argc, char **argv)
@@ -203,6 +207,16 @@ static void print_rows(struct job *job)
 		print_row(job, i);
 	for (size_t i = 0; results && i < metrics_count(job->tally.metrics); i++)
 		print_metric(job, i, &results[i]);
+}
+
+static void print_interval(struct job *job)
+{
+	__u64 now_ns = xpmu_clock_ns();
+
+	print_rows(job);
+	if (job->format == CLI_TEXT && now_ns + job->interval_ns - job->flushed_ns < TEXT_BATCH_NS)
+		return;
+	job->flushed_ns = now_ns;
 	cli_table_flush(job->table);
 }
 
@@ -263,7 +277,7 @@ static int run_once(struct job *job)
 	start(job);
 	while (cli_workload_wait(workload, -1, next_interval_ns(job)) == CLI_DEADLINE) {
 		cli_check(stat_take_span(&job->tally));
-		print_rows(job);
+		print_interval(job);
 		explain(job);
 		stat_reset(&job->tally);
 		if (ferror(job->out) && !cli_workload_has_command(workload))

@@ -12,8 +12,6 @@
 #include "userspace/report/emit.h"
 
 #define NUMBER_SIZE (DBL_MAX_10_EXP + 32)
-/* From here on, DBL_DIG digits need an exponent. */
-#define MAX_PLAIN_NUMBER 1e15
 /* A longer table of text is printed in parts, to bound its memory. */
 #define MAX_WAITING_ROWS 50000
 
@@ -23,6 +21,8 @@
  * @format: how.
  * @text: the rows of text that wait for a flush. CSV and JSON are written cell by cell.
  * @line: the last of them.
+ * @nr_cells: in that line.
+ * @needs_decoding: a cell of those rows is more than plain ASCII.
  * @keys: for JSON, each column's name as it is written.
  * @has_printed: a row has been written.
  * @in_row: a cell of this row has been written.
@@ -35,6 +35,8 @@ struct cli_table {
 	enum cli_format format;
 	struct libscols_table *text;
 	struct libscols_line *line;
+	size_t nr_cells;
+	bool needs_decoding;
 	char **keys;
 	bool has_printed;
 	bool in_row;
@@ -76,51 +78,129 @@ static void write_json(struct cli_table *table, const char *cell, bool is_litera
 
 static void keep_text(struct cli_table *table, struct cli_column *column, const char *cell)
 {
-	if (!table->next)
+	size_t index = table->nr_cells++;
+
+	if (!index)
 		table->line = cli_need(scols_table_new_line(table->text, NULL));
-	if (!cell[0] || (column->flags & CLI_DATA_ONLY))
+	if (!cell[0])
 		return;
-	if (scols_line_set_data(table->line, table->next, cell))
+	if (scols_line_set_data(table->line, index, cell))
 		cli_need(NULL);
-	if (!table->has_printed)
-		column->flags &= ~CLI_OPTIONAL;
-	column->width = MAX(column->width, strlen(cell));
+	column->flags &= ~CLI_OPTIONAL;
+	for (; *cell; cell++)
+		table->needs_decoding |= *cell < ' ' || *cell > '~' || *cell == '\\';
 }
 
-/* Keeps a column from becoming narrower than it has been. */
-static void hold_width(struct libscols_column *shown, const struct cli_column *column)
+static size_t plain_width(const struct libscols_column *shown, const char *cell, void *data)
+{
+	(void)shown;
+	(void)data;
+	return strlen(cell);
+}
+
+static char *no_more_lines(const struct libscols_column *shown, char *cell, void *data)
+{
+	(void)shown;
+	(void)cell;
+	(void)data;
+	return NULL;
+}
+
+/*
+ * Keeps a column from becoming narrower than it has been. libsmartcols spends a third of its time on
+ * decoding cells to measure them, and lets only a column that wraps do that another way.
+ */
+static void set_width(struct libscols_column *shown, const struct cli_column *column, bool is_plain)
 {
 	int flags = column->flags & CLI_RIGHT ? SCOLS_FL_RIGHT : 0;
 
 	/* Otherwise the heading's width would win over the hint. */
 	if (column->width > strlen(column->name))
 		flags |= SCOLS_FL_STRICTWIDTH;
-	scols_column_set_flags(shown, flags);
+	scols_column_set_flags(shown, is_plain ? flags | SCOLS_FL_WRAP : flags);
+	scols_column_set_wrapfunc(shown, plain_width, no_more_lines, NULL);
 	scols_column_set_whint(shown, column->width);
+}
+
+static void start_text(struct cli_table *table)
+{
+	scols_unref_table(table->text);
+	table->text = cli_need(scols_new_table());
+	scols_table_set_column_separator(table->text, "  ");
+	scols_table_enable_minout(table->text, true);
+	/* A terminal's width must not cut a value short. */
+	scols_table_set_termforce(table->text, SCOLS_TERMFORCE_NEVER);
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		char *heading;
+
+		if (table->columns[i].flags & CLI_DATA_ONLY)
+			continue;
+		heading = cli_need(strdup(table->columns[i].name));
+		for (char *c = heading; *c; c++)
+			*c = toupper((unsigned char)*c);
+		cli_need(scols_table_new_column(table->text, heading, 0, 0));
+		free(heading);
+	}
+}
+
+/* Returns whether any column is hidden. */
+static bool set_widths(struct cli_table *table)
+{
+	bool has_hidden = false;
+
+	for (size_t i = 0, index = 0; i < table->nr_columns; i++) {
+		struct cli_column *column = &table->columns[i];
+		struct libscols_column *shown;
+
+		if (column->flags & CLI_DATA_ONLY)
+			continue;
+		shown = scols_table_get_column(table->text, index++);
+		set_width(shown, column, !table->needs_decoding);
+		if (column->flags & CLI_OPTIONAL) {
+			scols_column_set_flags(shown, SCOLS_FL_HIDDEN);
+			has_hidden = true;
+		}
+	}
+	return has_hidden;
+}
+
+static void keep_widths(struct cli_table *table)
+{
+	for (size_t i = 0, index = 0; i < table->nr_columns; i++) {
+		struct cli_column *column = &table->columns[i];
+
+		if (column->flags & CLI_DATA_ONLY)
+			continue;
+		column->width =
+			scols_column_get_width(scols_table_get_column(table->text, index++));
+		if (column->flags & CLI_OPTIONAL)
+			column->flags |= CLI_DATA_ONLY;
+	}
 }
 
 static void print_text(struct cli_table *table)
 {
+	bool has_hidden = set_widths(table);
 	char *text;
 
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		if (table->columns[i].flags & (CLI_DATA_ONLY | CLI_OPTIONAL))
-			scols_column_set_flags(scols_table_get_column(table->text, i),
-					       SCOLS_FL_HIDDEN);
-	}
 	scols_table_enable_noheadings(table->text, table->has_printed);
+	scols_table_enable_noencoding(table->text, !table->needs_decoding);
 	if (scols_print_table_to_string(table->text, &text))
 		cli_need(NULL);
 	fprintf(table->out, "%s\n", text);
 	free(text);
+	keep_widths(table);
 	scols_table_remove_lines(table->text);
 	table->has_printed = true;
-	for (size_t i = 0; i < table->nr_columns; i++)
-		hold_width(scols_table_get_column(table->text, i), &table->columns[i]);
+	table->needs_decoding = false;
+	/* A column costs time even while it is hidden. */
+	if (has_hidden)
+		start_text(table);
 }
 
 static void end_text_row(struct cli_table *table)
 {
+	table->nr_cells = 0;
 	if (scols_table_get_nlines(table->text) < MAX_WAITING_ROWS)
 		return;
 	/* A later row may yet need them. */
@@ -129,17 +209,26 @@ static void end_text_row(struct cli_table *table)
 	print_text(table);
 }
 
+static bool is_left_out(const struct cli_table *table)
+{
+	return table->columns[table->next].flags &
+	       (table->format == CLI_TEXT ? CLI_DATA_ONLY : CLI_TEXT_ONLY);
+}
+
+static void write_cell(struct cli_table *table, const char *cell, bool is_literal)
+{
+	if (table->format == CLI_TEXT)
+		keep_text(table, &table->columns[table->next], cell);
+	else if (table->format == CLI_CSV)
+		write_csv(table, cell, is_literal);
+	else
+		write_json(table, cell, is_literal);
+}
+
 static void add_cell(struct cli_table *table, const char *cell, bool is_literal)
 {
-	struct cli_column *column = &table->columns[table->next];
-	bool is_data = !(column->flags & CLI_TEXT_ONLY);
-
-	if (table->format == CLI_TEXT)
-		keep_text(table, column, cell);
-	else if (table->format == CLI_CSV && is_data)
-		write_csv(table, cell, is_literal);
-	else if (is_data)
-		write_json(table, cell, is_literal);
+	if (!is_left_out(table))
+		write_cell(table, cell, is_literal);
 	if (++table->next < table->nr_columns)
 		return;
 	table->next = 0;
@@ -149,24 +238,6 @@ static void add_cell(struct cli_table *table, const char *cell, bool is_literal)
 		putc_unlocked(table->format == CLI_JSON ? '}' : '\n', table->out);
 		table->in_row = false;
 		table->has_printed = true;
-	}
-}
-
-static void start_text(struct cli_table *table)
-{
-	table->text = cli_need(scols_new_table());
-	scols_table_set_column_separator(table->text, "  ");
-	scols_table_enable_minout(table->text, true);
-	/* A terminal's width must not cut a value short. */
-	scols_table_set_termforce(table->text, SCOLS_TERMFORCE_NEVER);
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		struct cli_column *column = &table->columns[i];
-		char *heading = cli_need(strdup(column->name));
-
-		for (char *c = heading; *c; c++)
-			*c = toupper((unsigned char)*c);
-		hold_width(cli_need(scols_table_new_column(table->text, heading, 0, 0)), column);
-		free(heading);
 	}
 }
 
@@ -250,11 +321,9 @@ void cli_table_number(struct cli_table *table, double number, int decimals)
 	bool is_text = table->format == CLI_TEXT;
 	char text[NUMBER_SIZE];
 
-	if (!isfinite(number)) {
+	if (!isfinite(number) || is_left_out(table)) {
 		add_cell(table, "", true);
-	} else if (!(is_text && decimals) && !signbit(number) && number < MAX_PLAIN_NUMBER &&
-		   number == (double)(__u64)number) {
-		/* It is printed several times as fast as a double. */
+	} else if (!(is_text && decimals) && !signbit(number) && report_is_integer(number)) {
 		cli_table_integer(table, (__u64)number);
 	} else {
 		snprintf(text, sizeof(text), is_text ? "%.*f" : "%.*g",
@@ -267,12 +336,16 @@ void cli_table_number(struct cli_table *table, double number, int decimals)
 void cli_table_rate(struct cli_table *table, double rate, const char *unit)
 {
 	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
-	char text[32] = "";
+	char text[32];
 	size_t step = 0;
 
-	if (isfinite(rate) && !strcmp(unit, "ns")) {
+	if (!isfinite(rate) || is_left_out(table)) {
+		cli_table_text(table, NULL);
+		return;
+	}
+	if (!strcmp(unit, "ns")) {
 		snprintf(text, sizeof(text), "%.1f%%", 100 * rate / XPMU_NS_PER_S);
-	} else if (isfinite(rate)) {
+	} else {
 		for (; rate >= 1000 && step + 1 < XPMU_COUNT(prefixes); step++)
 			rate /= 1000;
 		snprintf(text, sizeof(text), "%.2f %s/s", rate, prefixes[step]);

@@ -60,6 +60,9 @@ static void take_over_process(void)
 		  &(struct rlimit){ original.files.rlim_max, original.files.rlim_max });
 }
 
+/* Bound when this program starts. Each child would otherwise search all its libraries for it. */
+static int (*const volatile execute)(const char *file, char *const *argv) = execvp;
+
 static void run_child(char **argv, int fd)
 {
 	char word;
@@ -71,7 +74,7 @@ static void run_child(char **argv, int fd)
 	sigaction(SIGCHLD, &original.on_child, NULL);
 	sigaction(SIGXFSZ, &original.on_file_size, NULL);
 	sigprocmask(SIG_SETMASK, &original.mask, NULL);
-	execvp(argv[0], argv);
+	execute(argv[0], argv);
 	error = errno;
 	send(fd, &error, sizeof(error), MSG_NOSIGNAL);
 	_exit(EXIT_NOT_FOUND);
@@ -219,17 +222,23 @@ enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 de
 		{ fd, POLLIN, 0 },
 	};
 
-	for (;;) {
+	for (bool has_slept = false;;) {
 		__u64 now_ns = xpmu_clock_ns();
 		__u64 wake_ns =
 			MIN(enforce_duration(workload, now_ns), deadline_ns ?: XPMU_U64_MAX);
 		__u64 left_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
 		struct timespec left = { left_ns / XPMU_NS_PER_S, left_ns % XPMU_NS_PER_S };
 		bool had_sigchld = false;
+		int nr_ready;
 
 		if (workload->timed_out && !workload->child)
 			return CLI_ENDED;
-		if (ppoll(fds, XPMU_COUNT(fds), wake_ns == XPMU_U64_MAX ? NULL : &left, NULL) < 0) {
+		if (has_slept && !left_ns)
+			return CLI_DEADLINE;
+		nr_ready =
+			ppoll(fds, XPMU_COUNT(fds), wake_ns == XPMU_U64_MAX ? NULL : &left, NULL);
+		has_slept = !nr_ready;
+		if (nr_ready < 0) {
 			if (errno == EINTR)
 				continue;
 			err(EXIT_FAILURE, "cannot wait");
