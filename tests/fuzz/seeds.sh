@@ -213,6 +213,51 @@ seed_allowlist() {
 	seed 'drm/*/8086:*\fdrm\fxe\f8086:e20b\f1.1' 'sim/sim/new/\fsim\fsim\fnew'
 }
 
+# tree_of_size BANKS SLOTS COUNTERS: each bank has one of the counters.
+tree_of_size() {
+	awk -v banks="$1" -v slots="$2" -v counters="$3" 'BEGIN {
+		print "reg = <0 0 0 8192>\nxpmu,max-rate = <1000>"
+		for (i = 0; i < slots; i++) {
+			offsets = offsets " " 4 * i
+			selects = selects " " 256 + 4 * i " 255"
+		}
+		for (i = 0; i < banks; i++)
+			printf "bank-b {\nxpmu,offset =%s\nxpmu,select =%s\nevent-e%d {\nxpmu,event = 1\n}\n}\n",
+				offsets, selects, i
+		for (; i < counters; i++) printf "counter-c%d {\nxpmu,offset = %d\n}\n", i, 4 * i
+	}'
+}
+
+# The debug guest's blocks. The target first checks that it judges good-* and bad-* as that does.
+seed_device_tree() {
+	local file nth
+
+	dtc -q "$XPMU_SOURCE/tests/vm/debug.dtso" -I dts -O dtb | dtc -q -I dtb -O dts | awk '
+		/^\t\t\t}/ { file = "" }
+		file { gsub(/\\0/, "\", \""); sub(/^\t+/, ""); print >file }
+		/^\t\t\t(good|bad)-/ && !/-gx@/ { file = $1 }'
+	sed 's/^xpmu,high-offset.*/&\nxpmu,latch = "low"/' good-block@* >good-latched
+	for file in good-* bad-*; do
+		cp "$file" corpus
+	done
+	for nth in {1..20}; do
+		sed "1i fail-nth = <$nth>" good-latched >"corpus/fail-$nth"
+	done
+	tree_of_size 8 32 1024 >good-at-the-limits
+	tree_of_size 9 32 1024 >bad-banks
+	tree_of_size 8 33 1024 >bad-slots
+	tree_of_size 8 32 1025 >bad-counters
+}
+
+seed_reply() {
+	local line='0: 00000002 00000000 00010000 0005 01 77 @xpmu-record'
+
+	touch a.xpmu
+	seed "$line/12\n\fr\0a.xpmu\fo\0" "$line/1\n$line/2\n\fr\0\x1b[2J\fo\0" "$line/3\n\frx\frxy\fox" \
+		"$line/4\n\fo\0\xf3\xff\xff\xffno\x1b" "$line/-5\n\fr\0a.xpmu\fo\0" "$line/\n\fr\0a.xpmu" \
+		'\fR\0a\fo\0' '\fo\0\xfe\xff\xff\xff' '\fo\xff' '\fx\0abc'
+}
+
 seed_control() {
 	seed_elf
 	mv corpus/program-O2 libprogram.so.1

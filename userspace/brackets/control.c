@@ -7,6 +7,7 @@
 
 /* How long either side waits for one that is not at work, but stopped. */
 #define IDLE_TIMEOUT_S 5
+#define OTHER_VERSION "the recorder is another version of xpmu"
 
 struct request {
 	__u32 verb;
@@ -102,7 +103,7 @@ static int carry_out(int fd, struct sites *sites, const char *capture)
 	case CONTROL_REMOVE:
 		return sites_remove(sites, request.pattern);
 	default:
-		return xpmu_fail(-EPROTO, "the recorder is another version of xpmu");
+		return xpmu_fail(-EPROTO, OTHER_VERSION);
 	}
 }
 
@@ -149,19 +150,23 @@ static int take_answer(int fd, control_visitor *visit, void *data)
 	} answer;
 	ssize_t size;
 
-	while ((size = recv(fd, &answer, sizeof(answer), 0)) == sizeof(answer.row)) {
+	while ((size = recv(fd, &answer, sizeof(answer), MSG_TRUNC)) == sizeof(answer.row)) {
 		answer.row.pattern[sizeof(answer.row.pattern) - 1] = '\0';
 		answer.row.function[sizeof(answer.row.function) - 1] = '\0';
 		answer.row.module[sizeof(answer.row.module) - 1] = '\0';
 		visit(&answer.row, data);
 	}
-	if (size != sizeof(answer.outcome))
+	if (size <= 0)
 		return xpmu_fail(-EPIPE, "the recorder has ended, or does not answer");
+	if (size != sizeof(answer.outcome))
+		return xpmu_fail(-EPROTO, OTHER_VERSION);
+	if (answer.outcome.error >= 0)
+		return 0;
 	answer.outcome.message[sizeof(answer.outcome.message) - 1] = '\0';
 	capture_make_printable(answer.outcome.message);
-	return answer.outcome.error < 0 ?
-		       xpmu_fail(answer.outcome.error, "%s", answer.outcome.message) :
-		       0;
+	return xpmu_fail(answer.outcome.error, "%s",
+			 answer.outcome.message[0] ? answer.outcome.message :
+						     "the recorder refuses, and gives no reason");
 }
 
 int control_call(pid_t recorder, enum control_verb verb, const char *pattern,
@@ -230,7 +235,8 @@ static int ask_recorders(struct search *search)
 		if (!name || !strstr(line, listening))
 			continue;
 		search->asked = strtol(name + strlen(prefix), NULL, 10);
-		if (control_call(search->asked, CONTROL_IDENTIFY, "", consider, search) == -EACCES)
+		if (search->asked > 0 &&
+		    control_call(search->asked, CONTROL_IDENTIFY, "", consider, search) == -EACCES)
 			search->has_foreign = true;
 	}
 	free(line);
