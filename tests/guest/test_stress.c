@@ -31,6 +31,7 @@ static const struct role {
 	{ "perf reads", read_by_perf, 21 },
 	{ "ioctl reads", read_by_ioctl, 21 },
 	{ "mmap reads", read_by_mmap, 22 },
+	{ "BPF reads", read_by_bpf, 2 },
 	{ "sysfs reads", read_by_sysfs, 1 },
 	{ "toggles", toggle_counter, 1 },
 	{ "mode changes", change_mode, 1 },

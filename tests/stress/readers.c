@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +12,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "read_event.skel.h"
 #include "stress.h"
 #include "tests/support/perf.h"
 
@@ -256,6 +258,7 @@ static void try_add_event(struct actor *self, struct events *events)
 		return;
 	attr.config |= actor_one_in(self, 4) ? 0 : XPMU_PERF_WAIT;
 	attr.config |= actor_one_in(self, 2) ? 0 : XPMU_PERF_UNSHARED;
+	attr.config |= leader < 0 && actor_one_in(self, 4) ? XPMU_PERF_LATCH : 0;
 	if (armed)
 		actor_arm(self, 1 + actor_below(self, 16));
 	fd = perf_try_open(attr, cpu < 0 ? 0 : -1, cpu, leader);
@@ -343,6 +346,58 @@ void read_by_perf(struct actor *self)
 	/* The leader goes first, which makes leaders of the rest. */
 	for (int i = 0; i < events.count; i++)
 		close(events.fds[i]);
+}
+
+/* Offers the event to the program on every CPU, or with -1 takes it back. */
+static void hand_to_bpf(const struct read_event_bpf *bpf, int event)
+{
+	int map = bpf_map__fd(bpf->maps.events);
+
+	for (int cpu = 0; cpu < (int)bpf_map__max_entries(bpf->maps.events); cpu++) {
+		int error = event < 0 ? bpf_map_delete_elem(map, &cpu) :
+					bpf_map_update_elem(map, &cpu, &event, BPF_ANY);
+
+		require(!error, "BPF's map of events: %s", strerror(-error));
+	}
+}
+
+/* On another CPU, the program runs in an interrupt. */
+static void check_by_bpf(const struct read_event_bpf *bpf, struct events *events)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .flags = events->cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
+		    .cpu = events->cpu < 0 ? 0 : events->cpu);
+	int error = bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.read_event), &run);
+	int64_t total = bpf->bss->last_read;
+
+	if (error == -ENXIO && events->cpu >= 0)
+		return;
+	require(!error && total >= 0, "reading by BPF: %s", strerror(-(error ?: total)));
+	check_total("BPF", events->picks[0], &events->last[0], total);
+}
+
+/* BPF and read() take turns at one event, so neither may fall behind the other. */
+void read_by_bpf(struct actor *self)
+{
+	static __thread struct read_event_bpf *bpf;
+	struct events events = {
+		.cpu = actor_one_in(self, 2) ? -1 : (int)actor_below(self, get_nprocs_conf()),
+		.read_format = PERF_FORMAT_ID,
+	};
+
+	bpf = bpf ?: read_event_bpf__open_and_load();
+	require(bpf, "loading the BPF program: %s", strerror(errno));
+	try_add_event(self, &events);
+	if (!events.count)
+		return;
+	hand_to_bpf(bpf, events.fds[0]);
+	do {
+		for (int i = 0; i < BURST; i++, self->done++)
+			check_by_bpf(bpf, &events);
+		check_event(&events, events.fds[0]);
+	} while (next_round(self));
+	/* The map's reference is then the last. */
+	close(events.fds[0]);
+	hand_to_bpf(bpf, -1);
 }
 
 /* A series starts over after a pause, so only the form of a value is checked. */

@@ -95,6 +95,7 @@ __attribute__((format(printf, 2, 3))) int stage_write(const char *text, const ch
 void read_by_perf(struct actor *self);
 void read_by_ioctl(struct actor *self);
 void read_by_mmap(struct actor *self);
+void read_by_bpf(struct actor *self);
 void read_by_sysfs(struct actor *self);
 
 /* upsets.c: each breaks something, waits, and mends it. */

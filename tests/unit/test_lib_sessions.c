@@ -8,6 +8,9 @@
 #include "tests/support/reader.h"
 
 #define MS XPMU_NS_PER_MS
+#define SHORTEST_NS (10 * XPMU_NS_PER_US)
+#define DAY_NS (86400 * XPMU_NS_PER_S)
+#define LONGEST_RING (1U << 24)
 
 static struct fake_gpu *const gpu = &fake_gpus[0];
 static struct xpmu_context *context;
@@ -350,6 +353,9 @@ static const struct {
 	{ { .pid = 0x7fffffff }, ESRCH },
 	{ { .ring_samples = 8 }, EINVAL },
 	{ { .period_ns = 1 }, ERANGE },
+	{ { .period_ns = SHORTEST_NS - 1 }, ERANGE },
+	{ { .period_ns = DAY_NS + 1 }, ERANGE },
+	{ { .period_ns = MS, .ring_samples = LONGEST_RING + 1 }, E2BIG },
 	{ { .period_ns = MS, .ring_samples = ~0U }, E2BIG },
 	{ { .period_ns = MS, .ring_samples = 8, .wakeup_samples = 9 }, EINVAL },
 };
@@ -359,6 +365,22 @@ START_TEST(bad_options_are_refused)
 	ck_assert_int_eq(reader_try(&reader, context, "sim_0.jobs", bad_options[_i].options),
 			 -bad_options[_i].error);
 	ck_assert_int_eq(gpu->starts, gpu->stops);
+}
+END_TEST
+
+START_TEST(the_timer_reaches_its_limits)
+{
+	struct xpmu_session_options longest = { .flags = XPMU_SESSION_VALUES_ONLY,
+						.period_ns = DAY_NS,
+						.ring_samples = LONGEST_RING };
+
+	reader_open(&reader, context, "sim_0.jobs", .period_ns = SHORTEST_NS);
+	xpmu_session_close(reader.session);
+	ck_assert_int_eq(reader_try(&reader, context, "sim_0.jobs", longest), 0);
+	xpmu_session_close(reader.session);
+	/* With details, two counters make that ring over 1 GiB. */
+	longest.flags = 0;
+	ck_assert_int_eq(reader_try(&reader, context, "sim_0.jobs,sim_0.energy", longest), -EDQUOT);
 }
 END_TEST
 
@@ -382,6 +404,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, every_period_is_in_the_ring_or_counted_lost);
 	tcase_add_test(tcase, the_descriptor_waits_for_enough_samples);
 	tcase_add_test(tcase, the_latest_sample_advances_whole);
+	tcase_add_test(tcase, the_timer_reaches_its_limits);
 	tcase_add_loop_test(tcase, bad_options_are_refused, 0, XPMU_COUNT(bad_options));
 	suite_add_tcase(suite, tcase);
 	return suite;

@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Each input at its stated limit, past it, and at ten times its usual size, under a cap on memory
-# and CPU time. The module's limits are tests/guest/test_ioctl.c's and test_supply.c's.
+# and CPU time.
 # shellcheck source=tests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../../lib.sh"
 # shellcheck source=tests/support/serve.sh
 . "$XPMU_SOURCE/tests/support/serve.sh"
 
@@ -76,6 +76,35 @@ test_files_of_metrics() {
 	refuses '4 MiB|regular' eval --metric-file /dev/zero 1
 	echo "metrics: $(repeat 1000000 '[')" >nested.yaml
 	refuses nested.yaml eval --metric-file nested.yaml 1
+}
+
+# Those that are shipped count too, and then those of the machine and its GPUs.
+test_the_number_of_metrics() {
+	local fits=65000 too_many=65536 count
+
+	while ((count = (fits + too_many) / 2, count > fits)); do
+		echo "metrics: [$(repeat $count '{name: m%d, formula: "%d"},')]" >many.yaml
+		run capped 256 10 eval --metric-file many.yaml m$count
+		if ((status)); then
+			assert_match "$stderr" 'more than 65536 metrics'
+			too_many=$count
+		else
+			assert_equal "$stdout" $count
+			fits=$count
+		fi
+	done
+	assert_between $fits 65001 65534 "the room"
+}
+
+test_the_parts_of_a_metric() {
+	local start='metrics: [{name: m1, formula: "1",' rule='{when: value > %d, level: good, say: Hm.},'
+
+	echo "$start meaning: $(repeat 1024 x), advice: [$(repeat 16 "$rule")]}]" >full.yaml
+	assert_equal "$(capped 64 2 eval --metric-file full.yaml m1)" 1
+	echo "$start meaning: $(repeat 1025 x)}]" >long.yaml
+	refuses '1024 bytes' eval --metric-file long.yaml 1
+	echo "$start advice: [$(repeat 17 "$rule")]}]" >rules.yaml
+	refuses 16 eval --metric-file rules.yaml 1
 }
 
 test_catalogs() {
@@ -170,6 +199,13 @@ test_frame_settings() {
 	refuses 256 frames --settings settings.yaml --list
 }
 
+test_the_variants_of_a_run() {
+	echo "define: [$(repeat 64 '{name: v%d, effects: [mipmaps]},')]" >settings.yaml
+	capped 64 2 frames --settings settings.yaml --variants "$(repeat 63 v%d,)" --list >/dev/null
+	refuses '63 variants' frames --settings settings.yaml --variants "$(repeat 64 v%d,)" --list
+	refuses '63 variants' frames --settings settings.yaml -o capture -- true
+}
+
 test_the_draws_of_a_frame() {
 	export MODEL='draws=100000 noise=0.05 frames=3'
 	prlimit "--data=$((256 * mib))" --cpu=30 frames_model study many variants=1,14,17 passes=1
@@ -243,12 +279,57 @@ test_the_limits_of_a_callgraph() {
 	assert_between "$(stat -c %s page)" 1 $((20 * mib)) "the size of the page"
 }
 
+# functions_called PREFIX COUNT: in assembly. Each is one return, after so many NOPS.
+functions_called() {
+	repeat "$2" ".globl $1%d; .type $1%d, %%function\n"
+	repeat "$2" "$1%d: .rept ${NOPS:-0}; nop; .endr; ret; .size $1%d, 1 + ${NOPS:-0}\n"
+}
+
+test_the_matches_of_a_callgraph() {
+	local name
+
+	[[ $(uname -m) == x86_64 ]] || skip "the program is x86-64's"
+	# The one that is called is the first of the matches, and then the last.
+	for name in f1 f1024; do
+		{
+			NOPS=15 functions_called f 1024
+			NOPS=15 functions_called g 1
+			echo ".globl main; main: call g1; call $name; xor %eax, %eax; ret"
+		} | gcc -x assembler -z noexecstack -o program -
+		capped 256 10 callgraph --overwrite -o graph 'f[0-9]*' -- ./program
+		assert_equal "$(capped 64 2 report --json graph | jq -r 'map(.function) | join(" ")')" $name
+	done
+	refuses 'more than 1024' callgraph -o over '[fg][0-9]*' -- ./program
+}
+
+test_the_counters_of_a_callgraph() {
+	local four=cs,faults,minor-faults,major-faults
+
+	capped 256 10 callgraph -o graph -e $four scene_empty -- calls empty 1000
+	assert_equal "$(capped 64 2 report --csv graph | head -n 1 | grep -o _inclusive | wc -l)" 4
+	refuses 'at most' callgraph -o over -e $four,migrations scene_empty -- calls empty 1000
+}
+
+# Stepping so far would take half an hour, so the trace is generated. It loads 25 million ints.
+test_the_longest_instruction_trace() {
+	prlimit "--data=$((64 * mib))" --cpu=60 make_itrace run 100000000 4
+	run capped 64 60 report --json --view memory run
+	assert_equal "$(pick '.executions, .bytes, .line_loads, .stride')" '25000000 100000000 1562500 4'
+	capped 64 60 report run >/dev/null
+	capped 64 90 report --html page run
+	assert_between "$(stat -c %s page)" 1 $((2 * mib)) "the size of the page"
+	assert_match "$(capped 64 600 report --csv --view steps run | tail -n 1)" '^99999999,'
+
+	prlimit "--data=$((64 * mib))" --cpu=60 make_itrace run 100000001 4
+	refuses damaged report run
+}
+
 test_the_limits_of_an_instruction_trace() {
 	local pid
 
 	refuses 100000000 itrace -o run --limit 100000001 main -- true
 	[[ $(uname -m) == x86_64 ]] || skip "only there does one instruction touch a megabyte"
-	capped 64 30 itrace -o run spin -- stepped spin >out 2>log &
+	capped 64 30 itrace -o run --limit 100000000 spin -- stepped spin >out 2>log &
 	wait_until 60 grep -q spinning out
 	pid=$(head -n 1 out)
 	defer kill "$pid"
@@ -275,6 +356,38 @@ test_the_limits_of_marks() {
 	assert_equal "$(capped 256 10 report --brackets --json capture | jq 'map(.bracket) | unique | length')" 4094
 }
 
+test_the_counters_of_a_marking_thread() {
+	capped 256 10 record -o capture -e "$(repeat 8 '{cs},'){cs}" -- bracketed steps 1
+	assert_match "$(capped 64 2 report --instances --csv capture | grep ^step,)" \
+		'false(,[^,]*,exact){8},[^,]*,estimated.?$'
+}
+
+# instances_on_the_page: of ./capture.
+instances_on_the_page() {
+	capped 256 10 report --html page capture
+	sed -n '/"instances":\[/,/]}/p' page | wc -l
+}
+
+test_the_brackets_of_a_page() {
+	marks '20000, lost: 0' steps 20000
+	assert_equal "$(instances_on_the_page)" 20000
+	marks '20001, lost: 0' steps 20001
+	assert_equal "$(instances_on_the_page)" 20000
+}
+
+test_the_brackets_of_a_trace() {
+	local count
+
+	for count in 500000 500001; do
+		# In parts that fit into a thread's room, so that none is lost.
+		capped 256 20 record --overwrite -o capture -e page-faults -- sh -c \
+			"$(repeat 24 'bracketed steps 20000;') bracketed steps $((count - 480000))"
+		capped 256 20 report --perfetto $count.json capture
+		assert_equal "$(grep -c '"name":"step"' $count.json)" 500000
+	done
+	assert_equal "$(grep -oh 'longest [0-9]* of [0-9]*' 50000?.json)" 'longest 500000 of 500001'
+}
+
 test_the_limits_of_brackets_on_functions() {
 	local patterns
 
@@ -286,6 +399,29 @@ test_the_limits_of_brackets_on_functions() {
 	refuses 'at most 64 patterns' record -o many "${patterns[@]}" -- true
 	run capped 256 10 record -o wide --bracket 'program:*' -- ./program steps 1
 	assert_match "$stderr" 'names over 64 functions'
+}
+
+# Each of 64 patterns names 64 functions, and a library that comes later has one more. The kernel
+# takes minutes to remove the probes.
+test_the_functions_of_a_whole_recording() {
+	local patterns i
+
+	((!EUID)) || skip "uprobes need root"
+	[[ $(uname -m) == x86_64 ]] || skip "the program is x86-64's"
+	for i in {1..64}; do
+		functions_called "f${i}_" 64
+		echo ".text 1; $(repeat 64 "call f${i}_%d;") .text 0"
+	done >many.s
+	echo '.text 1; ret' | cat <(echo '.text 1; .globl call_all; call_all: .text 0') many.s - >all.s
+	functions_called f1_late 1 | gcc -x assembler -z noexecstack -shared -o many.so -
+	gcc -z noexecstack -o many all.s -xc - <<-END
+		#include <dlfcn.h>
+		void call_all(void);
+		int main(void) { call_all(); ((void (*)(void))dlsym(dlopen("./many.so", RTLD_NOW), "f1_late1"))(); }
+	END
+	read -ra patterns <<<"$(repeat 64 '--bracket many:f%d_* ')"
+	run capped 256 60 record -o capture -e task-clock "${patterns[@]}" -- ./many
+	assert_match "$status $stderr" '^0 .*many.so: .*at most 4096 functions.*frames: 4096, lost: 0'
 }
 
 # hooked MIB SECONDS COMMAND...: the command has the same caps, and must succeed.
