@@ -92,6 +92,13 @@ test_old_files_are_kept() {
 	assert_equal "$(total old cpu.task_clock complete)" true
 }
 
+test_an_old_file_is_kept_if_the_new_one_has_no_room() {
+	echo precious >old
+	run prlimit --fsize=8192 xpmu record -o old --overwrite -e task-clock true
+	assert_equal "$status $(cat old) $(echo *)" '1 precious old'
+	assert_match "$stderr" $'File too large\nxpmu: nothing was recorded, and nothing replaced'
+}
+
 test_a_killed_recording_opens_from_a_copy() {
 	local pid seen
 

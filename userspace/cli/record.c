@@ -8,6 +8,7 @@
 #include "formulas.h"
 #include "frames.h"
 #include "userspace/brackets/brackets.h"
+#include "userspace/capture/file.h"
 #include "workload.h"
 
 #define DEFAULT_PERIOD_NS (10 * XPMU_NS_PER_MS)
@@ -169,12 +170,15 @@ static void wait_for_end(struct cli_workload *workload)
 /* The capture keeps what it has, and a command runs on to its own end. */
 static int give_up(struct job *job, bool has_ended, int error)
 {
+	bool is_kept = capture_writer_file(recorder.writer)->is_kept;
 	int status;
 
 	warnx("%s", xpmu_error());
 	capture_writer_finish(recorder.writer, 0, strerror(-error));
 	close_recorder();
-	warnx("the recording has stopped, and keeps what it had%s",
+	warnx("%s%s",
+	      is_kept ? "the recording has stopped, and keeps what it had" :
+			"nothing was recorded, and nothing replaced",
 	      has_ended || !job->workload.child ? "" : "; the command runs on");
 	if (!has_ended && job->workload.child)
 		wait_for_end(&job->workload);
