@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -306,6 +307,29 @@ START_TEST(a_capture_that_waits_spares_one_that_began_meanwhile)
 }
 END_TEST
 
+START_TEST(a_capture_that_waits_blames_the_temporary_folder)
+{
+	const struct rlimit limit = { 1 << 20, 1 << 20 };
+	struct capture_file *file;
+	struct stat before, after;
+	int error;
+
+	assert_ok(generate_capture(path, &flawed));
+	ck_assert_int_eq(stat(path, &before), 0);
+	signal(SIGXFSZ, SIG_IGN);
+	ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &limit), 0);
+	assert_ok(capture_file_create(path, true, &file));
+	error = capture_file_execute(file, "BEGIN; CREATE TABLE filler (bytes)");
+	for (int i = 0; !error && i < 4096; i++)
+		error = capture_file_execute(file, "INSERT INTO filler VALUES (zeroblob(8192))");
+	ck_assert_int_lt(error, 0);
+	ck_assert_ptr_nonnull(strstr(xpmu_error(), "TMPDIR"));
+	capture_file_close(file);
+	ck_assert(!stat(path, &after) && after.st_ino == before.st_ino &&
+		  after.st_size == before.st_size);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("capture");
@@ -320,6 +344,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, sleep_is_a_gap_and_lost_samples_lose_no_counts);
 	tcase_add_loop_test(tcase, the_next_run_removes_what_a_killed_one_left, 0, 2);
 	tcase_add_test(tcase, a_capture_that_waits_spares_one_that_began_meanwhile);
+	tcase_add_test(tcase, a_capture_that_waits_blames_the_temporary_folder);
 	suite_add_tcase(suite, tcase);
 	return suite;
 }

@@ -65,6 +65,11 @@ int capture_file_error(const struct capture_file *file)
 
 	if (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
 		cause = sqlite3_system_errno(file->db) ?: EIO;
+	if (cause && file->is_new && file->fd < 0)
+		return xpmu_fail(
+			-cause,
+			"%s: cannot write its replacement to the temporary folder: %s; set TMPDIR to another",
+			file->path, strerror(cause));
 	if (cause)
 		return xpmu_fail(-cause, "%s: cannot %s: %s", file->path,
 				 file->is_new ? "write" : "read", strerror(cause));
