@@ -122,6 +122,16 @@ test_the_limit_is_reported() {
 	assert_equal "$(view functions '.function, .executions')" 'known 407 known_leaf 200'
 }
 
+test_a_full_disk_is_named_once_and_leaves_no_file() {
+	unshare -rm true || skip "no namespace can be made here"
+	mkdir small
+	run unshare -rm sh -c 'mount -t tmpfs -o size=64k none small &&
+		! xpmu itrace -o small/run --limit 10000000 scatter -- stepped scatter && ls small'
+	assert_equal "$status $stdout" '0 ok'
+	assert_equal "$(grep 'cannot write' <<<"$stderr")" \
+		'xpmu: small/run: cannot write: No space left on device'
+}
+
 test_a_process_runs_on() {
 	local pid
 

@@ -66,6 +66,22 @@ static void scene_matrix(void)
 	expect(by_rows() == getpid() && by_columns() == getpid());
 }
 
+/* Its addresses do not compress, so its trace is large. */
+static KEPT void scatter(void)
+{
+	unsigned int state = 1;
+
+	for (int i = 0; i < 1000000; i++) {
+		state = state * 1664525 + 1013904223;
+		((volatile char *)buffer)[state >> 12] = 1;
+	}
+}
+
+static void scene_scatter(void)
+{
+	scatter();
+}
+
 static void scene_known(void)
 {
 	expect(known(100) == 300 && known(5) == 15);
@@ -317,7 +333,7 @@ int main(int argc, char **argv)
 		       SCENE(own),     SCENE(special), SCENE(libraries), SCENE(timer),
 		       SCENE(blocked), SCENE(fault),   SCENE(escape),	 SCENE(crash),
 		       SCENE(longjmp), SCENE(threads), SCENE(spin),	 SCENE(serve),
-		       SCENE(trap),    SCENE(ignored) };
+		       SCENE(trap),    SCENE(ignored), SCENE(scatter) };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
 		if (strcmp(argv[1], scenes[i].name) != 0)

@@ -231,6 +231,6 @@ int capture_file_commit(struct capture_file *file)
 int capture_file_fold(struct capture_file *file)
 {
 	capture_checkpointer_stop(file);
-	return (sqlite3_get_autocommit(file->db) ? 0 : capture_file_execute(file, "ROLLBACK")) ?:
+	return (capture_file_has_transaction(file) ? capture_file_execute(file, "ROLLBACK") : 0) ?:
 		       capture_file_execute(file, "PRAGMA journal_mode = MEMORY");
 }

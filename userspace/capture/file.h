@@ -62,6 +62,12 @@ bool capture_file_retry(struct capture_file *file, int *attempts);
 int capture_file_create(const char *path, bool overwrite, struct capture_file **file);
 int capture_file_keep(struct capture_file *file);
 
+/* A write that fails can take the whole of its transaction with it. */
+static inline bool capture_file_has_transaction(const struct capture_file *file)
+{
+	return !sqlite3_get_autocommit(file->db);
+}
+
 /* Ends the transaction that "BEGIN" started. */
 int capture_file_commit(struct capture_file *file);
 

@@ -130,6 +130,8 @@ static bool trace_call(struct job *job)
 	cli_check(itrace_begin_writing(hooking->file, trace));
 	if (step(job))
 		warnx("%s", xpmu_error());
+	if (!capture_file_has_transaction(hooking->file))
+		return false;
 	if (!trace->nr_executed) {
 		warnx("nothing was traced before %s", itrace_outcome_text(trace->outcome));
 		return false;
