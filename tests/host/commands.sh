@@ -235,4 +235,10 @@ test_interval_columns_stay_put() {
 		"$TEST_TMP/rows" | sort -u | wc -l)" 1 'places of a column'
 }
 
+test_only_the_last_interval_follows_the_commands_end() {
+	# shellcheck disable=SC2016 # for the command's shell
+	run xpmu stat -I 1 -e page-faults -- sh -c 'sleep 0.05; kill -KILL $$'
+	assert_equal "$(sed '1,/sh: Killed/d' <<<"$stderr" | grep -c ' task ')" 1 'rows after the end'
+}
+
 run_tests "$@"

@@ -220,6 +220,22 @@ static void print_interval(struct job *job)
 	cli_table_flush(job->table);
 }
 
+/* Rows that wait for their batch come before any word on how the run ended. */
+static void flush_intervals(const struct job *job)
+{
+	if (job->table)
+		cli_table_flush(job->table);
+}
+
+static void take_span(struct job *job)
+{
+	int error = stat_take_span(&job->tally);
+
+	if (error)
+		flush_intervals(job);
+	cli_check(error);
+}
+
 static void print_footer(const struct job *job)
 {
 	const struct stat_moments *elapsed = &job->tally.elapsed_s;
@@ -276,15 +292,16 @@ static int run_once(struct job *job)
 	cli_check(error);
 	start(job);
 	while (cli_workload_wait(workload, -1, next_interval_ns(job)) == CLI_DEADLINE) {
-		cli_check(stat_take_span(&job->tally));
+		take_span(job);
 		print_interval(job);
 		explain(job);
 		stat_reset(&job->tally);
 		if (ferror(job->out) && !cli_workload_has_command(workload))
 			break;
 	}
-	cli_check(stat_take_span(&job->tally));
+	take_span(job);
 	stat_end_run(&job->tally);
+	flush_intervals(job);
 	return cli_workload_finish(workload);
 }
 
