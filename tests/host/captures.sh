@@ -99,6 +99,18 @@ test_an_old_file_is_kept_if_the_new_one_has_no_room() {
 	assert_match "$stderr" $'File too large\nxpmu: nothing was recorded, and nothing replaced'
 }
 
+# A container can be given a single file, which no other can then replace.
+test_an_old_file_that_cannot_be_replaced_keeps_its_log() {
+	unshare -rm true || skip "no namespace can be made here"
+	echo precious >old
+	printf '\x37\x7f\x06\x82' >old-wal
+	assert_fails 'cannot replace it' unshare -rm sh -c \
+		'mount --bind old old && xpmu record -o old --overwrite -e task-clock true'
+	assert_equal "$(cat old) $(echo *)" 'precious old old-wal'
+	xpmu record -o old --overwrite -e task-clock true
+	assert_equal "$(total old cpu.task_clock complete) $(echo *)" 'true old'
+}
+
 test_a_killed_recording_opens_from_a_copy() {
 	local pid seen
 

@@ -168,7 +168,7 @@ static int copy_database(struct capture_file *file, sqlite3 *from)
 	return !backup || sqlite3_backup_finish(backup) ? capture_file_error(file) : 0;
 }
 
-/* After a failure the old file is as it was, and the new one still waits. */
+/* Until the rename has succeeded, the old file and its log are as they were, and the new one waits. */
 static int replace(struct capture_file *file)
 {
 	sqlite3 *waiting = file->db;
@@ -178,7 +178,7 @@ static int replace(struct capture_file *file)
 		return error;
 	file->db = NULL;
 	error = connect_writer(file) ?: copy_database(file, waiting);
-	error = error ?: check_companions(file->path, true);
+	error = error ?: check_companions(file->path, false);
 	if (!error && rename(file->temporary, file->path))
 		error = xpmu_fail(-errno, "%s: cannot replace it: %m", file->path);
 	if (error) {
@@ -191,7 +191,7 @@ static int replace(struct capture_file *file)
 	free(file->temporary);
 	file->temporary = NULL;
 	file->is_kept = true;
-	return connect_writer(file);
+	return check_companions(file->path, true) ?: connect_writer(file);
 }
 
 /* The log is named after the file, and so cannot begin before that has its name. */
