@@ -188,8 +188,9 @@ START_TEST(a_latch_reads_its_group_and_nothing_else_does)
 	attr = perf_attr("sim_1", "n");
 	attr.config |= XPMU_PERF_LATCH;
 	latch = perf_open(attr, -1, _i, -1);
-	member = perf_open(perf_attr("sim_1", "m"), -1, _i, latch);
+	/* In 6.12, a member starts at once only if it has the leader's PMU, so such a one goes last. */
 	foreign = perf_open(perf_attr("sim_0", "n"), -1, _i, latch);
+	member = perf_open(perf_attr("sim_1", "m"), -1, _i, latch);
 	ck_assert_int_eq(perf_try_open(attr, -1, _i, latch), -EINVAL);
 
 	sim_set("other/n", "add=2");
