@@ -209,7 +209,7 @@ struct agent_duration {
  * @trigger_values: @values then.
  * @nr_seen: how many such have ended.
  * @slowest: the longest of them.
- * @recent: a cache of @table's edges, small enough to stay in the processor's own.
+ * @recent: a cache of @table's edges, small enough to stay in the processor's own: offsets, or 0.
  */
 struct agent_lane {
 	__u64 busy;
@@ -234,7 +234,7 @@ struct agent_lane {
 	__u64 trigger_values[AGENT_MAX_VALUES];
 	__u64 nr_seen;
 	__u64 slowest;
-	struct agent_edge *recent[AGENT_NR_RECENT];
+	__u32 recent[AGENT_NR_RECENT];
 };
 
 /* A call that was under way before the thread's first probe. */

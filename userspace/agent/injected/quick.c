@@ -47,15 +47,16 @@ HOT void spend_time(struct agent_lane *lane, const struct agent_settings *settin
 
 HOT struct agent_edge *find_edge(struct agent_lane *lane, __u32 caller, __u32 function)
 {
-	struct agent_edge **recent =
-		&lane->recent[(agent_hash(function, 32) + caller) % AGENT_NR_RECENT];
-	struct agent_edge *edge = *recent;
+	__u32 *recent = &lane->recent[(agent_hash(function, 32) + caller) % AGENT_NR_RECENT];
+	char *ledger = (char *)agent_header();
+	struct agent_key *key = (void *)(ledger + *recent);
 
-	if (unlikely(!edge) || unlikely(!agent_key_is(&edge->key, caller, function, lane->cpu))) {
-		edge = (void *)*agent_look_up(lane->table, caller, function, lane->cpu);
-		*recent = edge;
+	if (unlikely(key == (void *)ledger) ||
+	    unlikely(!agent_key_is(key, caller, function, lane->cpu))) {
+		key = *agent_look_up(lane->table, caller, function, lane->cpu);
+		*recent = key ? (char *)key - ledger : 0;
 	}
-	return edge;
+	return (void *)key;
 }
 
 HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa,
