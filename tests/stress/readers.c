@@ -240,6 +240,23 @@ struct events {
 	uint64_t last[MAX_PICKS];
 };
 
+/* The multiplexed device has two selectors, and a group that needs a third is refused. */
+static bool is_too_many(const struct events *events, const struct stage_counter *counter)
+{
+	const struct stage_counter *other = NULL;
+
+	for (int i = 0; counter->traits & TRAIT_BANKED && i < events->count; i++) {
+		const struct stage_counter *pick = events->picks[i];
+
+		if (!(pick->traits & TRAIT_BANKED) || pick == counter)
+			continue;
+		if (other && other != pick)
+			return true;
+		other = pick;
+	}
+	return false;
+}
+
 static void try_add_event(struct actor *self, struct events *events)
 {
 	const struct stage_counter *counter = stage_pick(self, 0);
@@ -264,7 +281,8 @@ static void try_add_event(struct actor *self, struct events *events)
 	fd = perf_try_open(attr, cpu < 0 ? 0 : -1, cpu, leader);
 	require((armed && actor_disarm(self)) || fd >= 0 || (cpu >= 0 && fd == -ENODEV) ||
 			(leader >= 0 && fd == -ENOSPC) ||
-			(leader >= 0 && cpu >= 0 && fd == -EINVAL) ||
+			(leader >= 0 && (cpu >= 0 || is_too_many(events, counter)) &&
+			 fd == -EINVAL) ||
 			!(attr.config & XPMU_PERF_WAIT),
 		"perf_event_open of %s.%s: %s", counter->device, counter->name, strerror(-fd));
 	if (fd < 0)

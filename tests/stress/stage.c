@@ -29,10 +29,10 @@ static const struct {
 	{ "reset", "rate=1000", 0, 0x3 },
 	{ "level", "rate=1000 kind=gauge", TRAIT_STEADY | TRAIT_GAUGE, 0x3 },
 	{ "charged", "scope=task", TRAIT_TASK, 0x1 },
-	{ "first", "rate=1000000 bank=1", TRAIT_STEADY, 0x4 },
-	{ "second", "rate=2000000 bank=1", TRAIT_STEADY, 0x4 },
-	{ "third", "rate=3000000 bank=1", TRAIT_STEADY, 0x4 },
-	{ "fourth", "rate=4000000 bank=1", TRAIT_STEADY, 0x4 },
+	{ "first", "rate=1000000 bank=1", TRAIT_STEADY | TRAIT_BANKED, 0x4 },
+	{ "second", "rate=2000000 bank=1", TRAIT_STEADY | TRAIT_BANKED, 0x4 },
+	{ "third", "rate=3000000 bank=1", TRAIT_STEADY | TRAIT_BANKED, 0x4 },
+	{ "fourth", "rate=4000000 bank=1", TRAIT_STEADY | TRAIT_BANKED, 0x4 },
 };
 
 void stage_add_counter(const char *device, const char *name, unsigned int traits)

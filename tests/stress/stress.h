@@ -70,6 +70,7 @@ bool actor_disarm(struct actor *self);
 #define TRAIT_CLOCK (1U << 2)
 #define TRAIT_GAUGE (1U << 3)
 #define TRAIT_TASK (1U << 4)
+#define TRAIT_BANKED (1U << 5)
 
 struct stage_counter {
 	char device[XPMU_DEVICE_NAME_SIZE];
