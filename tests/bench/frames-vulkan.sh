@@ -42,7 +42,10 @@ test_draws() {
 	for draws in $((most / 16)) $((most / 4)) "$most"; do
 		frames=$((3 * most / draws))
 		plain=$(cpu_us_of_each 2 $frames many "$draws")
-		timed=$(cpu_us_of_each 2 $frames many "$draws" "${live[@]}")
+		# The median, since half of it is the kernel's time, which varies twofold.
+		timed=$(for _ in 1 2 3; do
+			cpu_us_of_each 2 $frames many "$draws" "${live[@]}"
+		done | sort -g | sed -n 2p)
 		capture many.gfxr 2 vk_scene --frames 2 --draws "$draws" many >&2
 		replayed=$(measure '%3U %3S' passes 1)
 		echo "$draws $plain $timed $replayed"
