@@ -160,7 +160,7 @@ void xpmu_family_read_group(struct perf_event *leader, const struct pmu *pmu)
 	unsigned int count = 0;
 
 	/*
-	 * The leader is the head of its siblings' list. Perf's own samples walk it likewise, without
+	 * The leader is the head of its siblings' list. Perf's own samples also walk it without
 	 * the context's lock: an event leaves an active group only by an interrupt on its CPU.
 	 */
 	lockdep_assert_irqs_disabled();

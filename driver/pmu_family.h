@@ -85,7 +85,7 @@ static inline struct member *member_of(const struct perf_event *event)
 	return event->pmu_private;
 }
 
-/* BPF can read only one event at a time. A latch lets it take a group with one call of the provider. */
+/* BPF reads one event at a time. A latch lets it take a group with one call of the provider. */
 static inline bool is_latched(const struct perf_event *event)
 {
 	const struct perf_event *leader = event->group_leader;

@@ -79,9 +79,9 @@ void fuzz_ledger(const __u8 *data, size_t size)
 	struct recording recording = {};
 	struct profile profile = { .threads = calloc(2, sizeof(*profile.threads)),
 				   .nr_threads = 2 };
-	struct ledger_setup setup = { &profile,
-				      { .nr_values = 1, .max_chunks = 2 },
-				      1,
+	struct ledger_setup setup = { .profile = &profile,
+				      .settings = { .nr_values = 1, .max_chunks = 2 },
+				      .ns_per_tick = 1,
 				      .recording = &recording,
 				      .open = &open };
 	int fd = memfd_create("ledger", MFD_CLOEXEC);

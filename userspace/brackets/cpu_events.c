@@ -173,7 +173,7 @@ void bracket_events_open(const struct bracket_columns *columns,
 {
 	__u64 skipped = shortcuts->clocks | shortcuts->switches | shortcuts->migrations |
 			shortcuts->unsupported;
-	struct event first[BRACKET_MAX_COLUMNS], events[BRACKET_MAX_COLUMNS];
+	struct event first[BRACKET_MAX_COLUMNS] = {}, events[BRACKET_MAX_COLUMNS] = {};
 	bool has_first = false;
 
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
