@@ -181,7 +181,8 @@ START_TEST(multiplexed_counts_are_scaled_and_monotonic)
 	}
 	for (int i = 0; i < 12; i++) {
 		ck_assert_int_eq(raw_status(&session, i), XPMU_STATUS_ESTIMATED);
-		ck_assert_double_eq_tol(rate_of(&session, i) / (i + 1), 1e6, 2e4);
+		ck_assert_double_eq_tol(rate_of(&session, i) / (i + 1), 1e6,
+					guest_clock_is_steady() ? 2e4 : 1e5);
 		ck_assert_double_eq_tol(share_of(&session, i), 0.25, 0.17);
 		shares += share_of(&session, i);
 	}

@@ -481,7 +481,6 @@ static TCase *add_tcase(Suite *suite, const char *name)
 
 Suite *test_suite(void)
 {
-	const char *kernel = getenv("XPMU_KERNEL");
 	Suite *suite = suite_create("gx");
 	TCase *tcase = add_tcase(suite, "interface");
 
@@ -489,8 +488,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, there_is_one_owner_with_the_right_to_count);
 	tcase_add_test(tcase, bad_calls_are_refused);
 
-	/* Only that guest's clock stands still while the host is busy elsewhere. */
-	if (!kernel || strcmp(kernel, "debug") != 0)
+	if (!guest_clock_is_steady())
 		return suite;
 	tcase = add_tcase(suite, "counting");
 	tcase_add_test(tcase, nothing_is_touched_by_default);

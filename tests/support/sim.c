@@ -172,3 +172,8 @@ TCase *sim_tcase(const char *name)
 	tcase_set_timeout(tcase, TIMEOUT_S);
 	return tcase;
 }
+
+bool guest_clock_is_steady(void)
+{
+	return !strcmp(getenv("XPMU_KERNEL") ?: "", "debug");
+}

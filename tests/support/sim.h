@@ -3,6 +3,7 @@
 #ifndef XPMU_TESTS_SIM_H
 #define XPMU_TESTS_SIM_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "test.h"
@@ -38,5 +39,8 @@ const char *read_line(const char *path);
 
 /* Waits until the file's first line is @text. */
 void await_line(const char *path, const char *text);
+
+/* Only the debug guest's clock stands still while the host is busy elsewhere. */
+bool guest_clock_is_steady(void);
 
 #endif
