@@ -215,25 +215,23 @@ void ledger_copy_records(struct ledger *ledger, const struct ledger *parent)
 	ledger->header->used = used;
 }
 
+static void release_task(struct ledger_task *task)
+{
+	if (task->thread->is_waiting)
+		syscall(__NR_futex, &task->thread->is_waiting, FUTEX_WAKE, INT_MAX);
+	free(task->seeds);
+	free(task);
+}
+
 void ledger_close(struct ledger *ledger, bool empty)
 {
-	struct ledger_task *task, *next;
-
 	if (!ledger)
 		return;
 	__atomic_store_n(&ledger->is_closing, true, __ATOMIC_RELEASE);
 	__atomic_fetch_add(&ledger->header->doorbell, 1, __ATOMIC_RELEASE);
 	syscall(__NR_futex, &ledger->header->doorbell, FUTEX_WAKE, INT_MAX);
 	pthread_join(ledger->owner, NULL);
-	task = ledger->tasks;
-	HASH_CLEAR(hh, ledger->tasks);
-	for (; task; task = next) {
-		next = task->hh.next;
-		if (task->thread->is_waiting)
-			syscall(__NR_futex, &task->thread->is_waiting, FUTEX_WAKE, INT_MAX);
-		free(task->seeds);
-		free(task);
-	}
+	xpmu_hash_free(ledger->tasks, release_task);
 	if (empty)
 		madvise(ledger->header, ledger->own_room, MADV_REMOVE);
 	DL_DELETE(*ledger->setup->open, ledger);

@@ -6,12 +6,12 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <uthash.h>
 
 #include "injected/layout.h"
 #include "injected/machine.h"
 #include "recording.h"
 #include "userspace/lib/error.h"
+#include "userspace/lib/hash.h"
 
 // NOLINTNEXTLINE(misc-redundant-expression)
 _Static_assert(PROFILE_MAX_VALUES == AGENT_MAX_VALUES && PROFILE_NONE == AGENT_NO_FUNCTION,

@@ -66,10 +66,9 @@ int ledger_add_thread(struct ledger *ledger, const struct ledger_thread *added)
 	/* The ledger is full, and the agent will count what is lost. */
 	if (!thread)
 		return 0;
-	task = calloc(1, sizeof(*task));
+	task = xpmu_hash_new(ledger->tasks, index, added->index);
 	if (!task)
 		return xpmu_no_memory();
-	task->index = added->index;
 	task->thread = thread;
 	task->twin = ledger_find_task(ledger, added->twin);
 	if (task->twin) {
@@ -90,7 +89,6 @@ int ledger_add_thread(struct ledger *ledger, const struct ledger_thread *added)
 	link_thread(ledger, task, ledger->alive);
 	link_thread(ledger, NULL, task);
 	DL_PREPEND(ledger->alive, task);
-	HASH_ADD(hh, ledger->tasks, index, sizeof(task->index), task);
 	return 0;
 }
 

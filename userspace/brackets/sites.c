@@ -2,12 +2,12 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <uthash.h>
 #include <utlist.h>
 
 #include "family.h"
 #include "sites.h"
 #include "userspace/hooks/maps.h"
+#include "userspace/lib/hash.h"
 
 /* Each probe takes the kernel tens of milliseconds to remove. */
 #define MAX_MATCHES 64
@@ -226,6 +226,12 @@ static int search(struct sites *sites, struct sites_file *file, const char *root
 	return result;
 }
 
+static void close_file(struct sites_file *file)
+{
+	close(file->fd);
+	free(file);
+}
+
 /* Takes @fd over. NULL if that is an error. */
 static struct sites_file *get_file(struct sites *sites, int fd, const char *path)
 {
@@ -251,8 +257,10 @@ static struct sites_file *get_file(struct sites *sites, int fd, const char *path
 	file->key = key;
 	file->fd = fd;
 	memcpy(file->path, path, strlen(path) + 1);
-	HASH_ADD(hh, sites->files, key, sizeof(key), file);
-	return file;
+	if (xpmu_hash_add(sites->files, file, &file->key, sizeof(key)))
+		return file;
+	close_file(file);
+	return NULL;
 }
 
 static int scan_mapping(struct sites *sites, const struct maps *maps, const struct mapping *mapping)
@@ -327,18 +335,11 @@ int sites_scan_family(struct sites *sites)
 
 void sites_free(struct sites *sites)
 {
-	struct sites_file *file = sites->files, *next;
-
 	while (sites->functions)
 		remove_function(sites, sites->functions);
 	probes_close(sites->probes);
 	for (int i = 0; i < SITES_MAX_PATTERNS; i++)
 		free(sites->patterns[i].text);
 	HASH_CLEAR(by_mapping, sites->mapped_files);
-	HASH_CLEAR(hh, sites->files);
-	for (; file; file = next) {
-		next = file->hh.next;
-		close(file->fd);
-		free(file);
-	}
+	xpmu_hash_free(sites->files, close_file);
 }

@@ -2,10 +2,10 @@
 /* Merges calls that have the same path. Nothing recurses, since a tree is as deep as a stack. */
 #include <stdlib.h>
 #include <sys/param.h>
-#include <uthash.h>
 
 #include "callgraph.h"
 #include "userspace/lib/array.h"
+#include "userspace/lib/hash.h"
 #include "userspace/summary/graph.h"
 
 /* A call that has no node, as the caught call's callers. Its callees are roots. */
@@ -74,7 +74,7 @@ static __u32 node_of(struct builder *builder, const struct callgraph_step *step,
 	if (path)
 		return path->node;
 	node = add_node(builder, parent);
-	path = node ? malloc(sizeof(*path)) : NULL;
+	path = node ? xpmu_hash_new(builder->paths, key, key) : NULL;
 	if (!path)
 		return NO_NODE;
 	node->sum = PROFILE_NO_CALLS;
@@ -83,8 +83,7 @@ static __u32 node_of(struct builder *builder, const struct callgraph_step *step,
 	node->sum.caller = step->depth ? step[-1].call.function : PROFILE_NONE;
 	node->sum.function = call->function;
 	node->depth = parent == NO_NODE ? 0 : callgraph->nodes[parent].depth + 1;
-	*path = (struct path){ .key = key, .node = callgraph->nr_nodes - 1 };
-	HASH_ADD(hh, builder->paths, key, sizeof(key), path);
+	path->node = callgraph->nr_nodes - 1;
 	return path->node;
 }
 
@@ -262,24 +261,13 @@ static int add_edges(struct callgraph *callgraph, size_t nr_levels)
 	return profile->edges ? 0 : xpmu_no_memory();
 }
 
-static void free_paths(struct builder *builder)
-{
-	struct path *path = builder->paths, *next;
-
-	HASH_CLEAR(hh, builder->paths);
-	for (; path; path = next) {
-		next = path->hh.next;
-		free(path);
-	}
-}
-
 int callgraph_build_tree(struct callgraph *callgraph)
 {
 	struct builder builder = { .callgraph = callgraph };
 	int error = add_node(&builder, NO_NODE) ? 0 : xpmu_no_memory();
 
 	error = error ?: callgraph_walk(callgraph, add_call, NULL, &builder);
-	free_paths(&builder);
+	xpmu_hash_free(builder.paths, free);
 	free(builder.levels);
 	error = error ?: sort_nodes(&builder);
 	free(builder.branches);

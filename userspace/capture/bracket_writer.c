@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdio.h>
 #include <stdlib.h>
-#include <uthash.h>
 
 #include "brackets.h"
+#include "userspace/lib/hash.h"
 
 #define OVERFLOW_NAME "(too many names)"
 #define NR_TYPES (BRACKET_FRAME + 1)
@@ -54,23 +54,12 @@ int bracket_writer_create(struct capture_file *file, const __u32 *columns, size_
 	return capture_matrix_init(&writer->matrix, BRACKET_MAX_ROWS, BRACKET_WORDS + nr_columns);
 }
 
-static void free_list(struct list *list)
-{
-	struct row *row = list->rows, *next;
-
-	HASH_CLEAR(hh, list->rows);
-	for (; row; row = next) {
-		next = row->hh.next;
-		free(row);
-	}
-}
-
 void bracket_writer_free(struct bracket_writer *writer)
 {
 	if (!writer)
 		return;
-	free_list(&writer->names);
-	free_list(&writer->threads);
+	xpmu_hash_free(writer->names.rows, free);
+	xpmu_hash_free(writer->threads.rows, free);
 	capture_matrix_free(&writer->matrix);
 	free(writer);
 }
@@ -91,7 +80,10 @@ static struct row *add_row(struct list *list, const void *key, size_t size)
 		return NULL;
 	row->id = HASH_COUNT(list->rows);
 	memcpy(row->key, key, size);
-	HASH_ADD_KEYPTR(hh, list->rows, row->key, size, row);
+	if (!xpmu_hash_add(list->rows, row, row->key, size)) {
+		free(row);
+		return NULL;
+	}
 	list->unwritten = list->unwritten ?: row;
 	return row;
 }

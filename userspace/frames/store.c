@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdarg.h>
 #include <stdlib.h>
-#include <uthash.h>
 
 #include "driver/model/env.h"
 #include "store.h"
 #include "userspace/capture/matrix.h"
+#include "userspace/lib/hash.h"
 
 #define COMMIT_NS (500 * XPMU_NS_PER_MS)
 #define MAX_NOTES 200
@@ -124,13 +124,13 @@ static struct known *look_up(struct frames_store *store, struct known **table, c
 	if (known)
 		return known;
 	known = arena_array(&store->arena, 1, sizeof(*known) + length + 1);
-	if (!known) {
-		frames_store_fail(store, -ENOMEM);
-		return NULL;
+	if (known) {
+		memcpy(known->text, text, length + 1);
+		if (xpmu_hash_add(*table, known, known->text, length))
+			return known;
 	}
-	memcpy(known->text, text, length + 1);
-	HASH_ADD_KEYPTR(hh, *table, known->text, length, known);
-	return known;
+	frames_store_fail(store, xpmu_no_memory());
+	return NULL;
 }
 
 __u32 frames_store_text(struct frames_store *store, const char *text)

@@ -9,13 +9,11 @@
 #include <unistd.h>
 #include <xpmu.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "exclusions.h"
 #include "userspace/lib/array.h"
 #include "userspace/lib/config.h"
 #include "userspace/lib/error.h"
+#include "userspace/lib/hash.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -131,9 +129,7 @@ static int remember(struct exclusions *list, const char *entry)
 {
 	struct exclusion_key *key = malloc(sizeof(*key));
 
-	if (key)
-		HASH_ADD_KEYPTR(hh, list->keys, entry, strlen(entry), key);
-	if (!key || !key->hh.tbl) {
+	if (!key || !xpmu_hash_add(list->keys, key, entry, strlen(entry))) {
 		free(key);
 		return xpmu_no_memory();
 	}
@@ -166,13 +162,7 @@ static int append(struct exclusions *list, const char *text)
 
 void exclusions_free(struct exclusions *list)
 {
-	struct exclusion_key *key = list->keys, *next;
-
-	HASH_CLEAR(hh, list->keys);
-	for (; key; key = next) {
-		next = key->hh.next;
-		free(key);
-	}
+	xpmu_hash_free(list->keys, free);
 	truncate_list(list, 0);
 	free(list->lines);
 	*list = (struct exclusions){};

@@ -2,10 +2,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "cache.h"
+#include "userspace/lib/hash.h"
 
 #define LINES_PER_BLOCK 16
 
@@ -47,17 +45,9 @@ static int remember(struct cache *cache, __u64 line, __u64 bytes)
 	struct block *block;
 
 	HASH_FIND(hh, cache->blocks, &number, sizeof(number), block);
-	if (!block) {
-		block = calloc(1, sizeof(*block));
-		if (!block)
-			return xpmu_no_memory();
-		block->number = number;
-		HASH_ADD(hh, cache->blocks, number, sizeof(number), block);
-		if (!block->hh.tbl) {
-			free(block);
-			return xpmu_no_memory();
-		}
-	}
+	block = block ?: xpmu_hash_new(cache->blocks, number, number);
+	if (!block)
+		return xpmu_no_memory();
 	touched = &block->touched[line % LINES_PER_BLOCK];
 	cache->footprint.lines += !*touched;
 	cache->footprint.bytes += __builtin_popcountll(bytes & ~*touched);
@@ -106,13 +96,8 @@ int cache_touch(struct cache *cache, const struct itrace_step *access, struct ca
 struct cache_use cache_finish(struct cache *cache)
 {
 	struct cache_use footprint = cache->footprint;
-	struct block *block = cache->blocks, *next;
 
-	HASH_CLEAR(hh, cache->blocks);
-	for (; block; block = next) {
-		next = block->hh.next;
-		free(block);
-	}
+	xpmu_hash_free(cache->blocks, free);
 	free(cache);
 	return footprint;
 }

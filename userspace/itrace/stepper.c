@@ -4,11 +4,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "places.h"
 #include "stepper.h"
+#include "userspace/lib/hash.h"
 
 #define NO_ROW (~0ULL)
 /* The way out of a probe is some dozens of instructions. */
@@ -62,17 +60,11 @@ struct stepper {
 
 static struct site *new_site(struct stepper *stepper, __u64 address)
 {
-	struct site *site = calloc(1, sizeof(*site));
+	struct site *site = xpmu_hash_new(stepper->sites, address, address);
 
-	if (site) {
-		site->address = address;
-		HASH_ADD(hh, stepper->sites, address, sizeof(address), site);
-	}
-	if (site && site->hh.tbl)
-		return site;
-	free(site);
-	xpmu_set_error("out of memory");
-	return NULL;
+	if (!site)
+		xpmu_set_error("out of memory");
+	return site;
 }
 
 static struct site *site_at(struct stepper *stepper, __u64 address)
@@ -341,17 +333,6 @@ static enum thread_stop leave_probe(struct stepper *stepper)
 	return start_recording(stepper);
 }
 
-static void free_sites(struct stepper *stepper)
-{
-	struct site *site = stepper->sites, *next;
-
-	HASH_CLEAR(hh, stepper->sites);
-	for (; site; site = next) {
-		next = site->hh.next;
-		free(site);
-	}
-}
-
 int itrace_record(struct itrace_call *call, struct itrace *trace)
 {
 	struct thread *thread = &call->thread;
@@ -366,7 +347,7 @@ int itrace_record(struct itrace_call *call, struct itrace *trace)
 	if (thread->outcome == ITRACE_FAILED)
 		xpmu_set_reason(trace->ending.failure, "%s", xpmu_error());
 	thread_release(thread);
-	free_sites(&stepper);
+	xpmu_hash_free(stepper.sites, free);
 
 	trace->tid = thread->tid;
 	trace->outcome = thread->outcome;

@@ -2,10 +2,10 @@
 /* A slice for each bracket and frame, with its counters as arguments. */
 #include <math.h>
 #include <sys/param.h>
-#include <uthash.h>
 
 #include "brackets.h"
 #include "emit.h"
+#include "userspace/lib/hash.h"
 
 /* This keeps a trace within what a browser opens in seconds. */
 #define MAX_SLICES 500000
@@ -37,11 +37,8 @@ static int name_track(struct slices *slices, struct report_track track,
 	HASH_FIND(hh, slices->named, &track, sizeof(track), named);
 	if (named)
 		return 0;
-	named = calloc(1, sizeof(*named));
-	if (!named)
+	if (!xpmu_hash_new(slices->named, track, track))
 		return xpmu_no_memory();
-	named->track = track;
-	HASH_ADD(hh, slices->named, track, sizeof(track), named);
 	if (name->type == BRACKET_FRAME)
 		snprintf(text, sizeof(text), "frames: %s", name->name);
 	else if (name->type == BRACKET_FUNCTION)
@@ -102,14 +99,9 @@ int report_brackets_write_trace(struct report_brackets *brackets, struct report_
 	struct slices slices = { .brackets = brackets, .trace = trace };
 	int error = report_brackets_walk(brackets, MIN(MAX_CELLS / report->nr_counters, MAX_SLICES),
 					 write_slice, &slices);
-	struct named_track *named = slices.named, *next;
 	__u64 total = 0;
 
-	HASH_CLEAR(hh, slices.named);
-	for (; named; named = next) {
-		next = named->hh.next;
-		free(named);
-	}
+	xpmu_hash_free(slices.named, free);
 	for (size_t i = 0; i < brackets->nr_groups; i++)
 		total += brackets->groups[i]->all_lengths.count;
 	if (slices.count < total)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <uthash.h>
 #include <utlist.h>
 
 #include "frame_index.h"
 #include "userspace/lib/array.h"
+#include "userspace/lib/hash.h"
 
 struct frame_process {
 	UT_hash_handle hh;
@@ -30,17 +30,13 @@ static struct frame_series *find_series(const struct frame_process *process, __u
 
 int frame_index_add(struct frame_index *index, const struct bracket *frame)
 {
-	struct frame_process *process = find_process(index, frame->process);
+	struct frame_process *process = find_process(index, frame->process) ?:
+						xpmu_hash_new(index->processes, id, frame->process);
 	struct frame_series *series;
 	struct frame_times *times;
 
-	if (!process) {
-		process = calloc(1, sizeof(*process));
-		if (!process)
-			return xpmu_no_memory();
-		process->id = frame->process;
-		HASH_ADD(hh, index->processes, id, sizeof(process->id), process);
-	}
+	if (!process)
+		return xpmu_no_memory();
 	series = find_series(process, frame->name);
 	if (!series) {
 		series = calloc(1, sizeof(*series));
@@ -83,21 +79,19 @@ void frame_index_finish(struct frame_index *index)
 	}
 }
 
+static void free_process(struct frame_process *process)
+{
+	for (struct frame_series *series = process->series, *next; series; series = next) {
+		next = series->next;
+		free(series->frames);
+		free(series);
+	}
+	free(process);
+}
+
 void frame_index_free(struct frame_index *index)
 {
-	struct frame_process *process = index->processes, *next;
-
-	HASH_CLEAR(hh, index->processes);
-	for (; process; process = next) {
-		next = process->hh.next;
-		for (struct frame_series *series = process->series, *after; series;
-		     series = after) {
-			after = series->next;
-			free(series->frames);
-			free(series);
-		}
-		free(process);
-	}
+	xpmu_hash_free(index->processes, free_process);
 }
 
 const struct frame_series *frame_index_series(const struct frame_index *index,

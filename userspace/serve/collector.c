@@ -34,12 +34,13 @@ static struct serve_series *series_for(struct serve_collector *collector,
 	HASH_FIND_STR(collector->series, key, series);
 	if (!series) {
 		series = calloc(1, sizeof(*series));
-		if (series) {
+		if (series && xpmu_hash_add(collector->series, series, key, strlen(key))) {
 			series->key = key;
 			set_gone(series);
-			HASH_ADD_KEYPTR(hh, collector->series, key, strlen(key), series);
 			return series;
 		}
+		free(series);
+		series = NULL;
 	}
 	free(key);
 	return series;
@@ -321,16 +322,15 @@ int serve_collector_update(struct serve_collector *collector)
 	return 0;
 }
 
+static void free_series(struct serve_series *series)
+{
+	free(series->key);
+	free(series->labels);
+	free(series);
+}
+
 void serve_collector_free(struct serve_collector *collector)
 {
-	struct serve_series *series = collector->series, *next;
-
 	stop(collector);
-	HASH_CLEAR(hh, collector->series);
-	for (; series; series = next) {
-		next = series->hh.next;
-		free(series->key);
-		free(series->labels);
-		free(series);
-	}
+	xpmu_hash_free(collector->series, free_series);
 }

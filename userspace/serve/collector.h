@@ -3,10 +3,9 @@
 #ifndef XPMU_SERVE_COLLECTOR_H
 #define XPMU_SERVE_COLLECTOR_H
 
-#include <uthash.h>
-
 #include "naming.h"
 #include "serve.h"
+#include "userspace/lib/hash.h"
 
 #define SERVE_NO_SOURCE ((size_t)-1)
 

@@ -8,9 +8,7 @@
 
 #include "layer.h"
 #include "userspace/lib/array.h"
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
+#include "userspace/lib/hash.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -20,30 +18,14 @@
 #define GL_NO_MEMORY "there is not enough memory"
 
 /* The entry of a uthash table with this GLuint name. It is added, zeroed, if there is none. */
-#define GL_ENTRY_OF(table, key)                                      \
-	({                                                           \
-		__typeof__(table) entry;                             \
-		GLuint wanted = (key);                               \
-                                                                     \
-		HASH_FIND_INT(table, &wanted, entry);                \
-		if (!entry && (entry = calloc(1, sizeof(*entry)))) { \
-			entry->name = wanted;                        \
-			HASH_ADD_INT(table, name, entry);            \
-		}                                                    \
-		entry;                                               \
+#define GL_ENTRY_OF(table, key)                              \
+	({                                                   \
+		__typeof__(table) entry;                     \
+		GLuint wanted = (key);                       \
+                                                             \
+		HASH_FIND_INT(table, &wanted, entry);        \
+		entry ?: xpmu_hash_new(table, name, wanted); \
 	})
-
-/* Empties such a table, and calls @release for each entry. */
-#define GL_FREE_TABLE(table, release)                     \
-	do {                                              \
-		__typeof__(table) entry = (table), after; \
-                                                          \
-		HASH_CLEAR(hh, table);                    \
-		for (; entry; entry = after) {            \
-			after = entry->hh.next;           \
-			release(entry);                   \
-		}                                         \
-	} while (0)
 
 /* raster.c */
 

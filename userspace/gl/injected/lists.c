@@ -51,5 +51,5 @@ bool gl_list_describe(GLuint name, struct gl_call *call)
 
 void gl_lists_free(struct gl_share *share)
 {
-	GL_FREE_TABLE(share->lists, free);
+	xpmu_hash_free(share->lists, free);
 }

@@ -26,7 +26,7 @@ static void free_program(struct gl_program *program)
 
 void gl_programs_free(struct gl_share *share)
 {
-	GL_FREE_TABLE(share->programs, free_program);
+	xpmu_hash_free(share->programs, free_program);
 }
 
 void gl_program_forget(GLuint name)

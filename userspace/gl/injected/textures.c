@@ -389,5 +389,5 @@ void gl_textures_deleting(GLsizei count, const GLuint *names)
 
 void gl_textures_free(struct gl_share *share)
 {
-	GL_FREE_TABLE(share->textures, free);
+	xpmu_hash_free(share->textures, free);
 }

@@ -151,8 +151,7 @@ void *object_add(struct device *device, VkObjectType type, uint64_t handle, size
 	if (!object)
 		return NULL;
 	object->key = (struct object_key){ handle, type };
-	HASH_ADD(hh, device->objects, key, sizeof(object->key), object);
-	if (object->hh.tbl)
+	if (xpmu_hash_add(device->objects, object, &object->key, sizeof(object->key)))
 		return object;
 	free(object);
 	return NULL;

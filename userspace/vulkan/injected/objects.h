@@ -3,10 +3,8 @@
 #ifndef XPMU_VULKAN_OBJECTS_H
 #define XPMU_VULKAN_OBJECTS_H
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "layer.h"
+#include "userspace/lib/hash.h"
 
 /* Memory and references that are given up together. @incomplete: something could not be copied. */
 struct arena {
