@@ -47,6 +47,14 @@ assert_a_program_builds() {
 	./frames drm_0.jobs
 }
 
+# assert_the_tool_has_its_parts PREFIX
+assert_the_tool_has_its_parts() {
+	run xpmu record -o run.xpmu -e task-clock --bracket getenv -- printenv LD_AUDIT
+	assert_equal "$stdout" "$1/lib/xpmu/xpmu-loader.so"
+	assert_match "$(xpmu report run.xpmu)" 'getenv +function +[1-9]'
+	ls -L "$1"/lib/xpmu/{libxpmu-vulkan-{32,64}.so,gl/{x86_64,i686}/libxpmu-{gl,gl-trace}.so,vulkan/xpmu-{32,64}.json}
+}
+
 assert_nothing_is_left() {
 	assert_equal "$(dkms status)" ''
 	assert_equal "$(grep -sx xpmu /proc/[0-9]*/comm)" '' 'what still runs'
@@ -74,10 +82,7 @@ test_a_program_builds_with_pkg_config() {
 }
 
 test_the_tool_has_its_bpf_programs_and_layers() {
-	run xpmu record -o run.xpmu -e task-clock --bracket getenv -- printenv LD_AUDIT
-	assert_equal "$stdout" /usr/lib/xpmu/xpmu-loader.so
-	assert_match "$(xpmu report run.xpmu)" 'getenv +function +[1-9]'
-	ls -L /usr/lib/xpmu/{libxpmu-vulkan-{32,64}.so,gl/{x86_64,i686}/libxpmu-{gl,gl-trace}.so,vulkan/xpmu-{32,64}.json}
+	assert_the_tool_has_its_parts /usr
 }
 
 scrape() {
@@ -128,17 +133,13 @@ test_purging_leaves_nothing() {
 	assert_nothing_is_left
 }
 
-# The programs are those that the packages' build left in the clone.
-make_in_clone() {
-	make -C /out/xpmu O=debian/build --old-file=userspace "$@"
-}
-
 test_make_install_works_alike() {
-	make_in_clone install
+	make -C /out/clone install
 	assert_dkms_installed_the_module
 	assert_the_daemon_runs /usr/local/bin/xpmu
 	assert_perf_counts_jobs
-	assert_a_program_builds /out/xpmu/examples
+	assert_a_program_builds /out/clone/examples
+	assert_the_tool_has_its_parts /usr/local
 }
 
 # The switch cannot be turned back.
@@ -157,7 +158,7 @@ test_a_key_that_is_not_enrolled_is_explained() {
 
 test_make_uninstall_leaves_nothing() {
 	systemctl enable --now xpmu-serve
-	make_in_clone uninstall
+	make -C /out/clone uninstall
 	assert_nothing_is_left
 }
 
