@@ -149,6 +149,17 @@ test_a_mistake_on_the_command_line_gives_2() {
 	each '' refuses_mistakes
 }
 
+test_a_mistake_leads_to_the_help_of_that_kind_of_capture() {
+	local hint
+
+	mv functions.xpmu 'a b.xpmu'
+	run xpmu report --perfetto out 'a b.xpmu'
+	assert_match "$status $stderr" "^2 .*unknown option '--perfetto'.*a capture of functions"
+	hint=$(cut -sd'`' -f2 <<<"$stderr")
+	assert_match "$(eval "$hint")" '--skipped'
+	assert_fails 'diff --help frames.xpmu.*of frames' xpmu diff --column x frames.xpmu frames.xpmu
+}
+
 test_an_option_has_one_letter_and_one_unit() {
 	# `list --metrics` takes no list, so it is not -M.
 	each '' options | grep -vx 'metrics|m|' | sort -u >all

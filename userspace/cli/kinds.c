@@ -2,6 +2,7 @@
 /* xpmu report and xpmu diff, whose options depend on the kind of capture. */
 #include <string.h>
 
+#include "options.h"
 #include "reports.h"
 #include "userspace/capture/run.h"
 
@@ -22,8 +23,10 @@ static const struct kind *kind_of(const char *path)
 
 	cli_check(capture_peek_kind(path, name));
 	for (const struct kind *kind = kinds; kind->name; kind++) {
-		if (!strcmp(name, kind->name))
+		if (!strcmp(name, kind->name)) {
+			cli_subject = (struct cli_subject){ path, kind->name };
 			return kind;
+		}
 	}
 	errx(cli_failure_status, "%s: this xpmu cannot read a capture of %s; use a newer one", path,
 	     name);

@@ -8,6 +8,7 @@
 #include "driver/model/names.h"
 #include "options.h"
 #include "table.h"
+#include "userspace/capture/run.h"
 #include "userspace/lib/lookup.h"
 
 /* For a long form, getopt_long() gives this plus the option's index. */
@@ -53,6 +54,8 @@ struct grammar {
 
 static const char *command_name;
 
+struct cli_subject cli_subject;
+
 void cli_usage_error(const char *format, ...)
 {
 	va_list args;
@@ -60,7 +63,13 @@ void cli_usage_error(const char *format, ...)
 	va_start(args, format);
 	vwarnx(format, args);
 	va_end(args);
-	fprintf(stderr, "See `xpmu %s --help`.\n", command_name);
+	if (cli_subject.path) {
+		fprintf(stderr, "See `xpmu %s --help ", command_name);
+		capture_print_word(stderr, cli_subject.path);
+		fprintf(stderr, "` for the options of a capture of %s.\n", cli_subject.kind);
+	} else {
+		fprintf(stderr, "See `xpmu %s --help`.\n", command_name);
+	}
 	exit(EXIT_USAGE);
 }
 

@@ -41,6 +41,12 @@ struct cli_list {
 	size_t count;
 };
 
+/* The capture that chose the command's options, if one did. Only with it does --help list them. */
+extern struct cli_subject {
+	const char *path;
+	const char *kind;
+} cli_subject;
+
 /* Returns the operands, which end in NULL. --help and a usage error end the program. */
 char **cli_parse(int argc, char **argv, const struct cli_usage *usage,
 		 const struct cli_option *options);
