@@ -43,6 +43,12 @@ test_a_failure_keeps_the_old_capture() {
 	assert_equal "$(ls) $(calls_of known_leaf)" 'run 105'
 }
 
+test_a_glob_that_matches_nothing_is_named() {
+	run xpmu functions -o run --module 'step*' --module 'libabsent*' --module stepped -- stepped known
+	assert_equal "$status $(grep -o 'matched.*' <<<"$stderr")" '0 matched --module libabsent*'
+	assert_equal "$(calls_of known_leaf)" 105
+}
+
 test_a_kill_leaves_nothing_beside_the_old_capture() {
 	local command
 

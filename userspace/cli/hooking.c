@@ -136,6 +136,7 @@ void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
 
 	options->modules = hooking->modules.items;
 	options->nr_modules = hooking->modules.count;
+	options->has_matched = cli_need(calloc(options->nr_modules + 1, sizeof(bool)));
 	options->symbols.paths = hooking->symbol_paths.items;
 	options->symbols.nr_paths = hooking->symbol_paths.count;
 	options->setup = hooking->setup;
@@ -292,6 +293,11 @@ bool cli_hooking_describe(struct cli_hooking *hooking)
 		cli_warn_printable("%s: hooked %u of %u functions, from %s", basename(module->path),
 				   module->nr_hooked, module->nr_functions, module->source);
 	}
+	for (size_t i = 0; nr_hooked && i < hooking->modules.count; i++) {
+		if (!hooking->options.has_matched[i])
+			warnx("no executable or library matched --module %s",
+			      hooking->modules.items[i]);
+	}
 	if (!nr_hooked)
 		explain_nothing(hooking);
 	return nr_hooked;
@@ -324,6 +330,7 @@ void cli_hooking_close(struct cli_hooking *hooking)
 	exclusions_free(&hooking->exclusions);
 	cli_formulas_close(&hooking->formulas);
 	free(hooking->numbering.rows);
+	free(hooking->options.has_matched);
 	free(hooking->modules.items);
 	free(hooking->symbol_paths.items);
 	free(hooking->excludes.items);

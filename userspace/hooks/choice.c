@@ -164,12 +164,16 @@ static bool is_in_own_folder(const struct program *program, pid_t tid, const cha
 bool program_module_is_chosen(const struct program *program, const struct hooks_options *options,
 			      pid_t tid, const char *path)
 {
+	bool is_named = false;
+
 	for (size_t i = 0; i < options->nr_modules; i++) {
-		if (fits_name_or_path(options->modules[i], path))
-			return true;
+		if (fits_name_or_path(options->modules[i], path)) {
+			options->has_matched[i] = true;
+			is_named = true;
+		}
 	}
 	if (options->nr_modules)
-		return false;
+		return is_named;
 	return !strcmp(path, program->path) || !fits(SYSTEM_PATHS, path) ||
 	       is_in_own_folder(program, tid, path);
 }

@@ -36,6 +36,7 @@ struct hooks_arrival {
  * @modules: globs for the names or paths of the modules to hook. With none, those are the
  *	executable and the libraries that are not the system's.
  * @nr_modules: how many.
+ * @has_matched: is set for each of those globs that matches.
  * @symbols: where to look for debug files. The root is set for each process.
  * @setup: for the ledgers.
  * @choose: is asked once for each module. It sets each function's &enum plan_wish, which starts as
@@ -49,6 +50,7 @@ struct hooks_options {
 	const char *process;
 	const char *const *modules;
 	size_t nr_modules;
+	bool *has_matched;
 	struct symbols_options symbols;
 	const struct ledger_setup *setup;
 	int (*choose)(struct symbols_module *module, __u8 *wishes, void *data);
