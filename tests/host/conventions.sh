@@ -206,6 +206,25 @@ misses_files() {
 	done
 }
 
+refuses_files() {
+	local name
+
+	for name in $(options | grep -oE '^(metric-file|exclude-file|settings|catalog)\>'); do
+		[[ ${words[1]-} != --list || $name == settings ]] || continue
+		with "--$name" ./wrong.yaml
+		ends 2 wrong.yaml
+	done
+}
+
+test_a_mistake_in_a_file_that_the_user_writes_gives_2() {
+	printf 'metrics: a\001b\n' >wrong.yaml
+	each '' refuses_files
+	run xpmu exclude import wrong.yaml
+	ends 2 wrong.yaml
+	run xpmu exclude add 'module!'
+	ends 2 'is neither FUNCTION'
+}
+
 misses_its_input() {
 	run xpmu "${words[@]::${#words[@]}-1}" missing
 	ends "$failure" 'missing.*No such file'

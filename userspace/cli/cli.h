@@ -5,6 +5,7 @@
 
 #include <err.h>
 #include <stdbool.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <xpmu.h>
@@ -24,6 +25,14 @@ static inline int cli_check(int result)
 	if (result < 0)
 		errx(cli_failure_status, "%s", xpmu_error());
 	return result;
+}
+
+/* The same for a call that reads what the user wrote, where a mistake is as one in an option. */
+static inline int cli_check_written(int result)
+{
+	if (result == -EINVAL)
+		errx(EXIT_USAGE, "%s", xpmu_error());
+	return cli_check(result);
 }
 
 /* Passes on the result of an allocation, unless that failed. */

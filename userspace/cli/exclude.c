@@ -82,7 +82,7 @@ static void show(const char *action, const char *path, enum cli_format format)
 {
 	struct exclusions list = {};
 
-	cli_check(exclusions_read_own(&list));
+	cli_check_written(exclusions_read_own(&list));
 	if (!strcmp(action, "list")) {
 		print_table(&list, format);
 	} else {
@@ -141,7 +141,7 @@ int cmd_exclude(int argc, char **argv)
 		show(action->name, words[0], format);
 		return EXIT_SUCCESS;
 	}
-	count = cli_check(exclusions_update_own(!action->done, action->change, words));
+	count = cli_check_written(exclusions_update_own(!action->done, action->change, words));
 	if (action->done)
 		warnx("%s %d %s", action->done, count, count == 1 ? "entry" : "entries");
 	return EXIT_SUCCESS;

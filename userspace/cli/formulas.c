@@ -12,7 +12,8 @@
 static void load_files(struct cli_formulas *formulas)
 {
 	for (size_t i = 0; i < formulas->files.count; i++)
-		cli_check(metrics_library_load(formulas->library, formulas->files.items[i]));
+		cli_check_written(
+			metrics_library_load(formulas->library, formulas->files.items[i]));
 }
 
 void cli_formulas_open(struct cli_formulas *formulas, const struct xpmu_context_options *catalog,
@@ -20,7 +21,7 @@ void cli_formulas_open(struct cli_formulas *formulas, const struct xpmu_context_
 {
 	const struct metrics_options options = { catalog->catalog, catalog->gpu_model, flags };
 
-	cli_check(metrics_library_open(&options, &formulas->library));
+	cli_check_written(metrics_library_open(&options, &formulas->library));
 	load_files(formulas);
 }
 
@@ -41,9 +42,9 @@ void cli_formulas_close(struct cli_formulas *formulas)
 
 void cli_formulas_check(int result)
 {
-	if (result == -EINVAL || result == -ENOENT || result == -ENODEV || result == -ENOTUNIQ)
+	if (result == -ENOENT || result == -ENODEV || result == -ENOTUNIQ)
 		errx(EXIT_USAGE, "%s", xpmu_error());
-	cli_check(result);
+	cli_check_written(result);
 }
 
 struct xpmu_selection *cli_select_with_metrics(struct xpmu_context *context,

@@ -78,9 +78,10 @@ static void check_options(const struct cli_hooking *hooking)
 
 static void read_exclusions(struct cli_hooking *hooking)
 {
-	cli_check(exclusions_read_own(&hooking->exclusions));
+	cli_check_written(exclusions_read_own(&hooking->exclusions));
 	for (size_t i = 0; i < hooking->exclude_files.count; i++)
-		cli_check(exclusions_read(&hooking->exclusions, hooking->exclude_files.items[i]));
+		cli_check_written(
+			exclusions_read(&hooking->exclusions, hooking->exclude_files.items[i]));
 	for (size_t i = 0; i < hooking->excludes.count; i++) {
 		if (exclusions_add(&hooking->exclusions, hooking->excludes.items[i]) < 0)
 			cli_usage_error("--exclude: %s", xpmu_error());

@@ -52,12 +52,15 @@ static int bind_metrics(struct report *report, const char *path,
 	if (!nr_requests && !recorded[0])
 		return 0;
 	error = metrics_library_open(&sources, &report->library);
-	if (!error && capture->run.metrics[0])
+	if (!error && capture->run.metrics[0]) {
 		error = metrics_library_load_text(report->library, path, capture->run.metrics);
+		if (error)
+			return error;
+	}
 	for (size_t i = 0; !error && i < options->nr_files; i++)
 		error = metrics_library_load(report->library, options->files[i]);
 	if (error)
-		return error;
+		return error == -EINVAL ? -EDOM : error;
 	inputs = calloc(report->nr_counters, sizeof(*inputs));
 	if (!inputs)
 		return xpmu_no_memory();

@@ -101,7 +101,7 @@ struct report_options {
 	const char *gpu;
 };
 
-/* EDOM: the requests, the catalog or the GPU of @options cannot be had. */
+/* EDOM: the requests, the catalog or the GPU cannot be had, or a metric file has a mistake. */
 int report_open(const char *path, const struct report_options *options, struct report **opened);
 void report_close(struct report *report);
 
