@@ -414,7 +414,7 @@ static struct writer *new_writer(bool has_frames)
 	return writer;
 }
 
-static bool is_usable(const struct writer *writer)
+static inline bool is_usable(const struct writer *writer)
 {
 	return writer && writer->lane && !load(writer->lane->is_closed) &&
 	       !load(writer->link->is_dead) && !load(load(bell)->is_rung);
@@ -459,7 +459,7 @@ static struct writer *own_writer(bool is_end)
 	return __builtin_expect(is_usable(writer), 1) ? writer : renew_own(is_end);
 }
 
-static void measure(struct writer *writer, struct xpmu_marks_record *now, bool with_session)
+static inline void measure(struct writer *writer, struct xpmu_marks_record *now, bool with_session)
 {
 	__u64 broken = xpmu_marks_meter_read(&writer->meter, now, with_session);
 
@@ -503,8 +503,8 @@ static void lose(struct xpmu_marks_lane *lane)
 	store(lane->lost, lane->lost + 1);
 }
 
-static void emit(struct writer *writer, const struct xpmu_marks_record *start,
-		 const struct xpmu_marks_record *now)
+static inline void emit(struct writer *writer, const struct xpmu_marks_record *start,
+			const struct xpmu_marks_record *now)
 {
 	struct xpmu_marks_lane *lane = writer->lane;
 	__u32 head = lane->head, next = head + 1 == writer->nr_slots ? 0 : head + 1;
