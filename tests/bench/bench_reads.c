@@ -8,6 +8,7 @@
  */
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <papi.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -107,10 +108,16 @@ static void check_papi(int result, const char *what)
 		errx(EXIT_FAILURE, "%s: %s", what, PAPI_strerror(result));
 }
 
+/* On a CPU that is newer than PAPI, it has not even the kernel's own events. */
+static bool start_papi(void)
+{
+	check_papi(PAPI_library_init(PAPI_VER_CURRENT), "PAPI_library_init");
+	return PAPI_query_named_event("perf::PAGE-FAULTS") == PAPI_OK;
+}
+
 /* PAPI takes no event twice, so modifiers that do not affect a read tell them apart. */
 static void open_papi(void)
 {
-	check_papi(PAPI_library_init(PAPI_VER_CURRENT), "PAPI_library_init");
 	check_papi(PAPI_create_eventset(&event_set), "PAPI_create_eventset");
 	for (size_t i = 0; i < count; i++) {
 		size_t variant = i / XPMU_COUNT(kernel_events);
@@ -297,6 +304,7 @@ int main(int argc, char **argv)
 	bool has_module = !access(SIM_PMU, F_OK);
 	const struct reader *readers = has_module ? with_module : without_module;
 	size_t nr_readers = has_module ? XPMU_COUNT(with_module) : XPMU_COUNT(without_module);
+	bool has_papi = start_papi();
 	double best_ns[XPMU_COUNT(with_module)];
 
 	count = argc == 3 ? strtoul(argv[1], NULL, 10) : 0;
@@ -307,16 +315,20 @@ int main(int argc, char **argv)
 		nr_readers -= 2;
 	for (long turn = 0; turn < turns; turn++) {
 		for (size_t i = 0; i < nr_readers; i++) {
-			double turn_ns = time_turn(&readers[i]);
+			double turn_ns = i != PAPI || has_papi ? time_turn(&readers[i]) : INFINITY;
 
 			best_ns[i] = turn ? MIN(best_ns[i], turn_ns) : turn_ns;
 		}
 	}
 
 	printf("%2zu counters %38s %22s\n", count, "us a read", "faster peer / this");
-	for (size_t i = 0; i < nr_readers; i++)
-		printf("  %-38s %9.3f %22.2f\n", readers[i].name, best_ns[i] / 1e3,
-		       MIN(best_ns[PERF], best_ns[PAPI]) / best_ns[i]);
+	for (size_t i = 0; i < nr_readers; i++) {
+		if (isinf(best_ns[i]))
+			printf("  %-38s not measured: PAPI lacks them here\n", readers[i].name);
+		else
+			printf("  %-38s %9.3f %22.2f\n", readers[i].name, best_ns[i] / 1e3,
+			       MIN(best_ns[PERF], best_ns[PAPI]) / best_ns[i]);
+	}
 	if (has_module)
 		report_page_age();
 	return 0;
