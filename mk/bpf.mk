@@ -19,7 +19,7 @@ vpath %.bpf.c $(BPF_FOLDERS)
 $(OUT)/include/%.bpf.o: %.bpf.c $(COMPILE_RECORD)
 	$(call quiet,BPF) $(CLANG) -target bpf -O2 -g -Wall $(if $(WERROR),-Werror) -I. \
 		-DTARGET_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) \
-		$(MULTIARCH_INCLUDE) -MMD -MP -MF $(OUT)/obj/$*.bpf.d -c -o $@ $<
+		$(MULTIARCH_INCLUDE) $(DEPEND_FLAGS) -MF $(OUT)/obj/$*.bpf.d -c -o $@ $<
 
 $(OUT)/include/%.skel.h: $(OUT)/include/%.bpf.o
 	$(call quiet,SKEL) { echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $*_bpf && \

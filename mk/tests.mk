@@ -47,7 +47,7 @@ $(MODELS):
 
 $(TOOLS32): $(OUT)/tests/bin/%: tests/tools/%.c $(COMPILE_RECORD) $(FRAGMENTS)
 	$(call quiet,CC32) $(CC) -m32 -static $(call cflags_of,$<) $(MULTIARCH_INCLUDE) \
-		-MMD -MP -MF $(OUT)/obj/$*.d -o $@ $< $($*_LIBS)
+		$(DEPEND_FLAGS) -MF $(OUT)/obj/$*.d -o $@ $< $($*_LIBS)
 
 $(call objects_of,$(CHECK_SOURCES) $(TOOL_SOURCES)): $(SKELETONS)
 

@@ -43,6 +43,10 @@ cflags_of = $(BASE_CFLAGS) $(if $(filter $(LIB_SOURCES) $(INJECTED_SOURCES) test
 	$(CPPFLAGS) $(CFLAGS) $($(call name_of,$1)_CFLAGS)
 link = $(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)
 
+# Scripts name the build folder by its full path, and users seldom do. A list of headers that was
+# written under one name must hold under the other.
+DEPEND_FLAGS = -MMD -MP -MT '$$(OUT)/$(subst $(abspath $(OUT))/,,$(abspath $@))'
+
 # File times show neither a changed flag nor a deleted source. These two records do.
 record = @mkdir -p $(@D); text='$(subst ','\'',$1)'; \
 	[ "$$text" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$text" >$@
@@ -50,13 +54,13 @@ COMPILE_RECORD := $(OUT)/obj/compile.record
 LINK_RECORD := $(OUT)/obj/link.record
 
 $(COMPILE_RECORD): FORCE
-	$(call record,$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS))
+	$(call record,$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(value DEPEND_FLAGS))
 
 $(LINK_RECORD): FORCE
 	$(call record,$(LDFLAGS) $(LIB_SOURCES) $(CLI_SOURCES) $(SUBJECT_SOURCES) $(SUPPORT_SOURCES))
 
 $(OUT)/obj/%.o: %.c $(COMPILE_RECORD) $(FRAGMENTS)
-	$(call quiet,CC) $(CC) $(call cflags_of,$<) -MMD -MP -c -o $@ $<
+	$(call quiet,CC) $(CC) $(call cflags_of,$<) $(DEPEND_FLAGS) -c -o $@ $<
 
 include mk/assets.mk mk/bpf.mk
 

@@ -4,7 +4,7 @@ ifndef SYSROOT
 GL_SCENE_OBJECTS := $(call objects_of,tests/gl/main.c tests/gl/scenes.c)
 
 $(OUT)/obj/tests/gl/window-linked.o: tests/gl/window.c $(COMPILE_RECORD)
-	$(call quiet,CC) $(CC) $(call cflags_of,$<) -DLINKED -MMD -MP -c -o $@ $<
+	$(call quiet,CC) $(CC) $(call cflags_of,$<) -DLINKED $(DEPEND_FLAGS) -c -o $@ $<
 
 $(OUT)/tests/bin/gl_scene: $(GL_SCENE_OBJECTS) $(OUT)/obj/tests/gl/window.o
 	$(call quiet,LD) $(link) $(call pkg_libs,x11 zlib) -pthread

@@ -6,7 +6,7 @@ PATCHER_OBJECTS := $(PATCHER_SOURCES:%.c=$(OUT)/obj/pic/%.o)
 $(OUT)/obj/pic/tests/plan/probes.o: PATCHER_CFLAGS := -mgeneral-regs-only -ftls-model=initial-exec
 $(PATCHER_OBJECTS): $(OUT)/obj/pic/%.o: %.c $(COMPILE_RECORD)
 	$(call quiet,CC) $(CC) $(call cflags_of,$<) -fPIC -fvisibility=hidden $(PATCHER_CFLAGS) \
-		-MMD -MP -c -o $@ $<
+		$(DEPEND_FLAGS) -c -o $@ $<
 
 $(OUT)/tests/bin/patcher.so: $(PATCHER_OBJECTS) $(OUT)/lib/libxpmu.a
 	$(call quiet,LD) $(link) -shared -Wl,-z,now,--exclude-libs,ALL $(CLI_LDLIBS)

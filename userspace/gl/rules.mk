@@ -28,7 +28,7 @@ $(GL_LAYERS): $(GL_LAYER_OBJECTS) userspace/gl/injected/exports.map
 	$(call quiet,LD) $(link) $(GL_LDFLAGS)
 
 $(OUT)/obj/gl32/%.o: %.c $(COMPILE_RECORD)
-	$(call quiet,CC32) $(CC) -m32 $(call cflags_of,$<) $(MULTIARCH_INCLUDE) -MMD -MP -c -o $@ $<
+	$(call quiet,CC32) $(CC) -m32 $(call cflags_of,$<) $(MULTIARCH_INCLUDE) $(DEPEND_FLAGS) -c -o $@ $<
 
 $(GL_LAYERS:.so=-32.so): $(call gl_objects32,$(GL_LAYER_OBJECTS)) userspace/gl/injected/exports.map
 	$(call quiet,LD32) $(link) -m32 $(GL_LDFLAGS)

@@ -23,7 +23,7 @@ $(OUT)/obj/userspace/vulkan/injected/%.o $(OUT)/tidy/userspace/vulkan/injected/%
 $(filter $(OUT)/obj/userspace/vulkan/%,$(VULKAN_OBJECTS)) $(VULKAN_OBJECTS32): \
 	$(VULKAN_GENERATED)/registry.h
 
-vulkan_compile = $(CC) $1 $(call cflags_of,$<) $(VULKAN_CFLAGS) -MMD -MP -c -o $@ $<
+vulkan_compile = $(CC) $1 $(call cflags_of,$<) $(VULKAN_CFLAGS) $(DEPEND_FLAGS) -c -o $@ $<
 
 $(OUT)/obj/vulkan/registry.o: $(VULKAN_GENERATED)/registry.c $(COMPILE_RECORD)
 	$(call quiet,CC) $(call vulkan_compile)
