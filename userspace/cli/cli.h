@@ -46,7 +46,14 @@ static inline void *cli_need(void *memory)
 /* As warnx(), for text from other programs, which must not drive the terminal. */
 void cli_warn_printable(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* "-" is standard output, and NULL gives @fallback. It replaces any file but a capture. */
+/* A trace spent a fifth of its time on writes of the usual 4 KiB. A terminal keeps its lines. */
+#define CLI_OUTPUT_BUFFER_SIZE (64 << 10)
+void cli_buffer_output(FILE *file, char buffer[CLI_OUTPUT_BUFFER_SIZE]);
+
+/*
+ * "-" is standard output, and NULL gives @fallback. It replaces any file but a capture. Only one
+ * file may be open at a time.
+ */
 FILE *cli_open_output(const char *path, FILE *fallback);
 
 /* Checks that cli_open_output() will work, and changes nothing. Gives the file, if it exists. */

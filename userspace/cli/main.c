@@ -68,8 +68,10 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	static char buffer[CLI_OUTPUT_BUFFER_SIZE];
 	int status;
 
+	cli_buffer_output(stdout, buffer);
 	/* Numbers are read and written the same way in every locale. */
 	setlocale(LC_CTYPE, "");
 	status = dispatch(argc - 1, argv + 1);

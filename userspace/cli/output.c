@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "userspace/capture/capture.h"
@@ -40,11 +41,24 @@ static FILE *open_file(const char *path, const char *mode)
 	return file;
 }
 
+void cli_buffer_output(FILE *file, char buffer[CLI_OUTPUT_BUFFER_SIZE])
+{
+	if (!isatty(fileno(file)))
+		setvbuf(file, buffer, _IOFBF, CLI_OUTPUT_BUFFER_SIZE);
+}
+
 FILE *cli_open_output(const char *path, FILE *fallback)
 {
+	static char buffer[CLI_OUTPUT_BUFFER_SIZE];
+	FILE *file;
+
 	if (!path)
 		return fallback;
-	return strcmp(path, "-") != 0 ? open_file(path, "we") : stdout;
+	if (!strcmp(path, "-"))
+		return stdout;
+	file = open_file(path, "we");
+	cli_buffer_output(file, buffer);
+	return file;
 }
 
 FILE *cli_reserve_output(const char *path)

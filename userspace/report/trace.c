@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "trace.h"
+#include <string.h>
+
 #include "driver/model/env.h"
 #include "emit.h"
+#include "trace.h"
 
 static __u64 microseconds(const struct report_trace *trace, __u64 time_ns)
 {
@@ -13,12 +15,17 @@ void report_trace_begin_event(struct report_trace *trace, char phase, struct rep
 {
 	FILE *out = trace->out;
 
-	fputs_unlocked(trace->has_events ? ",\n" : "{\"traceEvents\":[\n", out);
+	fputs_unlocked(trace->has_events ? ",\n{\"ph\":\"" : "{\"traceEvents\":[\n{\"ph\":\"", out);
+	putc_unlocked(phase, out);
+	/* Tracks seldom change, and printf() is most of an event's cost. */
+	if (!trace->has_events || memcmp(&track, &trace->track, sizeof(track)) != 0)
+		snprintf(trace->head, sizeof(trace->head),
+			 "\",\"pid\":%u,\"tid\":%u,\"ts\":", track.pid, track.tid);
+	trace->track = track;
 	trace->has_events = true;
-	fprintf(out, "{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":%llu", phase, track.pid,
-		track.tid, microseconds(trace, time_ns));
-	if (trace->has_fractions)
-		fprintf(out, ".%03llu", (trace->start_ns + time_ns) % XPMU_NS_PER_US);
+	fputs_unlocked(trace->head, out);
+	fprintf(out, trace->has_fractions ? "%llu.%03llu" : "%llu", microseconds(trace, time_ns),
+		(trace->start_ns + time_ns) % XPMU_NS_PER_US);
 	if (!name)
 		return;
 	fputs_unlocked(",\"name\":", out);

@@ -7,6 +7,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+struct report_track {
+	__u32 pid;
+	__u32 tid;
+};
+
 /**
  * struct report_trace - set the first three
  * @out: where it goes.
@@ -15,17 +20,16 @@
  * @has_fractions: times keep their nanoseconds. A reader can round those so that complete slices
  *	overlap, so write nested ones as 'B' and 'E' events.
  * @has_events: one has been written.
+ * @track: that of the last one.
+ * @head: how an event on that track begins.
  */
 struct report_trace {
 	FILE *out;
 	__u64 start_ns;
 	bool has_fractions;
 	bool has_events;
-};
-
-struct report_track {
-	__u32 pid;
-	__u32 tid;
+	struct report_track track;
+	char head[64];
 };
 
 /*
