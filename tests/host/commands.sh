@@ -25,7 +25,7 @@ test_mistakes_are_named_and_nothing_runs() {
 		did you mean 'cpu.task_clock'|-e taks-clock
 		unknown option '--frob'|--frob
 		unknown option '-z'|-z
-		--repeat takes a whole number|-r 0
+		--repeat takes a number of runs|-r -1
 		--pid takes a whole number|-p 12x
 		--interval takes a time|-I nan
 		at least 1 ms|-I 10us
@@ -88,6 +88,19 @@ test_a_signal_reaches_the_command_and_results_follow() {
 		assert_equal "$(kill -l "$result")" "$signal"
 		assert_equal "$(jq -r '.[].counter' "$TEST_TMP/out")" cpu.task_clock
 	done
+}
+
+test_a_run_that_is_cut_short_stays_out_of_the_mean() {
+	cd "$TEST_TMP"
+	# shellcheck disable=SC2016 # for the command's shell
+	run xpmu stat -r 0 --json -o out -e cs sh -c \
+		'echo >>runs; [ "$(wc -l <runs)" -lt 4 ] || kill $PPID; exec sleep 0.2'
+	assert_equal "$status $(jq '.[].runs' out)" '143 3'
+	assert_between "$(jq '.[].time_s' out)" 0.2 60
+
+	sleep 3 &
+	run xpmu stat -r 9 -p $! --duration 2 --json -o out -e cs
+	assert_equal "$(jq '.[].runs' out)" 1
 }
 
 # The terminal signals the whole process group, and the command must not get it twice.

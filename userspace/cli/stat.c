@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* xpmu stat */
+#include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #include "counters.h"
 #include "driver/model/env.h"
@@ -40,6 +42,14 @@ struct job {
 	__u64 flushed_ns;
 };
 
+static const char *set_repeat(void *target, const char *text)
+{
+	if (strcmp(text, "0") != 0)
+		return cli_set_count(target, text) ? "a number of runs, or 0 for no end" : NULL;
+	*(int *)target = INT_MAX;
+	return NULL;
+}
+
 static void parse(struct job *job, int argc, char **argv)
 {
 	const struct cli_option options[] = {
@@ -48,8 +58,9 @@ static void parse(struct job *job, int argc, char **argv)
 		CLI_WORKLOAD_OPTIONS(&job->workload),
 		{ "interval", 'I', "MS", "print the counts of every MS milliseconds",
 		  cli_set_milliseconds, &job->interval_ns },
-		{ "repeat", 'r', "N", "run COMMAND N times; print mean and standard deviation",
-		  cli_set_count, &job->repeat },
+		{ "repeat", 'r', "N",
+		  "run N times, or with 0 until Ctrl-C; print mean and deviation", set_repeat,
+		  &job->repeat },
 		{ "output", 'o', "FILE", "write the results to FILE; - is standard output",
 		  cli_set_text, &job->output },
 		CLI_CATALOG_OPTIONS(&job->discovery),
@@ -274,6 +285,12 @@ static void start(struct job *job)
 		explain(job);
 }
 
+static bool was_cut_short(const struct cli_workload *workload)
+{
+	return workload->interrupted ||
+	       (!cli_workload_has_command(workload) && !workload->timed_out);
+}
+
 static int run_once(struct job *job)
 {
 	struct xpmu_session_options options = { .size = sizeof(options), .mode = job->mode };
@@ -299,7 +316,9 @@ static int run_once(struct job *job)
 		if (ferror(job->out) && !cli_workload_has_command(workload))
 			break;
 	}
-	take_span(job);
+	/* Part of a run would drag the mean of whole ones down. */
+	if (!job->tally.elapsed_s.count || !was_cut_short(workload))
+		take_span(job);
 	stat_end_run(&job->tally);
 	flush_intervals(job);
 	return cli_workload_finish(workload);
