@@ -193,6 +193,8 @@ test_perfs_spellings_work_or_are_translated() {
 		stat -j true|json
 		stat --timeout=100 true|duration
 		top -d 1|interval
+		stat -d true|event
+		record -t 1|pid
 		record --ouptut x|output
 	EOF
 }

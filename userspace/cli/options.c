@@ -23,7 +23,7 @@
  * @name: perf's long form.
  * @letter: its short form, or 0.
  * @ours: the long form here. With none, its argument is an operand here.
- * @differs: it is refused, with a pointer to @ours, because a unit or the output would change.
+ * @differs: it is refused, with a pointer to @ours, because the meaning is not quite the same.
  */
 static const struct perf_option {
 	const char *command;
@@ -41,6 +41,8 @@ static const struct perf_option {
 	{ NULL, "field-separator", 'x', "csv", true },
 	{ NULL, "json-output", 'j', "json", true },
 	{ NULL, "timeout", 0, "duration", true },
+	{ NULL, "tid", 't', "pid", true },
+	{ "stat", "detailed", 'd', "event", true },
 	{ "top", "delay", 'd', "interval", true },
 	{},
 };
