@@ -44,8 +44,14 @@ test_a_failure_keeps_the_old_capture() {
 }
 
 test_a_glob_that_matches_nothing_is_named() {
-	run xpmu functions -o run --module 'step*' --module 'libabsent*' --module stepped -- stepped known
-	assert_equal "$status $(grep -o 'matched.*' <<<"$stderr")" '0 matched --module libabsent*'
+	local command
+
+	for command in 'itrace known_leaf' 'callgraph known_leaf' functions; do
+		# shellcheck disable=SC2086 # a command with its operand
+		run xpmu $command -o run --overwrite --module 'step*' --module 'libabsent*' \
+			--module stepped -- stepped known
+		assert_equal "$status $(grep -o 'matched.*' <<<"$stderr")" '0 matched --module libabsent*'
+	done
 	assert_equal "$(calls_of known_leaf)" 105
 }
 

@@ -189,11 +189,22 @@ enum cli_event cli_hooking_wait(struct cli_hooking *hooking, __u64 deadline_ns)
 	return event;
 }
 
+/* If none matched, the run fails and says that. */
+static void name_unmatched_modules(const struct cli_hooking *hooking)
+{
+	for (size_t i = 0; hooks_modules(hooking->hooks) && i < hooking->modules.count; i++) {
+		if (!hooking->options.has_matched[i])
+			warnx("no executable or library matched --module %s",
+			      hooking->modules.items[i]);
+	}
+}
+
 void cli_hooking_stop(struct cli_hooking *hooking)
 {
 	hooking->profile.elapsed_ns = xpmu_clock_ns() - hooking->workload.start_ns;
 	if (hooks_finish(hooking->hooks) < 0)
 		note_failure(hooking);
+	name_unmatched_modules(hooking);
 	cli_check(profile_numbering_create(hooks_modules(hooking->hooks), &hooking->numbering));
 }
 
@@ -293,11 +304,6 @@ bool cli_hooking_describe(struct cli_hooking *hooking)
 			cli_warn_printable("%s: %s", basename(module->path), module->notice);
 		cli_warn_printable("%s: hooked %u of %u functions, from %s", basename(module->path),
 				   module->nr_hooked, module->nr_functions, module->source);
-	}
-	for (size_t i = 0; nr_hooked && i < hooking->modules.count; i++) {
-		if (!hooking->options.has_matched[i])
-			warnx("no executable or library matched --module %s",
-			      hooking->modules.items[i]);
 	}
 	if (!nr_hooked)
 		explain_nothing(hooking);
