@@ -18,11 +18,12 @@ FUZZ_KERNEL := tests/fuzz/device_tree tests/fuzz/kernel/api driver/providers/mmi
 $(foreach form,obj/fuzz/%.o obj/%.o tidy/%.c.ok,$(FUZZ_KERNEL:%=$(OUT)/$(form))): \
 	private BASE_CFLAGS += -Itests/fuzz/kernel
 
-$(FUZZ_OBJECTS): $(OUT)/obj/fuzz/%.o: %.c | $(call skeletons_of,$(wildcard userspace/*/*.bpf.c))
+$(FUZZ_OBJECTS): $(OUT)/obj/fuzz/%.o: %.c $(COMPILE_RECORD) \
+		| $(call skeletons_of,$(wildcard userspace/*/*.bpf.c))
 	$(call quiet,FUZZ) $(CLANG) $(call cflags_of,$<) $(FUZZ_FLAGS) $(DEPEND_FLAGS) -c -o $@ $<
 
 FUZZ_PLANNER := $(filter $(OUT)/obj/fuzz/userspace/plan/%,$(FUZZ_OBJECTS))
-$(FUZZ_PLANNER:.o=.arm64.o): $(OUT)/obj/fuzz/%.arm64.o: %.c
+$(FUZZ_PLANNER:.o=.arm64.o): $(OUT)/obj/fuzz/%.arm64.o: %.c $(COMPILE_RECORD)
 	$(call quiet,FUZZ) $(CLANG) $(call cflags_of,$<) $(FUZZ_FLAGS) -DPLAN_ARM64 $(DEPEND_FLAGS) -c -o $@ $<
 
 $(OUT)/tests/fuzz/fuzz: $(FUZZ_PLANNER)
