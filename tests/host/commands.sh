@@ -91,6 +91,7 @@ test_a_signal_reaches_the_command_and_results_follow() {
 }
 
 test_a_run_that_is_cut_short_stays_out_of_the_mean() {
+	need_perf
 	cd "$TEST_TMP"
 	# shellcheck disable=SC2016 # for the command's shell
 	run xpmu stat -r 0 --json -o out -e cs sh -c \
@@ -101,6 +102,30 @@ test_a_run_that_is_cut_short_stays_out_of_the_mean() {
 	sleep 3 &
 	run xpmu stat -r 9 -p $! --duration 2 --json -o out -e cs
 	assert_equal "$(jq '.[].runs' out)" 1
+	sleep 3 &
+	run xpmu stat -r 2 -p $! --json -o out -e cs sleep 2
+	assert_equal "$(jq '.[].runs' out)" 1
+}
+
+# runs_when SCRIPT: the status, and the runs in the mean of five. $n is the number of each.
+runs_when() {
+	# shellcheck disable=SC2016 # for the command's shell
+	printf '#!/bin/sh\necho >>runs; n=$(wc -l <runs)\n%s\n' "$1" >job
+	chmod +x job
+	rm -f runs
+	run xpmu stat -r 5 --json -o out -e cs ./job
+	echo "$status $(jq '.[].runs' out)"
+}
+
+# shellcheck disable=SC2016 # for the command's shell
+test_a_crashed_run_counts_only_for_want_of_whole_ones() {
+	need_perf
+	cd "$TEST_TMP"
+	assert_equal "$(runs_when '[ $n != 2 ] || kill -KILL $$')" '137 4'
+	assert_equal "$(runs_when '[ $n -gt 2 ] || kill -KILL $$')" '137 3'
+	assert_equal "$(runs_when 'kill -KILL $$')" '137 5'
+	assert_equal "$(runs_when '[ $n != 3 ] || rm job')" '127 3'
+	assert_equal "$(runs_when '[ $n != 3 ] || chmod -x job')" '126 3'
 }
 
 # The terminal signals the whole process group, and the command must not get it twice.

@@ -36,6 +36,7 @@ struct job {
 
 	struct xpmu_selection *selection;
 	struct stat_tally tally;
+	enum cli_extent extent;
 	struct cli_reasons explained;
 	FILE *out;
 	struct cli_table *table;
@@ -121,6 +122,7 @@ static void start_table(struct job *job)
 		{ "finding", of_metrics, 7 },
 		{ "advice", of_metrics | CLI_DATA_ONLY, 0 },
 		{ "note", of_metrics | CLI_TEXT_ONLY, 0 },
+		{ "interval_s", CLI_DATA_ONLY | (job->interval_ns ? 0 : CLI_TEXT_ONLY), 0 },
 		{},
 	};
 
@@ -160,6 +162,7 @@ static void print_row(const struct job *job, size_t index)
 	cli_table_text(table, NULL);
 	cli_table_text(table, NULL);
 	cli_table_text(table, NULL);
+	cli_table_number(table, stat_moments_mean(&job->tally.span_s), 0);
 }
 
 static bool is_user_only(const struct job *job, const struct metrics_metric *metric)
@@ -199,6 +202,7 @@ static void print_metric(const struct job *job, size_t index, const struct xpmu_
 	cli_table_text(table, metrics_level_name(finding.level));
 	cli_table_text(table, finding.advice);
 	cli_table_text(table, reason);
+	cli_table_number(table, stat_moments_mean(&job->tally.span_s), 0);
 }
 
 /* CSV and JSON have a column for reasons instead, because they may be on standard error too. */
@@ -285,10 +289,18 @@ static void start(struct job *job)
 		explain(job);
 }
 
-static bool was_cut_short(const struct cli_workload *workload)
+/* Part of a run would drag the mean of whole ones down, so it counts only for want of those. */
+static void take_run(struct job *job)
 {
-	return workload->interrupted ||
-	       (!cli_workload_has_command(workload) && !workload->timed_out);
+	enum cli_extent extent = cli_workload_extent(&job->workload);
+
+	if (extent < job->extent)
+		return;
+	if (extent > job->extent && job->tally.elapsed_s.count)
+		stat_reset(&job->tally);
+	job->extent = extent;
+	job->workload.has_results = true;
+	take_span(job);
 }
 
 static int run_once(struct job *job)
@@ -316,9 +328,7 @@ static int run_once(struct job *job)
 		if (ferror(job->out) && !cli_workload_has_command(workload))
 			break;
 	}
-	/* Part of a run would drag the mean of whole ones down. */
-	if (!job->tally.elapsed_s.count || !was_cut_short(workload))
-		take_span(job);
+	take_run(job);
 	stat_end_run(&job->tally);
 	flush_intervals(job);
 	return cli_workload_finish(workload);
@@ -360,7 +370,7 @@ int cmd_stat(int argc, char **argv)
 		int result = run_once(&job);
 
 		status = status ?: result;
-	} while (--job.repeat && !job.workload.interrupted);
+	} while (--job.repeat && !job.workload.interrupted && !job.workload.failed_to_run);
 
 	cli_failure_status = status ?: EXIT_FAILURE;
 	print_rows(&job);

@@ -63,6 +63,11 @@ static void take_over_process(void)
 /* Bound when this program starts. Each child would otherwise search all its libraries for it. */
 static int (*const volatile execute)(const char *file, char *const *argv) = execvp;
 
+static int status_of_failed_exec(int error)
+{
+	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
 static void run_child(char **argv, int fd)
 {
 	char word;
@@ -77,15 +82,16 @@ static void run_child(char **argv, int fd)
 	execute(argv[0], argv);
 	error = errno;
 	send(fd, &error, sizeof(error), MSG_NOSIGNAL);
-	_exit(EXIT_NOT_FOUND);
+	_exit(status_of_failed_exec(error));
 }
 
-static int open_process(pid_t pid)
+static int open_process(const struct cli_workload *workload)
 {
+	pid_t pid = workload->pid;
 	int fd = syscall(SYS_pidfd_open, pid, 0);
 
 	/* Nothing would end the run. Which of the two errors a thread gives depends on the kernel. */
-	if (fd < 0 && (errno == EINVAL || errno == ENOENT))
+	if (fd < 0 && !cli_workload_has_command(workload) && (errno == EINVAL || errno == ENOENT))
 		cli_usage_error("%d is a thread; --pid takes the Tgid in /proc/%d/status", pid,
 				pid);
 	return fd;
@@ -99,14 +105,11 @@ void cli_workload_prepare(struct cli_workload *workload)
 		cli_usage_error("give only one of --all and --pid");
 	if (signal_fd < 0)
 		take_over_process();
-	workload->pid_fd = -1;
+	workload->pid_fd = workload->pid ? open_process(workload) : -1;
 	workload->wait_status = 0;
 	workload->timed_out = false;
-	if (!cli_workload_has_command(workload)) {
-		if (workload->pid)
-			workload->pid_fd = open_process(workload->pid);
+	if (!cli_workload_has_command(workload))
 		return;
-	}
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds))
 		err(EXIT_FAILURE, "cannot prepare to run %s", workload->argv[0]);
@@ -142,11 +145,13 @@ static void check_exec(struct cli_workload *workload)
 {
 	int error;
 
-	if (read(workload->child_fd, &error, sizeof(error)) == sizeof(error)) {
+	workload->failed_to_run = read(workload->child_fd, &error, sizeof(error)) == sizeof(error);
+	if (workload->failed_to_run)
+		warnx("cannot run %s: %s", workload->argv[0], strerror(error));
+	if (workload->failed_to_run && !workload->has_results) {
 		if (peek_at_command(workload, 0) != CLD_TRAPPED)
 			waitpid(workload->child, NULL, 0);
-		errx(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
-		     workload->argv[0], strerror(error));
+		exit(status_of_failed_exec(error));
 	}
 	close(workload->child_fd);
 	workload->child_fd = -1;
@@ -218,7 +223,7 @@ enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 de
 {
 	struct pollfd fds[] = {
 		{ signal_fd, POLLIN, 0 },
-		{ workload->pid_fd, POLLIN, 0 },
+		{ cli_workload_has_command(workload) ? -1 : workload->pid_fd, POLLIN, 0 },
 		{ fd, POLLIN, 0 },
 	};
 
@@ -250,6 +255,21 @@ enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 de
 		if (!left_ns)
 			return CLI_DEADLINE;
 	}
+}
+
+enum cli_extent cli_workload_extent(const struct cli_workload *workload)
+{
+	struct pollfd process = { workload->pid_fd, POLLIN, 0 };
+
+	if (workload->interrupted || workload->failed_to_run || poll(&process, 1, 0) > 0)
+		return CLI_CUT_SHORT;
+	return WIFSIGNALED(workload->wait_status) && !workload->timed_out ? CLI_CRASHED : CLI_WHOLE;
+}
+
+bool cli_workload_was_stopped(const struct cli_workload *workload)
+{
+	return cli_workload_has_command(workload) &&
+	       (workload->timed_out || cli_workload_extent(workload) != CLI_WHOLE);
 }
 
 int cli_workload_finish(struct cli_workload *workload)

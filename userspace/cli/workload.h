@@ -12,15 +12,17 @@
 #include "cli.h"
 
 /**
- * struct cli_workload - zero it, and set the first four
+ * struct cli_workload - zero it, and set the first five
  * @argv: the command; NULL or empty for none.
  * @pid: the process to count, or 0. Without a command, the run ends with it.
  * @all_tasks: count every task. That is implied by having neither of the above.
  * @duration_ns: if not 0, the run ends after this long, and a command gets SIGTERM.
+ * @has_results: there are some to keep, so a command that cannot be run only ends the run.
  * @child: the command's process, from prepare on, or 0.
  * @start_ns: when the run started.
  * @interrupted: a signal asked for the end.
  * @timed_out: @duration_ns did.
+ * @failed_to_run: the command's exec did.
  * @wait_status: of @child, once it has ended.
  * @child_fd: carries the word to start, and the error of an exec that failed.
  * @pid_fd: tells of @pid's end, or is -1.
@@ -30,10 +32,12 @@ struct cli_workload {
 	pid_t pid;
 	bool all_tasks;
 	__u64 duration_ns;
+	bool has_results;
 	pid_t child;
 	__u64 start_ns;
 	bool interrupted;
 	bool timed_out;
+	bool failed_to_run;
 	int wait_status;
 	int child_fd;
 	int pid_fd;
@@ -43,6 +47,13 @@ enum cli_event {
 	CLI_ENDED,
 	CLI_READABLE,
 	CLI_DEADLINE,
+};
+
+/* From the least of a run to the most. A run that its duration ends is whole. */
+enum cli_extent {
+	CLI_CUT_SHORT,
+	CLI_CRASHED,
+	CLI_WHOLE,
 };
 
 static inline bool cli_workload_has_command(const struct cli_workload *workload)
@@ -69,6 +80,12 @@ void cli_workload_start(struct cli_workload *workload);
  * A SIGCHLD, which this takes from a tracer's @fd, gives CLI_READABLE too.
  */
 enum cli_event cli_workload_wait(struct cli_workload *workload, int fd, __u64 deadline_ns);
+
+/* These two go between CLI_ENDED and finish. */
+enum cli_extent cli_workload_extent(const struct cli_workload *workload);
+
+/* Whether there is a command, and it did not get to the end of its work. */
+bool cli_workload_was_stopped(const struct cli_workload *workload);
 
 /* After CLI_ENDED: the status to exit with. That is the command's, or 128 plus its signal. */
 int cli_workload_finish(struct cli_workload *workload);

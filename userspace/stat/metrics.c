@@ -15,7 +15,6 @@ void stat_take_metrics(struct stat_tally *tally, double span_s)
 {
 	const struct xpmu_value *results = metrics_evaluate(tally->metrics, tally->values, span_s);
 
-	stat_moments_add(&tally->span_s, span_s);
 	for (size_t i = 0; i < metrics_count(tally->metrics); i++)
 		stat_moments_add(&tally->metric_rows[i], results[i].value);
 }

@@ -63,7 +63,7 @@ struct stat_row {
  * @values: room for a span's.
  * @metrics: NULL, or those over the counters.
  * @metric_rows: one for each: its values in the spans.
- * @span_s: the lengths of those.
+ * @span_s: the lengths of the spans.
  */
 struct stat_tally {
 	size_t count;

@@ -103,6 +103,7 @@ int stat_take_span(struct stat_tally *tally)
 		add_value(tally, i, span_s);
 	if (tally->metrics)
 		stat_take_metrics(tally, span_s);
+	stat_moments_add(&tally->span_s, span_s);
 	stat_moments_add(&tally->elapsed_s,
 			 (double)(to->time_ns - tally->start_ns) / XPMU_NS_PER_S);
 	tally->to = tally->from;
