@@ -219,6 +219,45 @@ test_what_stat_writes_reads_back() {
 	assert_within "$(pick .value)" "$(awk -F, '$2 == "cpu.cpu_load" { print $3 }' stat.csv)" 1e-6
 }
 
+test_what_report_writes_reads_back() {
+	local view expected
+
+	make_capture run counters=5 noise=0.2 flaws=1
+	expected=$(xpmu metrics --json -M 'c4 * c0 / elapsed' run | jq '.[].value')
+	for view in --csv '--csv --series'; do
+		# shellcheck disable=SC2086 # several options
+		xpmu report $view run >in.csv
+		run xpmu metrics --json -M 'c4 * c0 / elapsed' in.csv
+		assert_within "$(pick .value)" "$expected" 0.01
+	done
+}
+
+test_idle_time_is_no_load_in_any_file() {
+	local file
+
+	xpmu stat -a -e task-clock --csv -o stat.csv true
+	grep -q 'task_clock,.*,exact' stat.csv || skip "this user may not count all tasks here"
+	xpmu record -a -e task-clock -o run sleep 0.05
+	xpmu report --csv run >totals.csv
+	xpmu report --csv --series run >series.csv
+	for file in run stat.csv totals.csv series.csv; do
+		run xpmu metrics --json -M cpu_load $file
+		assert_equal "$(pick .status)" 'not counted' $file
+	done
+}
+
+test_a_gauge_is_weighed_by_its_intervals() {
+	cat >in.csv <<-EOF
+		time_s,counter,value,per_second,status,counted,simulated,interval_s
+		3,drm_0.level,100,,exact,1,false,3
+		4,drm_0.level,20,,exact,1,false,1
+	EOF
+	run xpmu metrics --json -M 'level + 0, elapsed + 0' in.csv
+	assert_equal "$(pick .value)" '80 4'
+	run xpmu stat -I 100 --json -o - -e cs sleep 0.25
+	assert_within "$(jq 'map(.interval_s) | add' <<<"$stdout")" "$(jq '.[-1].time_s' <<<"$stdout")" 1e-6
+}
+
 test_a_capture_brings_its_own_metrics() {
 	xpmu stat -e page_faults --csv -o stat.csv true
 	grep -q 'page_faults,.*,exact' stat.csv || skip "this user may not call perf_event_open here"

@@ -74,11 +74,13 @@ struct capture_counter {
  * @nr_blocks: of samples.
  * @exit_status: the command's, or 0.
  * @failure: why the recording ended early, or empty if it is complete.
+ * @was_stopped: a signal or the duration ended the command.
  */
 struct capture_ending {
 	__u64 nr_blocks;
 	__u32 exit_status;
 	char failure[XPMU_TEXT_SIZE];
+	bool was_stopped;
 };
 
 /**

@@ -41,11 +41,11 @@ static int describe_run(struct capture_run *run, const struct xpmu_session_optio
 	run->mode = options->mode;
 	run->period_ns = options->period_ns;
 	if (options->flags & XPMU_SESSION_ALL_TASKS)
-		strcpy(run->target, "all tasks");
+		strcpy(run->target, CAPTURE_TARGET_ALL);
 	else if (options->flags & XPMU_SESSION_ON_EXEC)
-		strcpy(run->target, "the command");
+		strcpy(run->target, CAPTURE_TARGET_COMMAND);
 	else
-		snprintf(run->target, sizeof(run->target), "process %d", options->pid);
+		snprintf(run->target, sizeof(run->target), CAPTURE_TARGET_PROCESS, options->pid);
 	return capture_run_describe(run, CAPTURE_KIND_COUNTERS, argv);
 }
 

@@ -87,10 +87,15 @@ int capture_create_tables(struct capture_file *file, const struct capture_table 
 	return error;
 }
 
+int capture_mark_stopped(struct capture_file *file)
+{
+	return capture_table_create(file, &capture_stopped_table);
+}
+
 int capture_write_ending(struct capture_file *file, __u64 nr_blocks, int exit_status,
 			 const char *failure)
 {
-	struct capture_ending ending = { nr_blocks, exit_status, "" };
+	struct capture_ending ending = { .nr_blocks = nr_blocks, .exit_status = exit_status };
 	__u64 count = 0;
 
 	if (failure)
@@ -118,17 +123,35 @@ int capture_read_run(struct capture_file *file, const char *kind, struct capture
 	return 0;
 }
 
+static int read_stopped(struct capture_file *file, struct capture_ending *ending)
+{
+	sqlite3_int64 count = 0;
+	int error = capture_file_query(file,
+				       "SELECT count(*) FROM sqlite_master WHERE name = 'stopped'",
+				       &count);
+
+	ending->was_stopped = count;
+	return error;
+}
+
 int capture_read_ending(struct capture_file *file, struct capture_ending *ending)
 {
 	struct capture_rows rows;
 	int error = capture_rows_begin_reading(&rows, file, &capture_ending_table);
 
 	if (!error && rows.count)
-		error = capture_rows_read(&rows, ending);
+		error = capture_rows_read(&rows, ending) ?: read_stopped(file, ending);
 	else
 		xpmu_set_reason(ending->failure, "the recorder was killed, or is still running");
 	capture_rows_end(&rows);
 	return error ?: rows.count > 0;
+}
+
+bool capture_is_whole_run(const struct capture_run *run, const struct capture_ending *ending)
+{
+	return run->command[0] && !ending->failure[0] && !ending->was_stopped &&
+	       (!strcmp(run->target, CAPTURE_TARGET_COMMAND) ||
+		!strcmp(run->target, CAPTURE_TARGET_ALL));
 }
 
 int capture_peek_kind(const char *path, char kind[XPMU_NAME_SIZE])

@@ -7,6 +7,11 @@
 
 #include "schema.h"
 
+/* The values of run.target. */
+#define CAPTURE_TARGET_COMMAND "the command"
+#define CAPTURE_TARGET_ALL "all tasks"
+#define CAPTURE_TARGET_PROCESS "process %d"
+
 /* Prints @word so that a shell takes it as one, and as it is. */
 void capture_print_word(FILE *out, const char *word);
 
@@ -24,6 +29,9 @@ void capture_run_free(struct capture_run *run);
 /* Starts a new file's first transaction, and creates `run`, `ending` and @tables, up to a NULL. */
 int capture_create_tables(struct capture_file *file, const struct capture_table *const *tables);
 
+/* Says, before the ending is written, that a signal or the duration ended the command. */
+int capture_mark_stopped(struct capture_file *file);
+
 /* Makes the file whole and plain. @failure is why the capture ends early, or NULL. */
 int capture_write_ending(struct capture_file *file, __u64 nr_blocks, int exit_status,
 			 const char *failure);
@@ -33,6 +41,9 @@ int capture_read_run(struct capture_file *file, const char *kind, struct capture
 
 /* Returns 1; or 0 if there is none, with a failure that says so. */
 int capture_read_ending(struct capture_file *file, struct capture_ending *ending);
+
+/* Whether it covers a command from its start to its own end, and so a fixed amount of work. */
+bool capture_is_whole_run(const struct capture_run *run, const struct capture_ending *ending);
 
 int capture_peek_kind(const char *path, char kind[XPMU_NAME_SIZE]);
 

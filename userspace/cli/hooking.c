@@ -129,9 +129,10 @@ void cli_hooking_prepare(struct cli_hooking *hooking, const char *kind)
 	cli_check(capture_run_describe(run, kind, hooking->workload.argv));
 	run->mode = hooking->mode;
 	if (hooking->workload.pid)
-		snprintf(run->target, sizeof(run->target), "process %d", hooking->workload.pid);
+		snprintf(run->target, sizeof(run->target), CAPTURE_TARGET_PROCESS,
+			 hooking->workload.pid);
 	else
-		snprintf(run->target, sizeof(run->target), "the command");
+		snprintf(run->target, sizeof(run->target), CAPTURE_TARGET_COMMAND);
 	keep_options(hooking);
 	cli_hooking_select(hooking);
 
@@ -321,6 +322,7 @@ int cli_hooking_end(struct cli_hooking *hooking, bool failed)
 				   workload->argv[0]);
 		notice_ns = 0;
 	}
+	ending->was_stopped = cli_workload_was_stopped(workload);
 	ending->exit_status = cli_workload_finish(workload);
 	return (int)ending->exit_status ?: failed || *ending->failure;
 }

@@ -8,7 +8,7 @@
 #include "formulas.h"
 #include "frames.h"
 #include "userspace/brackets/brackets.h"
-#include "userspace/capture/file.h"
+#include "userspace/capture/run.h"
 #include "workload.h"
 
 #define DEFAULT_PERIOD_NS (10 * XPMU_NS_PER_MS)
@@ -207,6 +207,8 @@ static int run(struct job *job)
 		return give_up(job, false, error);
 	error = brackets_stop(brackets, &nr_brackets, &lost_brackets) ?:
 			capture_recorder_stop(&recorder);
+	if (!error && cli_workload_was_stopped(&job->workload))
+		error = capture_mark_stopped(capture_writer_file(recorder.writer));
 	if (error)
 		return give_up(job, true, error);
 	status = cli_workload_finish(&job->workload);

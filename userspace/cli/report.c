@@ -8,6 +8,7 @@
 #include "counters.h"
 #include "driver/model/env.h"
 #include "reports.h"
+#include "userspace/capture/run.h"
 
 /* Text waits in memory until it is flushed. */
 #define FLUSH_ROWS 1000
@@ -151,6 +152,11 @@ static void print_value(const struct job *job, const struct report_row *row,
 		cli_report_number(job->table, job->format, value->value);
 }
 
+static bool counts_all_tasks(const struct capture *capture)
+{
+	return !strcmp(capture->run.target, CAPTURE_TARGET_ALL);
+}
+
 static void print_total(const struct job *job, const struct report_row *row)
 {
 	const struct capture *capture = job->report->capture;
@@ -175,6 +181,7 @@ static void print_total(const struct job *job, const struct report_row *row)
 	cli_table_number(table, seconds_of(capture->elapsed_ns), 0);
 	cli_table_integer(table, capture->lost);
 	cli_table_bool(table, !capture->ending.failure[0]);
+	cli_table_bool(table, counts_all_tasks(capture));
 }
 
 static void explain(const struct report *report)
@@ -212,6 +219,7 @@ static void print_totals(struct job *job)
 		{ "elapsed_s", CLI_DATA_ONLY, 0 },
 		{ "lost", CLI_DATA_ONLY, 0 },
 		{ "complete", CLI_DATA_ONLY, 0 },
+		{ "all_tasks", CLI_DATA_ONLY, 0 },
 		{},
 	};
 	struct report *report = job->report;
@@ -237,6 +245,7 @@ static int print_sample(const struct capture_span *span, void *data)
 	struct report *report = job->report;
 	__u64 length_ns = span->end_ns - span->start_ns;
 	const struct xpmu_value *results = report_metric_values(report, span->values, length_ns);
+	bool all_tasks = counts_all_tasks(report->capture);
 
 	for (size_t i = 0; i < report->nr_rows; i++) {
 		const struct report_row *row = &report->rows[i];
@@ -252,6 +261,9 @@ static int print_sample(const struct capture_span *span, void *data)
 		cli_table_share(job->table, value->counted, !isnan(value->value));
 		cli_table_integer(job->table, span->lost);
 		cli_table_bool(job->table, row->simulated);
+		cli_table_number(job->table,
+				 row->is_rate ? value->value / seconds_of(length_ns) : NAN, 0);
+		cli_table_bool(job->table, all_tasks);
 	}
 	job->nr_waiting += report->nr_rows;
 	if (job->nr_waiting >= FLUSH_ROWS) {
@@ -274,6 +286,8 @@ static void print_series(struct job *job)
 		{ "counted", CLI_RIGHT, 0 },
 		{ "lost", CLI_RIGHT, 0 },
 		{ "simulated", CLI_OPTIONAL, 0 },
+		{ "per_second", CLI_DATA_ONLY, 0 },
+		{ "all_tasks", CLI_DATA_ONLY, 0 },
 		{},
 	};
 

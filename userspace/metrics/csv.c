@@ -242,6 +242,19 @@ static bool is_xpmus(const struct reader *reader)
 	       reader->layout.columns[COLUMN_SIMULATED] >= 0;
 }
 
+/* The last interval is mostly short, and a late one long. */
+static void read_span(struct reader *reader, const char *cell, struct reading *reading)
+{
+	double span_s;
+
+	if (sheet_number(reader->totals.sheet, cell, &span_s) || !(span_s > 0))
+		span_s = reader->first_span_s;
+	if (!reader->nr_rows++)
+		reader->first_span_s = span_s;
+	if (span_s > 0)
+		reading->span_s = span_s;
+}
+
 static int read_long(struct reader *reader, const struct sheet_row *row)
 {
 	const struct sheet *sheet = reader->totals.sheet;
@@ -274,9 +287,8 @@ static int read_long(struct reader *reader, const struct sheet_row *row)
 	reading.is_count = cells[COLUMN_RATE][0];
 	reading.is_gauge |= reader->layout.columns[COLUMN_RATE] >= 0 && reading.text[0] &&
 			    reading.status < XPMU_STATUS_ASLEEP;
-	if (is_xpmus(reader) && !reader->nr_rows++ &&
-	    !sheet_number(sheet, cells[COLUMN_SPAN], &number))
-		reader->first_span_s = number;
+	if (is_xpmus(reader) && reader->layout.columns[COLUMN_SPAN] >= 0)
+		read_span(reader, cells[COLUMN_SPAN], &reading);
 	reading.may_repeat = reader->layout.columns[COLUMN_COUNTED] >= 0;
 	reading.simulated = is_true(cells[COLUMN_SIMULATED]);
 	if (!sheet_number(sheet, cells[COLUMN_COUNTED], &number))

@@ -23,6 +23,8 @@ struct period {
 /**
  * struct tally - of a counter's readings
  * @sum: of their numbers.
+ * @integral: of those over time, as for a gauge.
+ * @measured_s: that time.
  * @counted: their shares of time, summed.
  * @nr_readings: how many.
  * @nr_gaps: those with no number, for a reason other than idleness.
@@ -31,6 +33,8 @@ struct period {
  */
 struct tally {
 	double sum;
+	double integral;
+	double measured_s;
 	double counted;
 	size_t nr_readings;
 	size_t nr_gaps;
@@ -89,7 +93,8 @@ struct total {
 struct reading totals_reading(const char *name, const char *text)
 {
 	struct reading reading = {
-		name, text, .period = "", .part = "", .gpu = "", .times = 1, .counted = 1,
+		name,	   text,       .period = "", .part = "",
+		.gpu = "", .times = 1, .counted = 1, .span_s = 1,
 	};
 
 	reading.is_gauge = strchr(text, '%');
@@ -195,6 +200,8 @@ static void take(struct total *total, const struct reading *reading, double numb
 	if (!isnan(number)) {
 		number *= reading->times;
 		total->all.sum += number;
+		total->all.integral += number * reading->span_s;
+		total->all.measured_s += reading->span_s;
 		total->step.sum = isnan(total->step.sum) ? number : total->step.sum + number;
 		total->all.nr_numbers++;
 	}
@@ -251,17 +258,17 @@ static struct xpmu_value sum_of(const struct total *total, size_t nr_periods, bo
 
 	/* A gauge's level at the start is as good as any other, unless it only fills the row. */
 	if (has_start && !total->start.sum && tally.nr_numbers > total->start.nr_numbers) {
+		tally.measured_s -= total->start.measured_s;
 		tally.counted -= total->start.counted;
 		tally.nr_readings -= total->start.nr_readings;
 		tally.nr_gaps -= total->start.nr_gaps;
-		tally.nr_numbers -= total->start.nr_numbers;
 		tally.nr_periods -= total->start.nr_periods;
 		nr_periods--;
 	}
 	present = (double)tally.nr_periods / nr_periods;
 	known = present * (tally.nr_readings - tally.nr_gaps) / tally.nr_readings;
 	return (struct xpmu_value){
-		.value = tally.sum / (total->is_gauge ? tally.nr_numbers : known),
+		.value = total->is_gauge ? tally.integral / tally.measured_s : tally.sum / known,
 		.counted = present * tally.counted / tally.nr_readings,
 	};
 }

@@ -19,6 +19,7 @@
  * @gpu: the physical one, if the file says.
  * @times: what turns the number into the counter's unit.
  * @counted: the share of the time.
+ * @span_s: how long a gauge had the value, where the file says; otherwise the same for all.
  * @status: an &enum xpmu_status.
  * @is_gauge: the file says that it is a level.
  * @is_count: the file says that it is not, whatever its name suggests.
@@ -35,6 +36,7 @@ struct reading {
 	const char *gpu;
 	double times;
 	double counted;
+	double span_s;
 	__u32 status;
 	bool is_gauge;
 	bool is_count;
