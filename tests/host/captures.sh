@@ -275,4 +275,47 @@ test_diff_gives_a_status_for_ci() {
 	assert_fails 'takes a percentage' xpmu diff --threshold -1 base slower
 }
 
+test_a_new_stall_is_a_change() {
+	make_capture base counters=2 noise=0.1
+	make_capture waits counters=2 noise=0.1 seed=2 samples=5000 stall=2000
+	run xpmu diff --json --fail-on worse base waits
+	assert_equal "$status $(pick 'select(.name == "elapsed").verdict')" '1 worse'
+}
+
+test_totals_are_compared_only_of_whole_commands() {
+	local capture
+
+	need_perf
+	xpmu record -o whole -e cs -- sh -c 'exit 130' || true
+	xpmu record -o all -e cs -a -- sh -c 'exit 130' || true
+	xpmu record -o passed -e cs -- true
+	xpmu record -o timed -e cs --duration 0.1 -- sleep 600
+	xpmu record -o watched -e cs -p $$ -- true
+	xpmu record -o crashed -e cs -- sh -c 'kill -KILL $$' || true
+	# shellcheck disable=SC2016 # for the command's shell
+	xpmu record -o trapped -e cs -- sh -c 'trap exit TERM; kill $PPID; while sleep 0.1; do :; done'
+	assert_match "$(xpmu diff whole all)" 'Counts are totals'
+	assert_match "$(xpmu diff whole passed)" 'Counts are per second'
+	for capture in timed watched crashed trapped; do
+		assert_match "$(xpmu diff $capture $capture)" 'Counts are per second'
+		assert_equal "$(total $capture cpu.context_switches complete)" true
+	done
+
+	xpmu functions -o calls -- stepped known
+	xpmu functions -o stopped --duration 0.5 -- calls empty 100000000000
+	assert_match "$(xpmu diff calls calls)" 'are exclusive_ns\.'
+	assert_match "$(xpmu diff stopped stopped)" 'are exclusive_ns per second'
+}
+
+test_report_shows_the_metrics_of_a_file() {
+	make_capture run counters=2
+	echo 'metrics: [{name: twice, formula: 2 * c0 / c1}]' >own.yaml
+	run xpmu report --json --metric-file own.yaml run
+	assert_equal "$(pick 'select(.type == "metric") | .name, .value')" 'sim_0.ratio 1 sim_0.twice 2'
+
+	need_perf
+	xpmu record -o bare -e cs -- true
+	assert_fails absent.yaml xpmu report --metric-file absent.yaml bare
+}
+
 run_tests "$@"

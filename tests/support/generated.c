@@ -84,6 +84,8 @@ static void make_value(struct generator *generator, size_t index, __u64 sample)
 	*value = (struct xpmu_value){ .count = (__s64)MAX(level + 0.5, 0), .counted = 1 };
 	if (index == SPIKY && sample == recipe->spike)
 		value->count = GENERATED_SPIKE;
+	if (recipe->stall && sample > recipe->stall)
+		value->count = 0;
 	value->value = (double)value->count;
 	if (recipe->has_flaws)
 		add_flaw(recipe, index, sample, value);

@@ -18,6 +18,7 @@
  * @likeness: its correlation from one sample to the next.
  * @gain: c0 counts this share more.
  * @spike: if not 0, the sample, from 1, in which c0 counts %GENERATED_SPIKE.
+ * @stall: if not 0, the sample after which nothing counts.
  * @has_flaws: in the second quarter c1 is asleep, and in the third c2 is estimated. c3 refreshes
  *	with every tenth sample. c4 is a gauge in thousandths.
  * @has_brackets: a frame lasts ten samples. In each, "update" lasts from 2.5 to 7.5 samples in, and
@@ -35,6 +36,7 @@ struct recipe {
 	double likeness;
 	double gain;
 	__u64 spike;
+	__u64 stall;
 	bool has_flaws;
 	bool has_brackets;
 	const char *text;

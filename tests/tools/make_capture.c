@@ -3,8 +3,8 @@
  * usage: make_capture FILE [KEY=VALUE...]
  *
  * Writes a capture of made-up samples. The keys are counters, samples, hz, seed, noise, gain,
- * spike, flaws, brackets and text, as in struct recipe. The metric "ratio" is c0 over c1, and low
- * is good.
+ * spike, stall, flaws, brackets and text, as in struct recipe. The metric "ratio" is c0 over c1, and
+ * low is good.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -47,6 +47,7 @@ int main(int argc, char **argv)
 		.noise = number_of(argv, "noise", 0),
 		.gain = number_of(argv, "gain", 0),
 		.spike = (__u64)number_of(argv, "spike", 0),
+		.stall = (__u64)number_of(argv, "stall", 0),
 		.has_flaws = text_of(argv, "flaws"),
 		.has_brackets = text_of(argv, "brackets"),
 		.text = text_of(argv, "text"),

@@ -23,10 +23,12 @@ void cli_diff_parse(struct cli_diff *diff, int argc, char **argv, const struct c
 }
 
 /* A command that crashed at once would otherwise look like a great improvement. */
-void cli_check_exits(__u32 a, __u32 b)
+void cli_diff_check_exits(struct cli_diff *diff, __u32 a, __u32 b)
 {
-	if (a != b)
-		warnx("the commands ended differently, with status %u and %u", a, b);
+	if (a == b)
+		return;
+	warnx("the commands ended differently, with status %u and %u", a, b);
+	diff->by_rates = true;
 }
 
 void cli_table_change(struct cli_table *table, double percent, double p_value,

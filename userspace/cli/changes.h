@@ -48,8 +48,8 @@ const char *cli_set_fail_on(void *target, const char *text); /* bool: only worse
 void cli_diff_parse(struct cli_diff *diff, int argc, char **argv, const struct cli_usage *usage,
 		    const struct cli_option *options);
 
-/* Warns if two commands had different exit statuses. */
-void cli_check_exits(__u32 a, __u32 b);
+/* Two commands with different exit statuses did not do the same job: warns, and asks for rates. */
+void cli_diff_check_exits(struct cli_diff *diff, __u32 a, __u32 b);
 
 /* The cells of CLI_CHANGE_COLUMNS. */
 void cli_table_change(struct cli_table *table, double percent, double p_value,

@@ -4,6 +4,7 @@
 
 #include "changes.h"
 #include "driver/model/env.h"
+#include "userspace/capture/run.h"
 
 static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] A B",
@@ -107,10 +108,11 @@ int diff_counters(int argc, char **argv)
 		job.reports[side] =
 			cli_open_report(job.diff.paths[side], &job.formulas, &job.catalog);
 		cli_warn_of(job.reports[side], job.diff.paths[side]);
+		job.diff.by_rates |= !capture_is_whole_run(&job.reports[side]->capture->run,
+							   &job.reports[side]->capture->ending);
 	}
-	cli_check_exits(job.reports[0]->capture->ending.exit_status,
-			job.reports[1]->capture->ending.exit_status);
-	job.diff.by_rates |= !report_are_whole_runs(job.reports);
+	cli_diff_check_exits(&job.diff, job.reports[0]->capture->ending.exit_status,
+			     job.reports[1]->capture->ending.exit_status);
 	count = cli_check(report_compare(job.reports, !job.diff.by_rates,
 					 job.diff.threshold_percent, &changes));
 	if (job.diff.format == CLI_TEXT)

@@ -81,7 +81,7 @@ int diff_frames(int argc, char **argv)
 	cli_check(frames_compare(captures, &settings, &differences));
 	if (!differences.count)
 		errx(EXIT_TROUBLE, "the captures have no frame in common");
-	cli_check_exits(captures[0].ending.exit_status, captures[1].ending.exit_status);
+	cli_diff_check_exits(&diff, captures[0].ending.exit_status, captures[1].ending.exit_status);
 	status = print_differences(&diff, &differences);
 
 	free(differences.items);

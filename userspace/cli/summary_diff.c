@@ -4,6 +4,7 @@
 
 #include "changes.h"
 #include "summary.h"
+#include "userspace/capture/run.h"
 #include "userspace/summary/compare.h"
 
 #define DEFAULT_MIN_PERCENT 1
@@ -69,7 +70,7 @@ static void open_side(struct job *job, int side)
 		errx(EXIT_TROUBLE, "%s has no values of %s", path, column->name);
 	job->comparison.summaries[side] = summary;
 	job->comparison.columns[side] = column;
-	job->diff.by_rates |= !profile->run.command[0] || profile->ending.failure[0];
+	job->diff.by_rates |= !capture_is_whole_run(&profile->run, &profile->ending);
 }
 
 static void check_scopes(const struct job *job)
@@ -137,7 +138,8 @@ int diff_functions(int argc, char **argv)
 	open_side(&job, 0);
 	open_side(&job, 1);
 	check_scopes(&job);
-	cli_check_exits(job.profiles[0].ending.exit_status, job.profiles[1].ending.exit_status);
+	cli_diff_check_exits(&job.diff, job.profiles[0].ending.exit_status,
+			     job.profiles[1].ending.exit_status);
 	job.comparison.by_rates = job.diff.by_rates;
 	job.comparison.threshold_percent = job.diff.threshold_percent;
 	count = cli_check(summary_compare(&job.comparison, &changes));

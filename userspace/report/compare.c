@@ -10,6 +10,8 @@
 
 #define MAX_BATCHES 20
 #define SIGNIFICANCE 0.05
+/* Two runs of one program seldom differ more in their relative variance. */
+#define MAX_VARIANCE_RATIO 4
 
 const char *report_verdict_name(enum report_verdict verdict)
 {
@@ -93,6 +95,31 @@ static void estimate_totals(const struct report *report, struct report_estimate 
 	}
 }
 
+/* A new stall makes a run's rates look noisy, and must not hide the time that it adds. */
+static void limit_noise(struct report_estimate *elapsed, const struct report_estimate *other)
+{
+	double most = MAX_VARIANCE_RATIO * other->variance * pow(elapsed->value / other->value, 2);
+
+	if (elapsed->variance > most) {
+		elapsed->variance = most;
+		elapsed->freedom = other->freedom;
+	}
+}
+
+static void compare_totals(struct report *const reports[2],
+			   struct report_estimate *const estimates[2], struct report_change *change)
+{
+	struct report_estimate *elapsed[2];
+
+	for (int side = 0; side < 2; side++) {
+		estimate_totals(reports[side], estimates[side]);
+		elapsed[side] = &estimates[side][reports[side]->nr_rows];
+		change->rows[side] = &reports[side]->elapsed;
+	}
+	limit_noise(elapsed[0], elapsed[1]);
+	limit_noise(elapsed[1], elapsed[0]);
+}
+
 /* A counter that is there twice meets its namesakes in order. */
 static size_t pair_rows(struct report *const reports[2], struct report_change *changes)
 {
@@ -167,7 +194,11 @@ static void test(struct report *const reports[2], struct report_estimate *const 
 	change->percent = from == to ? 0 : 100 * (to - from) / fabs(from);
 	change->p_value = report_welch(estimates[0][index_of(reports[0], a)],
 				       estimates[1][index_of(reports[1], b)]);
-	change->reason = isnan(change->p_value) ? "too few samples" : "";
+	if (!isnan(change->p_value))
+		change->reason = "";
+	else
+		change->reason = a == &reports[0]->elapsed ? "too few samples with a count" :
+							     "too few samples";
 }
 
 enum report_verdict report_judge(double percent, double p_value, double threshold_percent,
@@ -186,17 +217,6 @@ enum report_verdict report_judge(double percent, double p_value, double threshol
 	return rose == (direction == METRICS_HIGH_IS_GOOD) ? REPORT_BETTER : REPORT_WORSE;
 }
 
-bool report_are_whole_runs(struct report *const reports[2])
-{
-	for (int side = 0; side < 2; side++) {
-		const struct capture *capture = reports[side]->capture;
-
-		if (!capture->run.command[0] || capture->ending.failure[0])
-			return false;
-	}
-	return true;
-}
-
 int report_compare(struct report *const reports[2], bool by_totals, double threshold_percent,
 		   struct report_change **result)
 {
@@ -212,13 +232,8 @@ int report_compare(struct report *const reports[2], bool by_totals, double thres
 		error = estimate_rows(reports[0], estimates[0]) ?:
 				estimate_rows(reports[1], estimates[1]);
 		count = error ? 0 : pair_rows(reports, changes);
-		if (!error && by_totals) {
-			for (int side = 0; side < 2; side++) {
-				estimate_totals(reports[side], estimates[side]);
-				changes[count].rows[side] = &reports[side]->elapsed;
-			}
-			count++;
-		}
+		if (!error && by_totals)
+			compare_totals(reports, estimates, &changes[count++]);
 		for (size_t i = 0; i < count; i++) {
 			show(&changes[i], by_totals);
 			test(reports, estimates, &changes[i]);

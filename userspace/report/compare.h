@@ -35,9 +35,6 @@ struct report_change {
 	const char *reason;
 };
 
-/* Whether both cover a whole command, so that their totals and lengths mean something. */
-bool report_are_whole_runs(struct report *const reports[2]);
-
 /*
  * Compares levels or, with @by_totals, totals and lengths. The caller frees @result. Returns how
  * many changes it has.

@@ -46,10 +46,11 @@ static int bind_metrics(struct report *report, const char *path,
 	/* The recorded metrics are the same for whoever reads them. */
 	struct metrics_options sources = { options->catalog, options->gpu,
 					   nr_requests ? 0 : METRICS_NO_CONFIG };
+	bool is_as_recorded = !nr_requests && !options->nr_files;
 	struct metrics_input *inputs;
 	int error;
 
-	if (!nr_requests && !recorded[0])
+	if (is_as_recorded && !recorded[0])
 		return 0;
 	error = metrics_library_open(&sources, &report->library);
 	if (!error && capture->run.metrics[0]) {
@@ -67,13 +68,13 @@ static int bind_metrics(struct report *report, const char *path,
 	for (size_t i = 0; i < report->nr_counters; i++)
 		inputs[i] = report_input_of(capture, i);
 	error = metrics_bind(report->library, inputs, report->nr_counters,
-			     nr_requests ? options->requests : &recorded, nr_requests ?: 1,
-			     &report->metrics);
+			     is_as_recorded ? &recorded : options->requests,
+			     is_as_recorded ? 1 : nr_requests, &report->metrics);
 	free(inputs);
 	if (error && error != -ENOMEM && (nr_requests || options->catalog || options->gpu))
 		return -EDOM;
-	report->has_recorded_metrics = !error && !nr_requests && !options->nr_files &&
-				       !options->catalog && !options->gpu &&
+	report->has_recorded_metrics = !error && is_as_recorded && !options->catalog &&
+				       !options->gpu &&
 				       metrics_count(report->metrics) == capture->run.nr_metrics &&
 				       has_names(report->metrics, recorded);
 	return error;
