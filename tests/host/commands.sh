@@ -107,6 +107,18 @@ test_a_run_that_is_cut_short_stays_out_of_the_mean() {
 	assert_equal "$(jq '.[].runs' out)" 1
 }
 
+has_ended() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+test_the_duration_also_ends_what_a_launcher_started() {
+	cd "$TEST_TMP"
+	# shellcheck disable=SC2016 # for the command's shell
+	xpmu stat --duration 2 -o out -e cs sh -c '(sh -c "echo \$\$ >pid; exec sleep 600"; :); touch next'
+	wait_until 30 has_ended "$(<pid)"
+	assert_equal "$(echo *)" 'out pid'
+}
+
 # runs_when SCRIPT: the status, and the runs in the mean of five. $n is the number of each.
 runs_when() {
 	# shellcheck disable=SC2016 # for the command's shell

@@ -11,6 +11,7 @@
 
 #include "driver/model/env.h"
 #include "options.h"
+#include "userspace/hooks/proc.h"
 #include "workload.h"
 
 #define EXIT_CANNOT_RUN 126
@@ -204,6 +205,38 @@ static bool take_signals(struct cli_workload *workload, bool *had_sigchld)
 	return workload->child ? reap_command(workload) : workload->interrupted;
 }
 
+struct process_list {
+	pid_t *pids;
+	pid_t *parents;
+	int count;
+};
+
+/* A parent goes first, so that a script does not go on to its next line. */
+static void end_family(struct process_list *all, pid_t head)
+{
+	kill(head, SIGTERM);
+	for (int i = 0; i < all->count; i++) {
+		if (all->parents[i] != head)
+			continue;
+		all->parents[i] = 0;
+		end_family(all, all->pids[i]);
+	}
+}
+
+/* A launcher script passes no signal on, and would leave its game running. */
+static void end_command(pid_t child)
+{
+	struct process_list all;
+
+	all.count = proc_list("/proc", &all.pids);
+	all.parents = cli_need(calloc(MAX(all.count, 1), sizeof(*all.parents)));
+	for (int i = 0; i < all.count; i++)
+		all.parents[i] = (pid_t)proc_status(all.pids[i], "PPid");
+	end_family(&all, child);
+	free(all.pids);
+	free(all.parents);
+}
+
 /* Returns when the duration will be over, or XPMU_U64_MAX if that is not ahead. */
 static __u64 enforce_duration(struct cli_workload *workload, __u64 now_ns)
 {
@@ -215,7 +248,7 @@ static __u64 enforce_duration(struct cli_workload *workload, __u64 now_ns)
 		return end_ns;
 	workload->timed_out = true;
 	if (workload->child)
-		kill(workload->child, SIGTERM);
+		end_command(workload->child);
 	return XPMU_U64_MAX;
 }
 

@@ -16,7 +16,7 @@
  * @argv: the command; NULL or empty for none.
  * @pid: the process to count, or 0. Without a command, the run ends with it.
  * @all_tasks: count every task. That is implied by having neither of the above.
- * @duration_ns: if not 0, the run ends after this long, and a command gets SIGTERM.
+ * @duration_ns: if not 0, the run ends after this long, and a command and its descendants get SIGTERM.
  * @has_results: there are some to keep, so a command that cannot be run only ends the run.
  * @child: the command's process, from prepare on, or 0.
  * @start_ns: when the run started.
