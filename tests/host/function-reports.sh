@@ -227,6 +227,41 @@ test_diff_tells_a_change_from_noise() {
 	verdicts "2 steady:n/a" --filter steady a b
 }
 
+test_diff_can_go_by_the_call() {
+	timed a 1000000000 physics:200:3900000:4100000 render:200:900000:1100000
+	timed b 1000000000 physics:333:1900000:2100000 render:333:900000:1100000
+	verdicts "1 physics:better render:worse" --rates a b
+	verdicts "0 physics:better render:same" --rates --per-call --fail-on worse a b
+	assert_equal "$(pick 'select(.function == "physics") | .a, .b')" '4000000 2000000'
+}
+
+test_diff_judges_only_what_both_captures_hooked() {
+	cat >job.c <<-EOF
+		#include <unistd.h>
+		#ifdef MORE
+		void more(void) { sync(); }
+		#endif
+		void inner(void) { usleep(2000); }
+		void outer(void) { inner(); }
+		int main(void) { for (int i = 0; i < 10; i++) outer(); return 0; }
+	EOF
+	cc -o job job.c
+	xpmu functions -o all -- ./job
+	xpmu functions -o less --exclude inner -- ./job
+	xpmu functions -o more --module job --module 'libc.so*' -- ./job
+	verdicts "2 inner:n/a outer:n/a" all less
+	run xpmu diff --json all more
+	assert_equal "$(pick 'select(.function == "inner" or (.function | test("nanosleep"))) | .reason')" \
+		'a callee is hooked in only one not hooked in the first'
+
+	cc -s -o job job.c && xpmu functions -o old -- ./job
+	cc -s -o job -DMORE job.c && xpmu functions -o new -- ./job
+	xpmu diff old old
+	run xpmu diff --json old new
+	assert_equal "$status $(jq -c 'map(.reason) | unique' <<<"$stdout")" \
+		'2 ["it has no name, and the builds differ"]'
+}
+
 test_diff_takes_rates_and_refuses_other_kinds() {
 	timed a 1000000000 work:1000:9000:11000
 	timed b 2000000000 work:2000:9000:11000

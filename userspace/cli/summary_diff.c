@@ -39,6 +39,9 @@ static void parse(struct job *job, int argc, char **argv)
 		{ "min-share", 0, "PERCENT",
 		  "leave out functions with less of the whole; 1 by default", cli_set_percent,
 		  &job->comparison.min_percent },
+		{ "per-call", 0, NULL,
+		  "compare it for each call, as for a loop with no frame limit", cli_set_flag,
+		  &job->comparison.per_call },
 		{ "filter", 0, "GLOB", "only functions whose names contain this", cli_set_text,
 		  &job->filter },
 		{ "thread", 0, "GLOB", "only the threads of this name; repeatable", cli_append,
@@ -85,6 +88,8 @@ static void check_scopes(const struct job *job)
 
 static void print_heading(const struct job *job)
 {
+	bool per_call = job->comparison.per_call;
+
 	for (int side = 0; side < 2; side++) {
 		const struct capture_run *run = &job->profiles[side].run;
 		char time[SUMMARY_TIME_SIZE];
@@ -94,8 +99,14 @@ static void print_heading(const struct job *job)
 		       summary_time(time, (double)job->summaries[side].time_ns),
 		       run->command[0] ? run->command : run->target);
 	}
-	printf("A and B are %s%s. --min-share 0 adds the smaller functions.\n\n",
-	       job->comparison.columns[0]->name, job->diff.by_rates ? " per second" : "");
+	printf("A and B are %s%s. --min-share 0 adds the smaller functions.\n",
+	       job->comparison.columns[0]->name,
+	       per_call		  ? " per call" :
+	       job->diff.by_rates ? " per second" :
+				    "");
+	if (job->diff.by_rates && !per_call)
+		puts("In a loop with no frame limit, what one function saves goes to the others; see --per-call.");
+	putchar('\n');
 }
 
 static int print_changes(struct job *job, const struct summary_change *changes, int count)

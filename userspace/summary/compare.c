@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "compare.h"
 #include "driver/model/env.h"
@@ -16,15 +17,38 @@
 /* In a flat profile, shares are of this many times the largest function, not of the whole. */
 #define FLAT_RATIO 10
 
-/* What one function, or all of one name, did in one capture. */
+/**
+ * struct entry - what one function, or all of one name, did in one capture
+ * @name: theirs.
+ * @side: the capture.
+ * @function: its index there, if it ran.
+ * @is_skipped: it was not hooked.
+ * @is_unseen: the other capture left its module out.
+ * @is_misnamed: it goes by its address, and the other capture is of another build.
+ * @calls: that began.
+ * @whole_calls: that also ended.
+ * @value: in the column.
+ * @variance: of that.
+ * @hidden: of the callees that the other capture counts as part of it.
+ */
 struct entry {
 	const char *name;
 	int side;
+	__u32 function;
 	bool is_skipped;
+	bool is_unseen;
+	bool is_misnamed;
 	__u64 calls;
 	__u64 whole_calls;
 	double value;
 	double variance;
+	double hidden;
+};
+
+/* For each function of a capture. @is_lone: only this one hooked it. @hidden is as in its entry. */
+struct coverage {
+	bool is_lone;
+	double hidden;
 };
 
 struct work {
@@ -32,6 +56,7 @@ struct work {
 	struct entry *entries;
 	size_t nr_entries;
 	double least[2];
+	struct coverage *coverage[2];
 };
 
 bool summary_can_compare(const struct summary_column *column)
@@ -77,26 +102,68 @@ static int measure_noise(const struct summary *summary, const struct summary_col
 	return error;
 }
 
+static double scale_of(const struct summary_comparison *comparison, int side)
+{
+	__u64 elapsed_ns = comparison->summaries[side]->profile->elapsed_ns;
+
+	return comparison->by_rates && !comparison->per_call ?
+		       XPMU_NS_PER_S / (double)(elapsed_ns ?: 1) :
+		       1;
+}
+
+/* What the other capture has of one module. */
+struct counterpart {
+	__u32 module;
+	bool is_left_out;
+	bool is_same_build;
+};
+
+/* With the same options, a module that one capture lacks was not loaded, and took no time. */
+static struct counterpart find_counterpart(const struct profile *own, __u32 index,
+					   const struct profile *other)
+{
+	const struct profile_module *module = &own->modules[index];
+	struct counterpart found = { index, strcmp(own->options, other->options) != 0, false };
+
+	for (size_t i = 0; i < other->nr_modules; i++) {
+		const struct profile_module *candidate = &other->modules[i];
+
+		if (strcmp(basename(candidate->path), basename(module->path)) != 0)
+			continue;
+		found.is_left_out = false;
+		found.is_same_build |= !strcmp(candidate->build_id, module->build_id) &&
+				       candidate->nr_functions == module->nr_functions;
+	}
+	return found;
+}
+
 static int add_entries(struct work *work, int side)
 {
 	const struct summary_comparison *comparison = work->comparison;
 	const struct summary *summary = comparison->summaries[side];
 	const struct summary_column *column = comparison->columns[side];
 	const struct profile *profile = summary->profile;
-	double scale = comparison->by_rates ? XPMU_NS_PER_S / (double)(profile->elapsed_ns ?: 1) :
-					      1;
-	double whole = 0, largest = 0;
+	const struct profile *other = comparison->summaries[!side]->profile;
+	struct counterpart counterpart = { .module = PROFILE_NONE };
+	double scale = scale_of(comparison, side), whole = 0, largest = 0;
 	struct summary_rows rows;
 	int error = summary_merge(summary, 0, &rows);
 
 	for (size_t i = 0; !error && i < rows.count; i++) {
 		const struct profile_edge *row = &rows.items[i];
+		const struct profile_function *function = &profile->functions[row->function];
 		struct entry *entry = &work->entries[work->nr_entries++];
 		__u64 part = column->field == SUMMARY_CALLS ? row->entries :
 							      row->exclusive[column->index];
 
-		entry->name = profile->functions[row->function].name;
+		if (counterpart.module != function->module)
+			counterpart = find_counterpart(profile, function->module, other);
+		entry->name = function->name;
 		entry->side = side;
+		entry->function = row->function;
+		entry->is_unseen = counterpart.is_left_out;
+		entry->is_misnamed = !counterpart.is_same_build && !function->symbol[0] &&
+				     strstr(function->name, "+0x");
 		entry->calls = row->entries;
 		entry->value = scale * summary_cell(summary, column, row).number;
 		error = measure_noise(summary, column, row, entry);
@@ -124,46 +191,118 @@ static void add_up(struct entry *sum, const struct entry *entry)
 {
 	sum->name = entry->is_skipped ? sum->name : entry->name;
 	sum->is_skipped |= entry->is_skipped;
+	sum->is_unseen |= entry->is_unseen;
+	sum->is_misnamed |= entry->is_misnamed;
+	sum->hidden += entry->hidden;
 	sum->calls += entry->calls;
 	sum->whole_calls += entry->whole_calls;
 	sum->value += entry->value;
 	sum->variance += entry->variance;
 }
 
-static struct report_estimate estimate_of(const struct entry *sum)
+/* Sums the entries of one name, from @start on, and returns where the next name starts. */
+static size_t sum_namesakes(const struct work *work, size_t start, struct entry sums[2])
 {
-	return (struct report_estimate){ sum->value, sum->variance, (double)sum->whole_calls - 1 };
+	const struct entry *entries = work->entries;
+	size_t end = start;
+
+	sums[0] = sums[1] = (struct entry){};
+	for (; end < work->nr_entries && !by_name(&entries[start], &entries[end]); end++)
+		add_up(&sums[entries[end].side], &entries[end]);
+	return end;
 }
 
 /* A sum has a name if its function ran. */
-static struct summary_change test(const struct entry sums[2], bool is_noisy)
+static bool is_unhooked(const struct entry sums[2], int side)
 {
-	double from = sums[0].value, to = sums[1].value;
+	return !sums[side].name && (sums[side].is_skipped || sums[!side].is_unseen);
+}
+
+/* A function that is not hooked is part of its caller's exclusive value. */
+static void find_hidden_callees(struct work *work)
+{
+	const struct summary_comparison *comparison = work->comparison;
+	struct entry *entries = work->entries, sums[2];
+
+	for (size_t start = 0, end; start < work->nr_entries; start = end) {
+		end = sum_namesakes(work, start, sums);
+		for (const struct entry *entry = &entries[start]; entry < &entries[end]; entry++) {
+			if (!entry->is_skipped)
+				work->coverage[entry->side][entry->function].is_lone =
+					is_unhooked(sums, !entry->side);
+		}
+	}
+	for (int side = 0; side < 2; side++) {
+		const struct summary *summary = comparison->summaries[side];
+		const struct profile *profile = summary->profile;
+		struct coverage *coverage = work->coverage[side];
+
+		for (const struct profile_edge *edge = profile->edges;
+		     edge < profile->edges + profile->nr_edges; edge++) {
+			if (edge->caller != PROFILE_NONE && coverage[edge->function].is_lone &&
+			    summary_is_chosen(summary, edge->thread, edge->cpu))
+				coverage[edge->caller].hidden +=
+					(double)edge->inclusive[comparison->columns[side]->index];
+		}
+	}
+	for (struct entry *entry = entries; entry < entries + work->nr_entries; entry++) {
+		if (!entry->is_skipped)
+			entry->hidden = scale_of(comparison, entry->side) *
+					work->coverage[entry->side][entry->function].hidden;
+	}
+}
+
+static const char *obstacle_of(const struct summary_comparison *comparison,
+			       const struct entry sums[2])
+{
+	if (is_unhooked(sums, 0) || is_unhooked(sums, 1))
+		return sums[0].name ? "not hooked in the second" : "not hooked in the first";
+	if (sums[0].is_misnamed || sums[1].is_misnamed)
+		return "it has no name, and the builds differ";
+	if (!sums[0].name || !sums[1].name)
+		return NULL;
+	for (int side = 0; side < 2; side++) {
+		if (sums[side].hidden > sums[side].value * comparison->threshold_percent / 100)
+			return "a callee is hooked in only one";
+	}
+	return NULL;
+}
+
+static struct report_estimate estimate_of(const struct summary_comparison *comparison,
+					  const struct entry *sum)
+{
+	double calls = comparison->per_call ? (double)sum->calls ?: NAN : 1;
+
+	return (struct report_estimate){ sum->value / calls, sum->variance / (calls * calls),
+					 (double)sum->whole_calls - 1 };
+}
+
+static struct summary_change test(const struct summary_comparison *comparison,
+				  const struct entry sums[2], bool is_noisy)
+{
+	const struct report_estimate from = estimate_of(comparison, &sums[0]),
+				     to = estimate_of(comparison, &sums[1]);
 	struct summary_change change = {
 		.name = sums[0].name ?: sums[1].name,
 		.calls = { sums[0].calls, sums[1].calls },
-		.values = { from, to },
-		.percent = from == to ? 0 : 100 * (to - from) / from,
+		.values = { from.value, to.value },
+		.percent = from.value == to.value ? 0 : 100 * (to.value - from.value) / from.value,
 		.p_value = NAN,
-		.reason = "",
+		.reason = obstacle_of(comparison, sums),
 	};
 
-	for (int side = 0; side < 2; side++) {
-		if (sums[side].name)
-			continue;
-		change.reason = side ? "ran only in the first" : "ran only in the second";
-		if (sums[side].is_skipped) {
-			change.reason = side ? "not hooked in the second" :
-					       "not hooked in the first";
-			change.values[side] = change.percent = NAN;
-		}
-		return change;
-	}
-	if (is_noisy &&
-	    (sums[0].whole_calls < MIN_TESTED_CALLS || sums[1].whole_calls < MIN_TESTED_CALLS))
+	if (change.reason) {
+		change.percent = NAN;
+		for (int side = 0; side < 2; side++)
+			change.values[side] = sums[side].name ? change.values[side] : NAN;
+	} else if (!sums[0].name || !sums[1].name) {
+		change.reason = sums[0].name ? "ran only in the first" : "ran only in the second";
+	} else if (is_noisy && MIN(sums[0].whole_calls, sums[1].whole_calls) < MIN_TESTED_CALLS) {
 		change.reason = "too few calls for a test";
-	else if (is_noisy)
-		change.p_value = report_welch(estimate_of(&sums[0]), estimate_of(&sums[1]));
+	} else {
+		change.reason = "";
+		change.p_value = is_noisy ? report_welch(from, to) : NAN;
+	}
 	return change;
 }
 
@@ -195,19 +334,18 @@ static int list_changes(struct work *work, struct summary_change *changes, doubl
 {
 	const struct summary_comparison *comparison = work->comparison;
 	bool is_noisy = has_noise(comparison->summaries[0], comparison->columns[0]) ||
-			comparison->by_rates;
-	const struct entry *entries = work->entries;
+			(comparison->by_rates && !comparison->per_call);
+	struct entry sums[2];
 	int count = 0, error;
 
-	qsort(work->entries, work->nr_entries, sizeof(*entries), by_name);
-	for (size_t start = 0, end = 0; start < work->nr_entries; start = end) {
-		struct entry sums[2] = {};
-
-		for (; end < work->nr_entries && !by_name(&entries[start], &entries[end]); end++)
-			add_up(&sums[entries[end].side], &entries[end]);
+	qsort(work->entries, work->nr_entries, sizeof(*work->entries), by_name);
+	if (comparison->columns[0]->field == SUMMARY_EXCLUSIVE)
+		find_hidden_callees(work);
+	for (size_t start = 0; start < work->nr_entries;) {
+		start = sum_namesakes(work, start, sums);
 		if ((sums[0].name && sums[0].value >= work->least[0]) ||
 		    (sums[1].name && sums[1].value >= work->least[1])) {
-			changes[count] = test(sums, is_noisy);
+			changes[count] = test(comparison, sums, is_noisy);
 			p_values[count] = changes[count].p_value;
 			count++;
 		}
@@ -226,15 +364,20 @@ int summary_compare(const struct summary_comparison *comparison, struct summary_
 	size_t room = 1 + 2 * (comparison->summaries[0]->profile->nr_functions +
 			       comparison->summaries[1]->profile->nr_functions);
 	struct work work = { .comparison = comparison,
-			     .entries = calloc(room, sizeof(*work.entries)) };
+			     .entries = calloc(room, sizeof(*work.entries)),
+			     .coverage = { calloc(room, sizeof(struct coverage)) } };
 	double *p_values = calloc(room, sizeof(*p_values));
 	int result;
 
 	*changes = calloc(room, sizeof(**changes));
-	result = *changes && work.entries && p_values ? 0 : xpmu_no_memory();
+	result = *changes && work.entries && work.coverage[0] && p_values ? 0 : xpmu_no_memory();
+	if (!result)
+		work.coverage[1] = work.coverage[0] +
+				   comparison->summaries[0]->profile->nr_functions;
 	result = result ?: add_entries(&work, 0) ?: add_entries(&work, 1);
 	result = result ?: list_changes(&work, *changes, p_values);
 	free(work.entries);
+	free(work.coverage[0]);
 	free(p_values);
 	return result;
 }

@@ -11,6 +11,7 @@
  * @summaries: the two.
  * @columns: of each, a sum that summary_can_compare() takes.
  * @by_rates: take it per second.
+ * @per_call: or, before that, for each call.
  * @threshold_percent: the least change that counts.
  * @min_percent: leave out a function that has less than this of the whole in both.
  */
@@ -18,6 +19,7 @@ struct summary_comparison {
 	const struct summary *summaries[2];
 	const struct summary_column *columns[2];
 	bool by_rates;
+	bool per_call;
 	double threshold_percent;
 	double min_percent;
 };
@@ -26,7 +28,7 @@ struct summary_comparison {
  * struct summary_change - the functions of one name
  * @name: theirs.
  * @calls: in each capture.
- * @values: the same; NaN where it was not hooked.
+ * @values: the same; NaN where it was not hooked, or cannot be told.
  * @percent: from the first value to the second; infinite from zero.
  * @p_value: corrected for the number of changes; NaN if there was no test.
  * @verdict: as for counters.
