@@ -94,7 +94,10 @@ static double draw_all(const struct frames_order *order, double speed)
 
 	for (__u32 i = 0; i < nr_draws; i++) {
 		__u32 effects = frames_order_effects(order, i);
-		double time_ns = noisy(cost_ns(i, effects) / speed, noise);
+		bool keeps_shader = ON(effects, SIMPLE_SHADER) && i == model_number("keeps", -1);
+		__u32 applied = keeps_shader ? effects & ~FRAMES_BIT(FRAMES_SIMPLE_SHADER) :
+					       effects;
+		double time_ns = noisy(cost_ns(i, applied) / speed, noise);
 		struct frames_draw draw = { .call = 100 + i,
 					    .name = frames_client_text("modelDraw"),
 					    .label = frames_client_text(i ? "" : getenv("LABEL")) };
@@ -108,6 +111,9 @@ static double draw_all(const struct frames_order *order, double speed)
 			draw.span.wall_ns = (__u64)time_ns + ISOLATION_NS;
 		if (ON(effects, FILTER_POINT) || (ON(effects, NO_BLENDING) && !i))
 			draw.why_not = frames_client_text("the model says so");
+		if (keeps_shader)
+			draw.why_not = frames_client_text(
+				model_has("fixed") ? FRAMES_FIXED_FUNCTION : "it is a binary");
 		if (order->timing || order->wants & FRAMES_WANT_DRAWS)
 			frames_client_draw(&draw);
 		if (order->wants & FRAMES_WANT_STATISTICS)
@@ -138,7 +144,7 @@ static void run_pass(const struct frames_order *order, __u32 frame)
 		now_ticks = (1ULL << 32) - 1500;
 	frames_client_begin(&pass);
 	total_ns = draw_all(order, is_slow ? 0.5 : spell) + 1000 * model_number("cpu", 0);
-	usleep((useconds_t)(1000 * model_number("nap", 0)));
+	usleep((useconds_t)(1000 * (model_number("nap", 0) + model_number("pass_nap", 0))));
 	frames_client_end(&pass);
 
 	pass.frame = frame;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 static const char usage[] =
@@ -18,6 +19,7 @@ static const char usage[] =
 	"  --samples N            of the window\n"
 	"  --checksums            print each frame's CRC-32, of its RGB bytes from the top row down\n"
 	"  --leave-error          leave a GL error pending while drawing, and expect it after\n"
+	"  --quit                 end by _exit()\n"
 	"The program fails if it meets a GL error or finds its state changed.";
 
 struct scene_options options = {
@@ -34,12 +36,19 @@ struct scene_options options = {
 static const struct scene *parse(int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "window", 1, NULL, 'w' },	 { "api", 1, NULL, 'a' },
-		{ "load", 1, NULL, 'l' },	 { "size", 1, NULL, 's' },
-		{ "frames", 1, NULL, 'f' },	 { "work", 1, NULL, 'k' },
-		{ "slow", 1, NULL, 'd' },	 { "percent", 1, NULL, 'p' },
-		{ "samples", 1, NULL, 'm' },	 { "checksums", 0, NULL, 'c' },
-		{ "leave-error", 0, NULL, 'e' }, {},
+		{ "window", 1, NULL, 'w' },
+		{ "api", 1, NULL, 'a' },
+		{ "load", 1, NULL, 'l' },
+		{ "size", 1, NULL, 's' },
+		{ "frames", 1, NULL, 'f' },
+		{ "work", 1, NULL, 'k' },
+		{ "slow", 1, NULL, 'd' },
+		{ "percent", 1, NULL, 'p' },
+		{ "samples", 1, NULL, 'm' },
+		{ "checksums", 0, NULL, 'c' },
+		{ "leave-error", 0, NULL, 'e' },
+		{ "quit", 0, NULL, 'q' },
+		{},
 	};
 	const char **words[] = { &options.window, &options.api, &options.load };
 	int *numbers[] = { &options.size,      &options.frames,	      &options.work,
@@ -53,6 +62,8 @@ static const struct scene *parse(int argc, char **argv)
 			options.checksums = true;
 		else if (option == 'e')
 			options.leave_error = true;
+		else if (option == 'q')
+			options.quits = true;
 		else if (index < 3)
 			*words[index] = optarg;
 		else
@@ -111,5 +122,7 @@ int main(int argc, char **argv)
 		if (error)
 			errx(1, "frame %d: GL error %#x", frame, error);
 	}
+	if (options.quits)
+		_exit(0);
 	return 0;
 }

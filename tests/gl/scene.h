@@ -24,7 +24,7 @@
 	X(TexParameteri) X(Uniform1f) X(Uniform1i) X(Uniform4f) X(UseProgram) X(Vertex2f) \
 	X(VertexAttribPointer) X(Viewport) X(BindBufferBase) X(BindProgramPipeline) X(BindSampler) \
 	X(GenProgramPipelines) X(GenSamplers) X(ProgramParameteri) X(SamplerParameteri) \
-	X(UniformBlockBinding) X(UseProgramStages)
+	X(UniformBlockBinding) X(UseProgramStages) X(ProgramStringARB)
 /* clang-format on */
 
 #define SCENE_POINTER(name) __typeof__(gl##name) *(name);
@@ -35,7 +35,7 @@ extern struct scene_calls {
 extern struct scene_options {
 	const char *window, *api, *load;
 	int size, frames, work, slow_draw, slow_percent, samples;
-	bool checksums, leave_error;
+	bool checksums, leave_error, quits;
 } options;
 
 /**

@@ -349,6 +349,16 @@ static void draw_fixed(int frame)
 		gl.CallList(list + i);
 }
 
+static void prepare_assembly(void)
+{
+	static const char text[] = "!!ARBfp1.0\nMOV result.color, fragment.color;\nEND";
+
+	prepare_fixed();
+	gl.ProgramStringARB(GL_FRAGMENT_PROGRAM_ARB, GL_PROGRAM_FORMAT_ASCII_ARB, sizeof(text) - 1,
+			    text);
+	gl.Enable(GL_FRAGMENT_PROGRAM_ARB);
+}
+
 static void prepare_trail(void)
 {
 	target_texture = make_texture(options.size, true, GL_LINEAR);
@@ -546,6 +556,7 @@ const struct scene scenes[] = {
 	{ "many", NULL, draw_many },
 	{ "mixed", prepare_mixed, draw_mixed },
 	{ "fixed", prepare_fixed, draw_fixed },
+	{ "assembly", prepare_assembly, draw_fixed },
 	{ "trail", prepare_trail, draw_trail },
 	{ "churn", NULL, draw_churn },
 	{ "carry", NULL, draw_carry },

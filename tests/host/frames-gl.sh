@@ -131,6 +131,18 @@ test_fixed_function_and_display_lists() {
 	assert_equal "$(whole no-draws checksum)" 4d505d95
 }
 
+test_an_assembly_shader_is_not_taken_for_fixed_function() {
+	replay simple-shader -- gl_scene assembly
+	assert_match "$(draws simple-shader 'select(.draw == 1) | .reason')" 'ARB assembly'
+}
+
+test_a_trace_that_lost_its_end_says_so() {
+	assert_fails 'drew 3 frames, but its trace has 0' \
+		xpmu frames -o "$capture" -- gl_scene --frames 3 --quit fill
+	frames --variants none --repeat 1 --passes 1 -- gl_scene --frames 3 fill
+	assert_no_match "$said" 'its trace has'
+}
+
 test_samplers_cube_maps_blocks_and_pipelines() {
 	replay simple-shader,filter-point,mipmaps,textures-bc,textures-2x2 -- \
 		gl_scene --window pbuffer --api core --checksums objects

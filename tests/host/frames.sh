@@ -55,6 +55,15 @@ test_each_limit_gets_its_verdict() {
 	assert_match "$(xpmu report run)" 'No verdict: that needs the variant no-draws'
 }
 
+test_a_shader_that_cannot_be_replaced_is_not_taken_for_fill() {
+	local case
+
+	for case in 'pixels:keeps=1' 'shading:keeps=0' 'fill-rate:keeps=1 fixed'; do
+		study "${case#*:} shade=40 heavy=1" repeat=2 variants=viewport-1x1,simple-shader,no-draws
+		assert_equal "$(cell all baseline .bound)" "${case%:*}" "the verdict on ${case#*:}"
+	done
+}
+
 test_a_replay_that_is_far_quicker_than_its_program_says_so() {
 	study waits=16000 variants=no-draws repeat=2
 	assert_match "$(xpmu report run)" 'took the traced program 16.0 ms, and the replay only 0.0 ms'
@@ -324,6 +333,16 @@ test_live_draws_are_timed_under_an_override() {
 	assert_match "$stderr" 'override was not on in frames_model: the model has no such mode'
 }
 
+test_percentiles_are_of_the_chosen_frames_that_were_not_slowed() {
+	MODEL='frames=20 pass_nap=1000' xpmu frames --every 10 -o run -- frames_model live
+	run xpmu report --json --percentiles run
+	assert_equal "$(pick '.frames, .max_ms < 1000')" '19 true'
+	run xpmu report --json --percentiles --frames 5-12 run
+	assert_equal "$(pick '.frames, .max_ms < 1000')" '8 true'
+	run xpmu report --json --percentiles --frames 10 run
+	assert_equal "$(pick '.frames, .p50_ms >= 1000')" '1 true'
+}
+
 test_under_steam_the_game_runs_on_and_nothing_is_overwritten() {
 	export SteamAppId=1 MODEL=frames=700
 	xpmu frames -o run -- frames_model live
@@ -401,6 +420,10 @@ test_unlike_draws_get_no_verdict() {
 	run xpmu diff --json a run
 	assert_equal "$(pick '.draw, .verdict')" 'all worse 0 n/a 1 same 2 same'
 	assert_match "$stderr" 'get no verdict: 1$'
+	study 'noise=0.02 draws=4' variants=none
+	run xpmu diff --json a run
+	assert_equal "$(pick .draw)" all
+	assert_match "$stderr" 'compared only as a whole.*: 1$'
 }
 
 test_the_page_shows_a_replay() {

@@ -84,6 +84,10 @@ terms:
           saves_mipmaps, saves_filter_point, saves_filter_bilinear)
   - name: target_part
     formula: max(saves_targets_16bit, saves_msaa_0x)
+  - name: plain_pixel_part
+    formula: max(pixel_part - max(shader_part, texture_part) - target_part, 0)
+  - name: untold_part
+    formula: min(plain_pixel_part, unsimplified_part)
   - name: other_part
     formula: min(1 - draw_part, time_without_draws)
   - name: call_part
@@ -127,9 +131,7 @@ verdicts:
   - name: fill-rate
     bound_by: fill rate
     needs: [viewport-1x1, simple-shader]
-    share: >-
-      max(pixel_part - max(shader_part, texture_part) - target_part, 0) +
-      other_part - call_part
+    share: plain_pixel_part - untold_part + other_part - call_part
     advice: >-
       Touch fewer pixels: draw opaque things front to back, trim large blended layers, drop clears
       and copies that are not needed, or lower the resolution.
@@ -140,6 +142,13 @@ verdicts:
     advice: >-
       Simplify the pixel shaders of the hot draws: move work to the vertex shader or into a table,
       use lower precision, or fill the depth buffer first so that hidden pixels are not shaded.
+  - name: pixels
+    bound_by: fill rate or shading
+    needs: [viewport-1x1, simple-shader]
+    share: untold_part
+    advice: >-
+      The slow draws' pixel shaders could not be replaced, so the two cannot be told apart. Make those
+      shaders trivial yourself: if frames get faster it is shading, and otherwise touch fewer pixels.
   - name: texturing
     bound_by: texturing
     needs: [textures-2x2]

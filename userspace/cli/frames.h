@@ -36,7 +36,8 @@ void cli_frames_print_brief(FILE *out, const struct frames_capture *capture,
 void cli_frames_warn_of(const struct frames_capture *capture, const char *path);
 
 void cli_frames_print_heading(const struct frames_capture *capture);
-void cli_frames_print_paces(const struct frames_capture *capture, enum cli_format format);
+void cli_frames_print_paces(const struct frames_capture *capture,
+			    const struct frames_ranges *chosen, enum cli_format format);
 
 /* With its @nr_draws slowest draws. */
 void cli_frames_print_frame(const struct frames_analysis *analysis,

@@ -60,6 +60,9 @@ static int print_differences(struct cli_diff *diff, const struct frames_differen
 	if (nr_unlike)
 		warnx("the captures show different things; draws of another size or label, which get no verdict: %zu",
 		      nr_unlike);
+	if (list->nr_unmatched)
+		warnx("frames that are compared only as a whole, since their calls differ or were timed in other ways: %zu",
+		      list->nr_unmatched);
 	return cli_diff_status(diff);
 }
 

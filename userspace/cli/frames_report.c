@@ -134,25 +134,14 @@ static void print_cells(struct job *job, const struct frames_analysis *analysis)
 	}
 }
 
-static bool is_chosen(const struct job *job, __u32 number)
-{
-	const struct frames_ranges *frames = &job->settings.frames;
-
-	for (__u32 i = 0; i < frames->count; i++) {
-		if (number >= frames->items[i].first && number <= frames->items[i].last)
-			return true;
-	}
-	return !frames->count;
-}
-
 static void print_intervals(struct job *job, __u32 stream)
 {
 	struct cli_table *table = job->table;
 	struct frames_pace pace;
 
-	cli_check(frames_find_pace(&pace, &job->capture, stream));
+	cli_check(frames_find_pace(&pace, &job->capture, stream, NULL));
 	for (size_t i = 0; i < pace.count; i++) {
-		if (!is_chosen(job, pace.first + i))
+		if (!frames_are_chosen(&job->settings.frames, pace.first + i))
 			continue;
 		cli_table_integer(table, pace.first + i);
 		cli_table_text(table, "all");
@@ -252,8 +241,9 @@ static void choose_frames(struct job *job, const char *path, size_t most_live)
 
 	job->is_shown = cli_need(calloc(capture->nr_frames + 1, sizeof(bool)));
 	for (size_t i = 0; i < capture->nr_frames; i++) {
-		job->is_shown[i] = frames_is_current(capture, i) &&
-				   is_chosen(job, capture->frames[i].number);
+		job->is_shown[i] =
+			frames_is_current(capture, i) &&
+			frames_are_chosen(&job->settings.frames, capture->frames[i].number);
 		has_one |= job->is_shown[i];
 	}
 	if (!has_one && !is_live && job->settings.frames.count)
@@ -269,9 +259,9 @@ static void print_all_text(struct job *job)
 	cli_frames_print_heading(capture);
 	if (capture->setup->is_live) {
 		putchar('\n');
-		cli_frames_print_paces(capture, CLI_TEXT);
+		cli_frames_print_paces(capture, &job->settings.frames, CLI_TEXT);
 		if (capture->nr_frames > 1 && !job->settings.frames.count)
-			printf("\nThe draws of %zu frames were timed. This is the slowest; --frames shows others.\n",
+			printf("\nThe draws of %zu frames were timed, which slowed them. This is the slowest; --frames shows others.\n",
 			       capture->nr_frames);
 	}
 	for_frames(job, print_text);
@@ -354,7 +344,7 @@ int report_frames(int argc, char **argv)
 	if (html)
 		write_html(&job, html);
 	else if (percentiles)
-		cli_frames_print_paces(&job.capture, job.format);
+		cli_frames_print_paces(&job.capture, &job.settings.frames, job.format);
 	else if (is_text)
 		print_all_text(&job);
 	else

@@ -90,7 +90,8 @@ static void print_counters(const struct frames_value_row *values, size_t count)
 	cli_table_end(table);
 }
 
-void cli_frames_print_paces(const struct frames_capture *capture, enum cli_format format)
+void cli_frames_print_paces(const struct frames_capture *capture,
+			    const struct frames_ranges *chosen, enum cli_format format)
 {
 	static const struct cli_column columns[] = {
 		{ "program", 0, 0 },
@@ -116,11 +117,11 @@ void cli_frames_print_paces(const struct frames_capture *capture, enum cli_forma
 	for (size_t i = 0; i < capture->nr_streams; i++) {
 		struct frames_pace pace;
 
-		cli_check(frames_find_pace(&pace, capture, i));
+		cli_check(frames_find_pace(&pace, capture, i, chosen));
 		cli_table_text(table, capture->streams[i].program);
 		cli_table_integer(table, capture->streams[i].pid);
 		cli_table_text(table, capture->streams[i].api);
-		cli_table_integer(table, pace.count);
+		cli_table_integer(table, pace.nr_chosen);
 		cli_table_number(table, 1e9 / pace.mean_ns, 1);
 		cli_table_number(table, pace.mean_ns / 1e6, 3);
 		cli_table_number(table, pace.stddev_ns / 1e6, 3);
@@ -145,7 +146,7 @@ void cli_frames_print_brief(FILE *out, const struct frames_capture *capture,
 	for (size_t i = 0; is_live && i < capture->nr_streams; i++) {
 		struct frames_pace pace;
 
-		cli_check(frames_find_pace(&pace, capture, i));
+		cli_check(frames_find_pace(&pace, capture, i, NULL));
 		if (pace.count)
 			fprintf(out,
 				"xpmu: %s: %zu frames at %.1f a second; median %.3f ms, 99th percentile %.3f ms\n",

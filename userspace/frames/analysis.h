@@ -148,9 +148,12 @@ double frames_summarise(double *passes, size_t count);
  * @count: of intervals, which is one less than that of the frames.
  * @first: the number of the frame that the first interval is.
  * @intervals_ns: from the end of each frame to that of the next.
- * @sorted_ns: the same, ascending.
+ * @nr_chosen: of those, how many were asked for.
+ * @nr_sorted: how many of these count. Timing a frame's draws slows it, so such a frame does only
+ *	if there is no other.
+ * @sorted_ns: their intervals, ascending.
  * @start_ns: when the first interval began.
- * @mean_ns: of them.
+ * @mean_ns: of those that count.
  * @stddev_ns: the same.
  * @cpu_ns: the mean CPU time of the thread that presents; NaN if unknown.
  * @arena: holds the arrays.
@@ -159,6 +162,8 @@ struct frames_pace {
 	size_t count;
 	__u32 first;
 	double *intervals_ns;
+	size_t nr_chosen;
+	size_t nr_sorted;
 	double *sorted_ns;
 	__u64 start_ns;
 	double mean_ns;
@@ -167,8 +172,9 @@ struct frames_pace {
 	struct arena arena;
 };
 
-/* Free @pace->arena even after a failure. */
-int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capture, __u32 stream);
+/* Free @pace->arena even after a failure. A NULL @chosen is all frames. */
+int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capture, __u32 stream,
+		     const struct frames_ranges *chosen);
 
 /* By the nearest rank. */
 double frames_percentile(const struct frames_pace *pace, double percent);

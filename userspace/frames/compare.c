@@ -56,7 +56,7 @@ static int compare_paces(const struct frames_capture captures[2], struct frames_
 		for (size_t i = 0; !error && i < captures[side].nr_streams; i++) {
 			struct frames_pace pace;
 
-			error = frames_find_pace(&pace, &captures[side], i);
+			error = frames_find_pace(&pace, &captures[side], i, NULL);
 			if (!error && pace.count > most[side]) {
 				most[side] = pace.count;
 				estimates[side] = estimate_pace(&pace);
@@ -156,6 +156,7 @@ static int compare_frame(const struct frames_capture captures[2], const size_t r
 		error = xpmu_fail(-EINVAL, "the captures were timed by different clocks");
 	error = error ?: add_cells(analyses, FRAMES_WHOLE_FRAME, list);
 	nr_draws = !error && have_same_draws(analyses) ? analyses->nr_draws : 0;
+	list->nr_unmatched += !error && !nr_draws && (analyses[0].nr_draws || analyses[1].nr_draws);
 	for (size_t i = 0; !error && i < nr_draws; i++)
 		error = add_cells(analyses, i, list);
 	for (int side = 0; side < 2; side++)

@@ -23,9 +23,11 @@ struct frames_difference {
 	bool is_unlike;
 };
 
+/* @nr_unmatched frames have no items for their draws. */
 struct frames_differences {
 	struct frames_difference *items;
 	size_t count;
+	size_t nr_unmatched;
 };
 
 /*

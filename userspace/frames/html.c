@@ -221,7 +221,7 @@ static int write_streams(FILE *out, const struct frames_capture *capture)
 		report_json_member(out, "model", stream->model);
 		report_json_member(out, "version", stream->version);
 		number(out, "pid", stream->pid);
-		error = frames_find_pace(&pace, capture, i);
+		error = frames_find_pace(&pace, capture, i, NULL);
 		if (!error)
 			write_pace(out, &pace);
 		arena_free(&pace.arena);

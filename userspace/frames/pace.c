@@ -35,17 +35,12 @@ void frames_keep_slowest(const struct frames_capture *capture, bool *is_shown, s
 	}
 }
 
-int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capture, __u32 stream)
+/* @cpu_ns gets each interval's CPU time, or NaN. */
+static void list_intervals(struct frames_pace *pace, const struct frames_capture *capture,
+			   __u32 stream, double *cpu_ns)
 {
-	size_t room = count_marks(capture, stream) + 1;
-	struct stat_moments times = {}, cpu = {};
 	const __u64 *before = NULL;
 
-	*pace = (struct frames_pace){};
-	pace->intervals_ns = arena_array(&pace->arena, room, sizeof(double));
-	pace->sorted_ns = arena_array(&pace->arena, room, sizeof(double));
-	if (pace->arena.failed)
-		return -ENOMEM;
 	for (const struct frames_mark_row *row = capture->marks;
 	     row < capture->marks + capture->nr_marks; row++) {
 		for (size_t i = 0; row->stream == stream && i < row->marks.count; i++) {
@@ -55,27 +50,68 @@ int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capt
 				pace->first = row->first + 1;
 				pace->start_ns = mark[FRAMES_MARK_TIME];
 			} else {
-				pace->intervals_ns[pace->count] =
+				cpu_ns[pace->count] = (double)mark[FRAMES_MARK_CPU] ?: NAN;
+				pace->intervals_ns[pace->count++] =
 					(double)(mark[FRAMES_MARK_TIME] - before[FRAMES_MARK_TIME]);
-				stat_moments_add(&times, pace->intervals_ns[pace->count++]);
 			}
-			if (mark[FRAMES_MARK_CPU])
-				stat_moments_add(&cpu, (double)mark[FRAMES_MARK_CPU]);
 			before = mark;
 		}
 	}
-	memcpy(pace->sorted_ns, pace->intervals_ns, pace->count * sizeof(double));
-	qsort(pace->sorted_ns, pace->count, sizeof(double), frames_compare_numbers);
+}
+
+static void summarise(struct frames_pace *pace, const struct frames_ranges *chosen,
+		      const double *cpu_ns, const bool *is_left_out)
+{
+	struct stat_moments times = {}, cpu = {};
+
+	pace->nr_chosen = 0;
+	for (size_t i = 0; i < pace->count; i++) {
+		if (chosen && !frames_are_chosen(chosen, pace->first + i))
+			continue;
+		pace->nr_chosen++;
+		if (is_left_out && is_left_out[i])
+			continue;
+		pace->sorted_ns[pace->nr_sorted++] = pace->intervals_ns[i];
+		stat_moments_add(&times, pace->intervals_ns[i]);
+		stat_moments_add(&cpu, cpu_ns[i]);
+	}
+	qsort(pace->sorted_ns, pace->nr_sorted, sizeof(double), frames_compare_numbers);
 	pace->mean_ns = stat_moments_mean(&times);
 	pace->stddev_ns = stat_moments_stddev(&times);
 	pace->cpu_ns = stat_moments_mean(&cpu);
+}
+
+int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capture, __u32 stream,
+		     const struct frames_ranges *chosen)
+{
+	size_t room = count_marks(capture, stream) + 1;
+	double *cpu_ns;
+	bool *is_timed;
+
+	*pace = (struct frames_pace){};
+	pace->intervals_ns = arena_array(&pace->arena, room, sizeof(double));
+	pace->sorted_ns = arena_array(&pace->arena, room, sizeof(double));
+	cpu_ns = arena_array(&pace->arena, room, sizeof(double));
+	is_timed = arena_array(&pace->arena, room, sizeof(bool));
+	if (pace->arena.failed)
+		return -ENOMEM;
+	list_intervals(pace, capture, stream, cpu_ns);
+	for (size_t i = 0; i < capture->nr_frames; i++) {
+		__u32 index = capture->frames[i].number - pace->first;
+
+		if (capture->frames[i].stream == stream && index < pace->count)
+			is_timed[index] = true;
+	}
+	summarise(pace, chosen, cpu_ns, is_timed);
+	if (!pace->nr_sorted)
+		summarise(pace, chosen, cpu_ns, NULL);
 	return 0;
 }
 
 double frames_percentile(const struct frames_pace *pace, double percent)
 {
 	/* The tolerance keeps 99.9% of 1000 from coming out as 999.0000001. */
-	double rank = ceil(percent * (double)pace->count / 100 - 1e-6);
+	double rank = ceil(percent * (double)pace->nr_sorted / 100 - 1e-6);
 
-	return pace->count ? pace->sorted_ns[(size_t)fmax(rank, 1) - 1] : NAN;
+	return pace->nr_sorted ? pace->sorted_ns[(size_t)fmax(rank, 1) - 1] : NAN;
 }

@@ -14,6 +14,16 @@ struct frames_ranges {
 	struct frames_range items[FRAMES_MAX_RANGES];
 };
 
+/* No ranges at all choose every frame. */
+static inline bool frames_are_chosen(const struct frames_ranges *ranges, __u32 number)
+{
+	for (__u32 i = 0; i < ranges->count; i++) {
+		if (number >= ranges->items[i].first && number <= ranges->items[i].last)
+			return true;
+	}
+	return !ranges->count;
+}
+
 struct frames_variant {
 	char *name;
 	char *meaning;

@@ -21,6 +21,16 @@ static int count_frames(const struct frames_study *study, __u32 enough, __u32 *c
 	else if (study->tracer)
 		*count = study->tracer->nr_frames;
 	*count = MIN(*count, enough);
+	if (!error && study->tracer && *count < MIN(study->tracer->nr_frames, enough)) {
+		error = xpmu_fail(
+			-ENODATA,
+			"the program drew %u frames, but its trace has %u; it may have ended without flushing that, as by _exit() or SIGKILL",
+			study->tracer->nr_frames, *count);
+		if (!*count)
+			return error;
+		frames_store_note(study->store, "The last frames are missing: %s.", xpmu_error());
+		return 0;
+	}
 	if (!error && !*count)
 		return xpmu_fail(-ENODATA, "%s has no whole frame", study->trace);
 	return error;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "analysis.h"
+#include "driver/model/env.h"
 #include "userspace/capture/matrix.h"
 #include "userspace/metrics/values.h"
 
@@ -80,6 +81,33 @@ static double frame_time_of(const struct frames_analysis *analysis)
 	return fmax(frames_cell_at(analysis, analysis->nr_draws, 0)->mean_ns, analysis->wall_ns);
 }
 
+static bool hides_a_shader(const struct frames_cell *simplified)
+{
+	static const char *const shaderless[] = { FRAMES_FIXED_FUNCTION, FRAMES_NO_PIXEL_SHADER,
+						  FRAMES_NO_FRAGMENT_SHADER,
+						  FRAMES_NOT_RASTERIZED };
+
+	for (size_t i = 0; i < XPMU_COUNT(shaderless); i++) {
+		if (!strcmp(simplified->why_not, shaderless[i]))
+			return false;
+	}
+	return !simplified->repeats;
+}
+
+/* Of the draws' time, that of those whose pixel shader could not be replaced. */
+static double unsimplified_part(const struct frames_analysis *analysis)
+{
+	int variant = find_variant(analysis->capture, "simple-shader");
+	double time_ns = 0;
+
+	for (size_t i = 0; variant >= 0 && i < analysis->nr_draws; i++) {
+		if (frames_draw_words(analysis->frame, i)[FRAMES_DRAW_KIND] == FRAMES_DRAW &&
+		    hides_a_shader(frames_cell_at(analysis, i, variant)))
+			time_ns += fmax(frames_cell_at(analysis, i, 0)->mean_ns, 0);
+	}
+	return time_ns / analysis->draws_ns;
+}
+
 /* A NULL @analysis gives the names alone. */
 static int put_inputs(struct judge *judge, const struct frames_analysis *analysis)
 {
@@ -93,6 +121,7 @@ static int put_inputs(struct judge *judge, const struct frames_analysis *analysi
 	FACT("submit_without_draws",
 	     without < 0 ? 0 : analysis->submit_ns[without] / analysis->wall_ns);
 	FACT("time_without_draws", percent_of(whole_frame(analysis, "no-draws")) / 100);
+	FACT("unsimplified_part", unsimplified_part(analysis));
 	FACT("draw_count", analysis->nr_draws);
 	FACT("vertex_count", total_of(analysis, FRAMES_VERTICES));
 	FACT("fragment_count", total_of(analysis, FRAMES_FRAGMENT_INVOCATIONS));

@@ -23,6 +23,13 @@
 #define FRAMES_MAX_DRAWS 100000U
 #define FRAMES_MAX_PICTURE_SIDE 16384
 
+/* Why a draw has no shader to simplify. Verdicts look for these words in stored captures. */
+#define FRAMES_FIXED_FUNCTION \
+	"the draw is fixed-function: a shader would switch pipelines, and can be slower"
+#define FRAMES_NO_PIXEL_SHADER "the program has no pixel shader"
+#define FRAMES_NO_FRAGMENT_SHADER "the draw has no fragment shader"
+#define FRAMES_NOT_RASTERIZED "the draw is not rasterized"
+
 enum frames_api {
 	FRAMES_API_GL,
 	FRAMES_API_VULKAN,

@@ -60,6 +60,7 @@ struct gl_share {
 /* X(field, GL version, ES version, extensions): any of the three will do. 99 is none. */
 #define GL_FEATURES(X)                                                            \
 	X(programs, 20, 20, "")                                                   \
+	X(assembly_programs, 99, 99, "GL_ARB_fragment_program")                   \
 	X(framebuffers, 30, 30, "GL_ARB_framebuffer_object")                      \
 	X(version_3, 30, 30, "")                                                  \
 	X(pixel_buffers, 21, 30, "")                                              \

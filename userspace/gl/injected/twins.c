@@ -206,7 +206,7 @@ static const char *build(struct gl_twin *twin, const struct gl_program *program)
 			attach(twin->name, program->stages[i].type, source);
 	}
 	if (!version)
-		return "the program has no pixel shader";
+		return FRAMES_NO_PIXEL_SHADER;
 	attach_simple(twin->name, version);
 	copy_attributes(twin);
 	if (!link_program(twin->name))
@@ -304,8 +304,10 @@ const char *gl_shader_apply(struct gl_call *call, __u32 effects)
 
 	(void)call, (void)effects;
 	saved.program = 0;
+	if (!program && gl_current->has.assembly_programs && GL(IsEnabled, GL_FRAGMENT_PROGRAM_ARB))
+		return "the pixel shader is an ARB assembly program";
 	if (!program)
-		return "the draw is fixed-function: a shader would switch pipelines, and can be slower";
+		return FRAMES_FIXED_FUNCTION;
 	if (gl_current->has.feedback_objects && gl_get(GL_TRANSFORM_FEEDBACK_ACTIVE))
 		return "the program cannot change during transform feedback";
 	GL(GetProgramiv, program, GL_DELETE_STATUS, &is_deleted);

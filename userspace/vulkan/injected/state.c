@@ -247,7 +247,7 @@ const char *state_why_not(const struct state *state)
 					   "the draw uses no textures";
 	}
 	if (pipeline->discards)
-		return "the draw is not rasterized";
+		return FRAMES_NOT_RASTERIZED;
 	return effects & FRAMES_BIT(FRAMES_NO_BLENDING) ? "the draw does not blend" :
-							  "the draw has no fragment shader";
+							  FRAMES_NO_FRAGMENT_SHADER;
 }
