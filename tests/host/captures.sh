@@ -301,6 +301,9 @@ test_totals_are_compared_only_of_whole_commands() {
 		assert_equal "$(total $capture cpu.context_switches complete)" true
 	done
 
+	assert_equal "$(sqlite3 -readonly timed "SELECT rootpage FROM sqlite_master WHERE name = 'stopped'")" 0 \
+		"the page of the mark, which a full disk would not have"
+
 	xpmu functions -o calls -- stepped known
 	xpmu functions -o stopped --duration 0.5 -- calls empty 100000000000
 	assert_match "$(xpmu diff calls calls)" 'are exclusive_ns\.'

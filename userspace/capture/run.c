@@ -87,9 +87,11 @@ int capture_create_tables(struct capture_file *file, const struct capture_table 
 	return error;
 }
 
+/* A view takes no page of its own, which a full disk might not have. */
 int capture_mark_stopped(struct capture_file *file)
 {
-	return capture_table_create(file, &capture_stopped_table);
+	return capture_file_fold(file) ?:
+		       capture_file_execute(file, "CREATE VIEW stopped AS SELECT 1");
 }
 
 int capture_write_ending(struct capture_file *file, __u64 nr_blocks, int exit_status,

@@ -29,7 +29,7 @@ void capture_run_free(struct capture_run *run);
 /* Starts a new file's first transaction, and creates `run`, `ending` and @tables, up to a NULL. */
 int capture_create_tables(struct capture_file *file, const struct capture_table *const *tables);
 
-/* Says, before the ending is written, that a signal or the duration ended the command. */
+/* Says, just before the ending is written, that a signal or the duration ended the command. */
 int capture_mark_stopped(struct capture_file *file);
 
 /* Makes the file whole and plain. @failure is why the capture ends early, or NULL. */

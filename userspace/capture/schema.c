@@ -85,12 +85,9 @@ static const struct capture_column ending_columns[] = {
 	{},
 };
 
-static const struct capture_column no_columns[] = { {} };
-
 const struct capture_table capture_run_table = { "run", run_columns, true };
 const struct capture_table capture_device_table = { "devices", device_columns, false };
 const struct capture_table capture_counter_table = { "counters", counter_columns, false };
 const struct capture_table capture_reason_table = { "reasons", reason_columns, false };
 const struct capture_table capture_block_table = { "blocks", block_columns, false };
 const struct capture_table capture_ending_table = { "ending", ending_columns, false };
-const struct capture_table capture_stopped_table = { "stopped", no_columns, false };

@@ -25,7 +25,4 @@ struct capture_block {
 extern const struct capture_table capture_run_table, capture_device_table, capture_counter_table,
 	capture_reason_table, capture_block_table, capture_ending_table;
 
-/* It has no rows, and says all by being there. */
-extern const struct capture_table capture_stopped_table;
-
 #endif
