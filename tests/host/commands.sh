@@ -117,6 +117,31 @@ test_the_duration_also_ends_what_a_launcher_started() {
 	xpmu stat --duration 2 -o out -e cs sh -c '(sh -c "echo \$\$ >pid; exec sleep 600"; :); touch next'
 	wait_until 30 has_ended "$(<pid)"
 	assert_equal "$(echo *)" 'out pid'
+	# This one puts its trap off until its game has ended.
+	xpmu stat --duration 2 -o out -e cs sh -c 'trap "touch trapped; exit 0" TERM; sleep 600'
+	[[ -e trapped ]] || fail "the launcher did not end by itself"
+}
+
+# /proc shows 200 as a child of 100, which in xpmu's namespace are a stranger and the command.
+test_the_duration_spares_a_stranger_under_a_foreign_proc() {
+	unshare -pf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid' ||
+		skip "this user may not number the processes of a namespace"
+	cd "$TEST_TMP"
+	cat >outer <<-'EOF'
+		next() { echo $(($1 - 1)) >/proc/sys/kernel/ns_last_pid; }
+		if [ "$1" = inner ]; then
+			next 200; sleep 600 &
+			next 99; xpmu stat -o out -e cs --duration 0.5 sh -c 'echo $$; exec sleep 600'
+			kill -KILL 200; wait 200; echo $?
+		else
+			mkfifo ready
+			next 100; (next 200; sleep 600 & echo >ready; wait) &
+			read -r _ <ready
+			unshare -pf sh outer inner
+		fi
+	EOF
+	run unshare -pf --mount-proc sh outer
+	assert_equal "$stdout" $'100\n137'
 }
 
 # runs_when SCRIPT: the status, and the runs in the mean of five. $n is the number of each.

@@ -11,13 +11,14 @@
 
 #include "driver/model/env.h"
 #include "options.h"
-#include "userspace/hooks/proc.h"
 #include "workload.h"
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNALLED 128
 #define EXEC_POLL_MS 20
+/* For a launcher that does pass SIGTERM on, since a game may take a second one for a forced quit. */
+#define GRACE_NS XPMU_NS_PER_S
 
 /* What this program was started with, and a command is to be started with too. */
 static struct {
@@ -205,50 +206,28 @@ static bool take_signals(struct cli_workload *workload, bool *had_sigchld)
 	return workload->child ? reap_command(workload) : workload->interrupted;
 }
 
-struct process_list {
-	pid_t *pids;
-	pid_t *parents;
-	int count;
-};
-
-/* A parent goes first, so that a script does not go on to its next line. */
-static void end_family(struct process_list *all, pid_t head)
+static __u64 end_of_grace_ns(const struct cli_workload *workload)
 {
-	kill(head, SIGTERM);
-	for (int i = 0; i < all->count; i++) {
-		if (all->parents[i] != head)
-			continue;
-		all->parents[i] = 0;
-		end_family(all, all->pids[i]);
-	}
+	return workload->start_ns + workload->duration_ns + GRACE_NS;
 }
 
-/* A launcher script passes no signal on, and would leave its game running. */
-static void end_command(pid_t child)
-{
-	struct process_list all;
-
-	all.count = proc_list("/proc", &all.pids);
-	all.parents = cli_need(calloc(MAX(all.count, 1), sizeof(*all.parents)));
-	for (int i = 0; i < all.count; i++)
-		all.parents[i] = (pid_t)proc_status(all.pids[i], "PPid");
-	end_family(&all, child);
-	free(all.pids);
-	free(all.parents);
-}
-
-/* Returns when the duration will be over, or XPMU_U64_MAX if that is not ahead. */
+/* Returns when there is more to do, or XPMU_U64_MAX. */
 static __u64 enforce_duration(struct cli_workload *workload, __u64 now_ns)
 {
 	__u64 end_ns = workload->start_ns + workload->duration_ns;
 
-	if (!workload->duration_ns || workload->timed_out)
+	if (!workload->duration_ns)
 		return XPMU_U64_MAX;
 	if (now_ns < end_ns)
 		return end_ns;
+	if (!workload->timed_out && workload->child) {
+		cli_descendants_find(&workload->descendants, workload->child);
+		kill(workload->child, SIGTERM);
+	}
 	workload->timed_out = true;
-	if (workload->child)
-		end_command(workload->child);
+	if (now_ns < end_of_grace_ns(workload))
+		return end_of_grace_ns(workload);
+	cli_descendants_end(&workload->descendants, 0);
 	return XPMU_U64_MAX;
 }
 
@@ -309,6 +288,7 @@ int cli_workload_finish(struct cli_workload *workload)
 {
 	int status = workload->wait_status;
 
+	cli_descendants_end(&workload->descendants, end_of_grace_ns(workload));
 	if (workload->pid_fd >= 0)
 		close(workload->pid_fd);
 	workload->child = 0;

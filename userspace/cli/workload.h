@@ -9,14 +9,14 @@
 #ifndef XPMU_CLI_WORKLOAD_H
 #define XPMU_CLI_WORKLOAD_H
 
-#include "cli.h"
+#include "descendants.h"
 
 /**
  * struct cli_workload - zero it, and set the first five
  * @argv: the command; NULL or empty for none.
  * @pid: the process to count, or 0. Without a command, the run ends with it.
  * @all_tasks: count every task. That is implied by having neither of the above.
- * @duration_ns: if not 0, the run ends after this long, and a command and its descendants get SIGTERM.
+ * @duration_ns: if not 0, the run ends after this long, and a command gets SIGTERM.
  * @has_results: there are some to keep, so a command that cannot be run only ends the run.
  * @child: the command's process, from prepare on, or 0.
  * @start_ns: when the run started.
@@ -26,6 +26,7 @@
  * @wait_status: of @child, once it has ended.
  * @child_fd: carries the word to start, and the error of an exec that failed.
  * @pid_fd: tells of @pid's end, or is -1.
+ * @descendants: the command's at the end of @duration_ns, which get SIGTERM a little later.
  */
 struct cli_workload {
 	char **argv;
@@ -41,6 +42,7 @@ struct cli_workload {
 	int wait_status;
 	int child_fd;
 	int pid_fd;
+	struct cli_descendants descendants;
 };
 
 enum cli_event {
