@@ -341,6 +341,9 @@ test_percentiles_are_of_the_chosen_frames_that_were_not_slowed() {
 	assert_equal "$(pick '.frames, .max_ms < 1000')" '8 true'
 	run xpmu report --json --percentiles --frames 10 run
 	assert_equal "$(pick '.frames, .p50_ms >= 1000')" '1 true'
+	MODEL='frames=21 nap=60' xpmu frames --live -o slow -- frames_model live
+	run xpmu diff --json run slow
+	assert_equal "$(pick .verdict)" worse
 }
 
 test_under_steam_the_game_runs_on_and_nothing_is_overwritten() {

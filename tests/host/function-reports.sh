@@ -233,6 +233,26 @@ test_diff_can_go_by_the_call() {
 	verdicts "1 physics:better render:worse" --rates a b
 	verdicts "0 physics:better render:same" --rates --per-call --fail-on worse a b
 	assert_equal "$(pick 'select(.function == "physics") | .a, .b')" '4000000 2000000'
+	timed b 1000000000 physics:200:3900000:4100000 stall:1:800000000:1000000000
+	verdicts "1 physics:same render:better stall:worse" --per-call a b
+	assert_fails 'needs a time or a count' xpmu diff --per-call --column calls a b
+}
+
+test_diff_allows_for_a_callee_that_one_capture_excluded() {
+	make_profile hooked ./game <<-EOF
+		thread|1|main
+		function|outer
+		function|inner
+		edge|0|0|-1|0|1|5000|5000|5000|1000
+		edge|0|0|0|1|1|4000|4000|4000|4000
+	EOF
+	timed alike 1000 outer:1:4800:5000 inner:0
+	timed slower 1000 outer:1:49000:51000 inner:0
+	timed quicker 1000 outer:1:90:110 inner:0
+	verdicts "2 inner:n/a outer:n/a" hooked alike
+	verdicts "1 inner:n/a outer:worse" hooked slower
+	assert_equal "$(pick 'select(.function == "outer").change_percent')" 900
+	verdicts "1 inner:n/a outer:better" hooked quicker
 }
 
 test_diff_judges_only_what_both_captures_hooked() {
@@ -247,12 +267,17 @@ test_diff_judges_only_what_both_captures_hooked() {
 	EOF
 	cc -o job job.c
 	xpmu functions -o all -- ./job
-	xpmu functions -o less --exclude inner -- ./job
 	xpmu functions -o more --module job --module 'libc.so*' -- ./job
-	verdicts "2 inner:n/a outer:n/a" all less
 	run xpmu diff --json all more
 	assert_equal "$(pick 'select(.function == "inner" or (.function | test("nanosleep"))) | .reason')" \
 		'a callee is hooked in only one not hooked in the first'
+
+	cp job before
+	sed -i 's/inner/other/g' job.c && cc -o after job.c
+	xpmu functions -o a --module before --symbol-path . -- ./before
+	xpmu functions -o b --module after -- ./after
+	run xpmu diff --json a b
+	assert_equal "$(pick 'select(.function == "other").verdict')" worse 'a new function of a renamed program'
 
 	cc -s -o job job.c && xpmu functions -o old -- ./job
 	cc -s -o job -DMORE job.c && xpmu functions -o new -- ./job

@@ -69,6 +69,8 @@ static void open_side(struct job *job, int side)
 		errx(EXIT_TROUBLE, "%s: %s", path, xpmu_error());
 	if (!summary_can_compare(column))
 		cli_usage_error("--column takes calls, or an inclusive or exclusive time or count");
+	if (job->comparison.per_call && column->field == SUMMARY_CALLS)
+		cli_usage_error("--per-call needs a time or a count, not calls");
 	if (column->index && !summary_is_counted(&profile->counters[column->index - 1]))
 		errx(EXIT_TROUBLE, "%s has no values of %s", path, column->name);
 	job->comparison.summaries[side] = summary;

@@ -149,9 +149,10 @@ double frames_summarise(double *passes, size_t count);
  * @first: the number of the frame that the first interval is.
  * @intervals_ns: from the end of each frame to that of the next.
  * @nr_chosen: of those, how many were asked for.
- * @nr_sorted: how many of these count. Timing a frame's draws slows it, so such a frame does only
+ * @nr_counted: how many of these count. Timing a frame's draws slows it, so such a frame does only
  *	if there is no other.
- * @sorted_ns: their intervals, ascending.
+ * @counted_ns: their intervals.
+ * @sorted_ns: the same, ascending.
  * @start_ns: when the first interval began.
  * @mean_ns: of those that count.
  * @stddev_ns: the same.
@@ -163,7 +164,8 @@ struct frames_pace {
 	__u32 first;
 	double *intervals_ns;
 	size_t nr_chosen;
-	size_t nr_sorted;
+	size_t nr_counted;
+	double *counted_ns;
 	double *sorted_ns;
 	__u64 start_ns;
 	double mean_ns;

@@ -31,15 +31,16 @@ static int add(struct frames_differences *list, struct frames_difference differe
 /* Neighbouring frames are alike, so the test is on the means of long stretches. */
 static struct report_estimate estimate_pace(const struct frames_pace *pace)
 {
-	size_t count = pace->count < NR_BATCHES ? pace->count : NR_BATCHES;
+	size_t count = pace->nr_counted < NR_BATCHES ? pace->nr_counted : NR_BATCHES;
 	double batches[NR_BATCHES] = {};
 	struct report_estimate estimate;
 
 	for (size_t i = 0; i < count; i++) {
-		size_t first = i * pace->count / count, end = (i + 1) * pace->count / count;
+		size_t first = i * pace->nr_counted / count,
+		       end = (i + 1) * pace->nr_counted / count;
 
 		for (size_t j = first; j < end; j++)
-			batches[i] += pace->intervals_ns[j] / (double)(end - first);
+			batches[i] += pace->counted_ns[j] / (double)(end - first);
 	}
 	estimate = report_estimate_batches(batches, count);
 	estimate.value = pace->mean_ns;

@@ -71,11 +71,12 @@ static void summarise(struct frames_pace *pace, const struct frames_ranges *chos
 		pace->nr_chosen++;
 		if (is_left_out && is_left_out[i])
 			continue;
-		pace->sorted_ns[pace->nr_sorted++] = pace->intervals_ns[i];
+		pace->counted_ns[pace->nr_counted++] = pace->intervals_ns[i];
 		stat_moments_add(&times, pace->intervals_ns[i]);
 		stat_moments_add(&cpu, cpu_ns[i]);
 	}
-	qsort(pace->sorted_ns, pace->nr_sorted, sizeof(double), frames_compare_numbers);
+	memcpy(pace->sorted_ns, pace->counted_ns, pace->nr_counted * sizeof(double));
+	qsort(pace->sorted_ns, pace->nr_counted, sizeof(double), frames_compare_numbers);
 	pace->mean_ns = stat_moments_mean(&times);
 	pace->stddev_ns = stat_moments_stddev(&times);
 	pace->cpu_ns = stat_moments_mean(&cpu);
@@ -90,6 +91,7 @@ int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capt
 
 	*pace = (struct frames_pace){};
 	pace->intervals_ns = arena_array(&pace->arena, room, sizeof(double));
+	pace->counted_ns = arena_array(&pace->arena, room, sizeof(double));
 	pace->sorted_ns = arena_array(&pace->arena, room, sizeof(double));
 	cpu_ns = arena_array(&pace->arena, room, sizeof(double));
 	is_timed = arena_array(&pace->arena, room, sizeof(bool));
@@ -103,7 +105,7 @@ int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capt
 			is_timed[index] = true;
 	}
 	summarise(pace, chosen, cpu_ns, is_timed);
-	if (!pace->nr_sorted)
+	if (!pace->nr_counted)
 		summarise(pace, chosen, cpu_ns, NULL);
 	return 0;
 }
@@ -111,7 +113,7 @@ int frames_find_pace(struct frames_pace *pace, const struct frames_capture *capt
 double frames_percentile(const struct frames_pace *pace, double percent)
 {
 	/* The tolerance keeps 99.9% of 1000 from coming out as 999.0000001. */
-	double rank = ceil(percent * (double)pace->nr_sorted / 100 - 1e-6);
+	double rank = ceil(percent * (double)pace->nr_counted / 100 - 1e-6);
 
-	return pace->nr_sorted ? pace->sorted_ns[(size_t)fmax(rank, 1) - 1] : NAN;
+	return pace->nr_counted ? pace->sorted_ns[(size_t)fmax(rank, 1) - 1] : NAN;
 }

@@ -118,23 +118,42 @@ struct counterpart {
 	bool is_same_build;
 };
 
-/* With the same options, a module that one capture lacks was not loaded, and took no time. */
-static struct counterpart find_counterpart(const struct profile *own, __u32 index,
-					   const struct profile *other)
+static bool has_namesake(const struct profile *profile, const struct profile_module *module,
+			 bool of_its_build)
 {
-	const struct profile_module *module = &own->modules[index];
-	struct counterpart found = { index, strcmp(own->options, other->options) != 0, false };
+	for (size_t i = 0; i < profile->nr_modules; i++) {
+		const struct profile_module *other = &profile->modules[i];
+
+		if (!strcmp(basename(other->path), basename(module->path)) &&
+		    (!of_its_build || (!strcmp(other->build_id, module->build_id) &&
+				       other->nr_functions == module->nr_functions)))
+			return true;
+	}
+	return false;
+}
+
+/* The options that choose modules come before those that find their symbols. */
+static size_t choice_length(const char *options)
+{
+	const char *rest = strstr(options, " --symbol-path ");
+
+	return rest ? (size_t)(rest - options) : strlen(options);
+}
+
+/*
+ * With the same choice, a module that @other lacks was not loaded, and took no time. And if it has
+ * one that @own lacks, that may be the same under another name.
+ */
+static bool chooses_fewer(const struct profile *other, const struct profile *own)
+{
+	size_t length = choice_length(own->options);
 
 	for (size_t i = 0; i < other->nr_modules; i++) {
-		const struct profile_module *candidate = &other->modules[i];
-
-		if (strcmp(basename(candidate->path), basename(module->path)) != 0)
-			continue;
-		found.is_left_out = false;
-		found.is_same_build |= !strcmp(candidate->build_id, module->build_id) &&
-				       candidate->nr_functions == module->nr_functions;
+		if (!has_namesake(own, &other->modules[i], false))
+			return false;
 	}
-	return found;
+	return length != choice_length(other->options) ||
+	       strncmp(own->options, other->options, length) != 0;
 }
 
 static int add_entries(struct work *work, int side)
@@ -145,6 +164,7 @@ static int add_entries(struct work *work, int side)
 	const struct profile *profile = summary->profile;
 	const struct profile *other = comparison->summaries[!side]->profile;
 	struct counterpart counterpart = { .module = PROFILE_NONE };
+	bool has_fewer = chooses_fewer(other, profile);
 	double scale = scale_of(comparison, side), whole = 0, largest = 0;
 	struct summary_rows rows;
 	int error = summary_merge(summary, 0, &rows);
@@ -152,12 +172,17 @@ static int add_entries(struct work *work, int side)
 	for (size_t i = 0; !error && i < rows.count; i++) {
 		const struct profile_edge *row = &rows.items[i];
 		const struct profile_function *function = &profile->functions[row->function];
+		const struct profile_module *module = &profile->modules[function->module];
 		struct entry *entry = &work->entries[work->nr_entries++];
 		__u64 part = column->field == SUMMARY_CALLS ? row->entries :
 							      row->exclusive[column->index];
 
 		if (counterpart.module != function->module)
-			counterpart = find_counterpart(profile, function->module, other);
+			counterpart = (struct counterpart){
+				function->module,
+				has_fewer && !has_namesake(other, module, false),
+				has_namesake(other, module, true),
+			};
 		entry->name = function->name;
 		entry->side = side;
 		entry->function = row->function;
@@ -252,71 +277,92 @@ static void find_hidden_callees(struct work *work)
 	}
 }
 
-static const char *obstacle_of(const struct summary_comparison *comparison,
-			       const struct entry sums[2])
+static const char *obstacle_of(const struct entry sums[2])
 {
 	if (is_unhooked(sums, 0) || is_unhooked(sums, 1))
 		return sums[0].name ? "not hooked in the second" : "not hooked in the first";
 	if (sums[0].is_misnamed || sums[1].is_misnamed)
 		return "it has no name, and the builds differ";
-	if (!sums[0].name || !sums[1].name)
-		return NULL;
-	for (int side = 0; side < 2; side++) {
-		if (sums[side].hidden > sums[side].value * comparison->threshold_percent / 100)
-			return "a callee is hooked in only one";
-	}
 	return NULL;
+}
+
+/* A call that began before the capture has time, and is not among the calls. */
+static double divisor_of(const struct summary_comparison *comparison, const struct entry *sum)
+{
+	return comparison->per_call && sum->name ? (double)sum->calls ?: NAN : 1;
 }
 
 static struct report_estimate estimate_of(const struct summary_comparison *comparison,
 					  const struct entry *sum)
 {
-	double calls = comparison->per_call ? (double)sum->calls ?: NAN : 1;
+	double divisor = divisor_of(comparison, sum);
 
-	return (struct report_estimate){ sum->value / calls, sum->variance / (calls * calls),
+	return (struct report_estimate){ sum->value / divisor, sum->variance / (divisor * divisor),
 					 (double)sum->whole_calls - 1 };
+}
+
+/*
+ * The other capture counts up to all of a hidden callee as its caller's own. So the lesser value
+ * is given that much, and if it then passes the greater, nothing can be said. Returns whether it was.
+ */
+static bool allow_for_hidden(const struct summary_comparison *comparison,
+			     const struct entry sums[2], struct report_estimate estimates[2])
+{
+	int less = estimates[1].value < estimates[0].value;
+	double hidden = sums[less].hidden / divisor_of(comparison, &sums[less]);
+
+	if (!(hidden > estimates[less].value * comparison->threshold_percent / 100))
+		return false;
+	estimates[less].value += hidden;
+	if (estimates[less].value > estimates[!less].value)
+		estimates[less].value = NAN;
+	return true;
 }
 
 static struct summary_change test(const struct summary_comparison *comparison,
 				  const struct entry sums[2], bool is_noisy)
 {
-	const struct report_estimate from = estimate_of(comparison, &sums[0]),
-				     to = estimate_of(comparison, &sums[1]);
+	struct report_estimate estimates[2] = { estimate_of(comparison, &sums[0]),
+						estimate_of(comparison, &sums[1]) };
 	struct summary_change change = {
 		.name = sums[0].name ?: sums[1].name,
 		.calls = { sums[0].calls, sums[1].calls },
-		.values = { from.value, to.value },
-		.percent = from.value == to.value ? 0 : 100 * (to.value - from.value) / from.value,
+		.values = { estimates[0].value, estimates[1].value },
+		.percent = NAN,
 		.p_value = NAN,
-		.reason = obstacle_of(comparison, sums),
+		.reason = obstacle_of(sums),
 	};
+	double from, to;
 
 	if (change.reason) {
-		change.percent = NAN;
 		for (int side = 0; side < 2; side++)
 			change.values[side] = sums[side].name ? change.values[side] : NAN;
-	} else if (!sums[0].name || !sums[1].name) {
-		change.reason = sums[0].name ? "ran only in the first" : "ran only in the second";
-	} else if (is_noisy && MIN(sums[0].whole_calls, sums[1].whole_calls) < MIN_TESTED_CALLS) {
-		change.reason = "too few calls for a test";
-	} else {
-		change.reason = "";
-		change.p_value = is_noisy ? report_welch(from, to) : NAN;
+		return change;
 	}
+	change.reason = allow_for_hidden(comparison, sums, estimates) ?
+				"a callee is hooked in only one" :
+				"";
+	from = estimates[0].value;
+	to = estimates[1].value;
+	change.percent = from == to ? 0 : 100 * (to - from) / from;
+	if (!sums[0].name || !sums[1].name)
+		change.reason = sums[0].name ? "ran only in the first" : "ran only in the second";
+	else if (is_noisy && MIN(sums[0].whole_calls, sums[1].whole_calls) >= MIN_TESTED_CALLS)
+		change.p_value = report_welch(estimates[0], estimates[1]);
+	else if (is_noisy && !change.reason[0])
+		change.reason = "too few calls for a test";
 	return change;
 }
 
 static enum report_verdict judge(const struct summary_comparison *comparison,
 				 const struct summary_change *change, bool is_noisy)
 {
-	const double *values = change->values;
-	double p_value = change->p_value;
+	double p_value = change->p_value, ratio = 1 + change->percent / 100;
 
 	if (isnan(change->percent))
 		return REPORT_UNKNOWN;
 	if (isnan(p_value))
-		p_value = is_noisy &&
-			  fmax(values[0], values[1]) < UNTESTED_RATIO * fmin(values[0], values[1]);
+		p_value = is_noisy && fmax(ratio, 1 / ratio) < UNTESTED_RATIO;
 	return report_judge(change->percent, p_value, comparison->threshold_percent,
 			    METRICS_LOW_IS_GOOD);
 }
