@@ -32,6 +32,11 @@ int __wrap_probes_attach(struct probes *probes __attribute__((unused)),
 	return nr_probes++;
 }
 
+void __wrap_probes_retire(struct probes *probes __attribute__((unused)), int number)
+{
+	assert(number >= 0);
+}
+
 void __wrap_probes_detach(struct probes *probes __attribute__((unused)),
 			  int number __attribute__((unused)))
 {
@@ -45,7 +50,10 @@ static void check_warning(const char *message)
 
 static void *serve_one(void *capture)
 {
-	control_serve(listener, &sites, capture);
+	struct control control = { .sites = &sites, .capture = capture };
+
+	control_serve(&control, listener);
+	control_settle(&control);
 	return NULL;
 }
 
@@ -56,10 +64,7 @@ static void ask(const void *request, size_t request_size)
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	union {
 		struct control_row row;
-		struct {
-			__s32 error;
-			char message[4 * XPMU_TEXT_SIZE];
-		} outcome;
+		struct control_outcome outcome;
 	} answer;
 	pthread_t recorder;
 	ssize_t size;
@@ -103,6 +108,7 @@ void fuzz_control(const __u8 *data, size_t size)
 		if (sites.patterns[i].text)
 			assert(!sites_remove(&sites, sites.patterns[i].text));
 	}
+	sites_clear_retired(&sites);
 	assert(!nr_probes && !sites.functions);
 	sites_free(&sites);
 }

@@ -34,4 +34,4 @@ $(OUT)/tests/fuzz/fuzz $(OUT)/tests/fuzz/fuzz_arm64: $(filter-out $(FUZZ_PLANNER
 		$(call pkg_libs,check) -Wl,--wrap=crc32_z,--wrap=capture_matrix_unpack,--wrap=proc_open \
 		-Wl,--wrap=xpmu_gpu_for_each,--wrap=xpmu_mali_ioctl,--wrap=xpmu_mali_map \
 		-Wl,--wrap=probes_open,--wrap=probes_attach,--wrap=probes_detach \
-		-Wl,--wrap=connect,--wrap=fopen
+		-Wl,--wrap=probes_retire,--wrap=connect,--wrap=fopen

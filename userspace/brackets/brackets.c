@@ -35,6 +35,7 @@ struct brackets {
 	struct bracket_sink sink;
 	struct lanes *lanes;
 	struct sites sites;
+	struct control control;
 	bool watches_probes;
 	char *capture;
 	int epoll;
@@ -178,8 +179,7 @@ static void *run_prober(void *data)
 		if (brackets->fds[FD_REQUESTS].revents)
 			probes_serve(brackets->sites.probes);
 		if (brackets->fds[FD_CONTROL].revents)
-			control_serve(brackets->fds[FD_CONTROL].fd, &brackets->sites,
-				      brackets->capture);
+			control_serve(&brackets->control, brackets->fds[FD_CONTROL].fd);
 		if (brackets->fds[FD_LOADER].revents)
 			serve_loader(brackets);
 		if (xpmu_clock_ns() < scan_ns)
@@ -239,6 +239,8 @@ int brackets_start(struct brackets *brackets, const struct capture_recorder *rec
 	if (error < 0)
 		return xpmu_no_memory();
 	brackets->recorder = recorder;
+	brackets->control =
+		(struct control){ .sites = &brackets->sites, .capture = brackets->capture };
 	brackets->sink.start_ns = recorder->run.start_ns;
 	bracket_columns_follow(&brackets->columns, recorder->session);
 	error = bracket_writer_create(capture_writer_file(recorder->writer),
@@ -311,6 +313,7 @@ void brackets_close(struct brackets *brackets)
 		return;
 	stop_prober(brackets);
 	lanes_close(brackets->lanes);
+	control_settle(&brackets->control);
 	sites_free(&brackets->sites);
 	bracket_writer_free(brackets->sink.writer);
 	close(brackets->epoll);

@@ -4,6 +4,7 @@
 
 #include "control.h"
 #include "family.h"
+#include "userspace/lib/thread.h"
 
 /* How long either side waits for one that is not at work, but stopped. */
 #define IDLE_TIMEOUT_S 5
@@ -12,11 +13,6 @@
 struct request {
 	__u32 verb;
 	char pattern[sizeof(((struct control_row *)0)->pattern)];
-};
-
-struct outcome {
-	__s32 error;
-	char message[4 * XPMU_TEXT_SIZE];
 };
 
 static void set_timeout(int fd)
@@ -107,23 +103,47 @@ static int carry_out(int fd, struct sites *sites, const char *capture)
 	}
 }
 
-void control_serve(int listener, struct sites *sites, const char *capture)
+static void *finish(void *data)
 {
-	struct outcome outcome = {};
+	struct control *control = data;
+
+	sites_clear_retired(control->sites);
+	send(control->client, &control->outcome, sizeof(control->outcome), MSG_NOSIGNAL);
+	close(control->client);
+	return NULL;
+}
+
+void control_settle(struct control *control)
+{
+	if (control->has_remover)
+		pthread_join(control->remover, NULL);
+	control->has_remover = false;
+}
+
+void control_serve(struct control *control, int listener)
+{
+	struct control_outcome *outcome = &control->outcome;
 	struct ucred peer;
 	int fd = family_accept(listener, &peer);
 
 	if (fd < 0)
 		return;
-	if (family_is_owner(&peer)) {
-		fcntl(fd, F_SETFL, 0);
-		set_timeout(fd);
-		outcome.error = carry_out(fd, sites, capture);
-		if (outcome.error)
-			snprintf(outcome.message, sizeof(outcome.message), "%s", xpmu_error());
-		send(fd, &outcome, sizeof(outcome), MSG_NOSIGNAL);
+	if (!family_is_owner(&peer)) {
+		close(fd);
+		return;
 	}
-	close(fd);
+	control_settle(control);
+	fcntl(fd, F_SETFL, 0);
+	set_timeout(fd);
+	control->client = fd;
+	*outcome = (struct control_outcome){ .error = carry_out(fd, control->sites,
+								control->capture) };
+	if (outcome->error)
+		snprintf(outcome->message, sizeof(outcome->message), "%s", xpmu_error());
+	control->has_remover = control->sites->retired &&
+			       !xpmu_thread_start(&control->remover, finish, control);
+	if (!control->has_remover)
+		finish(control);
 }
 
 /* The recorder makes the check that counts; this one gives the reason. */
@@ -146,7 +166,7 @@ static int take_answer(int fd, control_visitor *visit, void *data)
 {
 	union {
 		struct control_row row;
-		struct outcome outcome;
+		struct control_outcome outcome;
 	} answer;
 	ssize_t size;
 

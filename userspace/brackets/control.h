@@ -4,6 +4,7 @@
 #define XPMU_BRACKETS_CONTROL_H
 
 #include <limits.h>
+#include <pthread.h>
 
 #include "sites.h"
 
@@ -29,8 +30,34 @@ struct control_row {
 
 typedef void control_visitor(const struct control_row *row, void *data);
 
+struct control_outcome {
+	__s32 error;
+	char message[4 * XPMU_TEXT_SIZE];
+};
+
+/**
+ * struct control - the recorder's side; zero it, and set the first two
+ * @sites: what requests change.
+ * @capture: the path that it answers with.
+ * @client: whose request is under way.
+ * @outcome: of that.
+ * @remover: takes probes out and then answers, so that the program's loader need not wait for that.
+ * @has_remover: it has yet to be joined.
+ */
+struct control {
+	struct sites *sites;
+	const char *capture;
+	int client;
+	struct control_outcome outcome;
+	pthread_t remover;
+	bool has_remover;
+};
+
 /* Takes one connection from @listener, if it is the owner's, and does what it asks. */
-void control_serve(int listener, struct sites *sites, const char *capture);
+void control_serve(struct control *control, int listener);
+
+/* Waits until the last request is answered. */
+void control_settle(struct control *control);
 
 /* Returns the pid of the recorder that writes @capture or, for NULL, of this user's only one. */
 int control_find(const char *capture);

@@ -29,6 +29,7 @@ _Static_assert((int)PROBE_JUMPED == BRACKET_JUMPED, "a state is an ending");
 struct function {
 	struct bracket_name name;
 	int id;
+	bool is_retired;
 	__u64 removed_ns;
 	struct bpf_link *resumptions[MAX_RESUMPTIONS];
 	size_t nr_resumptions;
@@ -179,7 +180,7 @@ static int take_request(void *data, void *bytes, size_t size __attribute__((unus
 	struct function *function = probes->functions[wanted->function];
 	struct bpf_link *link = NULL;
 
-	if (function->nr_links && function->nr_resumptions < MAX_RESUMPTIONS)
+	if (!function->is_retired && function->nr_resumptions < MAX_RESUMPTIONS)
 		link = place_resumption(probes, wanted);
 	if (link) {
 		function->resumptions[function->nr_resumptions++] = link;
@@ -332,10 +333,17 @@ int probes_attach(struct probes *probes, int fd, struct symbols_module *module, 
 	if (number >= 0)
 		error = attach_sites(probes, number, fd, info, info->functions[function].address,
 				     exits, nr_exits);
-	if (error)
+	if (error) {
+		probes_retire(probes, number);
 		probes_detach(probes, number);
+	}
 	free(exits);
 	return error ?: number;
+}
+
+void probes_retire(struct probes *probes, int number)
+{
+	probes->functions[number]->is_retired = true;
 }
 
 void probes_detach(struct probes *probes, int number)

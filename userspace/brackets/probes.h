@@ -16,8 +16,11 @@ struct probes;
 int probes_open(pid_t root, const struct bracket_columns *columns, struct probes **opened);
 void probes_close(struct probes *probes);
 
-/* Brackets a function of the file @fd. Returns a number for probes_detach(). */
+/* Brackets a function of the file @fd. Returns a number for the next two. */
 int probes_attach(struct probes *probes, int fd, struct symbols_module *module, size_t function);
+
+/* The function gets no more probes. After that, any thread may take them out, which is slow. */
+void probes_retire(struct probes *probes, int number);
 void probes_detach(struct probes *probes, int number);
 
 /* For the thread that attaches: readable when probes_serve() has a probe to add. */

@@ -108,12 +108,23 @@ int sites_add(struct sites *sites, const char *pattern)
 	return sites->patterns[index].text ? index : xpmu_no_memory();
 }
 
-static void remove_function(struct sites *sites, struct sites_function *function)
+static void retire_function(struct sites *sites, struct sites_function *function)
 {
-	probes_detach(sites->probes, function->number);
+	probes_retire(sites->probes, function->number);
 	DL_DELETE(sites->functions, function);
-	free(function->name);
-	free(function);
+	LL_PREPEND(sites->retired, function);
+}
+
+void sites_clear_retired(struct sites *sites)
+{
+	while (sites->retired) {
+		struct sites_function *function = sites->retired;
+
+		sites->retired = function->next;
+		probes_detach(sites->probes, function->number);
+		free(function->name);
+		free(function);
+	}
 }
 
 int sites_remove(struct sites *sites, const char *pattern)
@@ -127,7 +138,7 @@ int sites_remove(struct sites *sites, const char *pattern)
 		next = function->next;
 		function->patterns &= ~(1ULL << index);
 		if (!function->patterns)
-			remove_function(sites, function);
+			retire_function(sites, function);
 	}
 	for (struct sites_file *file = sites->files; file; file = file->hh.next)
 		file->tried &= ~(1ULL << index);
@@ -336,7 +347,8 @@ int sites_scan_family(struct sites *sites)
 void sites_free(struct sites *sites)
 {
 	while (sites->functions)
-		remove_function(sites, sites->functions);
+		retire_function(sites, sites->functions);
+	sites_clear_retired(sites);
 	probes_close(sites->probes);
 	for (int i = 0; i < SITES_MAX_PATTERNS; i++)
 		free(sites->patterns[i].text);

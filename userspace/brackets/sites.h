@@ -26,6 +26,7 @@ struct sites_pattern {
  * @files: private.
  * @mapped_files: the same.
  * @functions: those that have probes.
+ * @retired: those that no pattern names any more, until sites_clear_retired().
  */
 struct sites {
 	pid_t root;
@@ -36,6 +37,7 @@ struct sites {
 	struct sites_file *files;
 	struct sites_file *mapped_files;
 	struct sites_function *functions;
+	struct sites_function *retired;
 };
 
 /* @patterns has a bit for each that names it. @number is that of probes_attach(). */
@@ -52,6 +54,9 @@ struct sites_function {
 /* Returns the pattern's index. Nothing is probed until the next scan. */
 int sites_add(struct sites *sites, const char *pattern);
 int sites_remove(struct sites *sites, const char *pattern);
+
+/* Takes out the probes that sites_remove() left. It is slow, and may run beside the scans. */
+void sites_clear_retired(struct sites *sites);
 
 /* These go on past a function that cannot be probed, and return the last such failure. */
 int sites_scan_family(struct sites *sites);
