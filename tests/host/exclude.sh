@@ -49,6 +49,9 @@ test_a_team_shares_a_file() {
 	chmod 664 team
 	xpmu exclude add more
 	assert_equal "$(tail -n 1 team) $(stat -c %a team)" 'more 664'
+	rm team
+	assert_fails 'a link that leads nowhere' xpmu exclude add lost
+	[[ -L $own ]] || fail "the link was replaced"
 }
 
 test_an_export_spares_a_capture() {

@@ -346,12 +346,16 @@ int exclusions_update_own(bool anew, int (*change)(struct exclusions *list, void
 {
 	char named[PATH_MAX], resolved[PATH_MAX], *path;
 	struct exclusions list = {};
+	struct stat link;
 	int lock, result;
 
 	if (!xpmu_config_path(FILE_NAME, named))
 		return xpmu_fail(-ENOENT, "set HOME or XDG_CONFIG_HOME, to say where the list is");
 	/* It may be a link to a team's file. */
 	path = realpath(named, resolved) ?: named;
+	if (path == named && !lstat(named, &link) && S_ISLNK(link.st_mode))
+		return xpmu_fail(-ENOENT, "%s is a link that leads nowhere; create its target",
+				 named);
 	lock = lock_folder(path);
 	if (lock < 0)
 		return lock;
