@@ -106,6 +106,8 @@ test_a_call_that_never_returns_is_caught() {
 	assert_equal "$status" 134 "the exit status"
 	assert_match "$stderr" "had not returned"
 	assert_equal "$(tree run)" "0:doomed:1 1:last:1"
+	assert_match "$(xpmu report run)" 'doomed, which took at least'
+	assert_match "$(xpmu report --table --csv run 2>&1)" 'had not returned'
 	assert_fails doomed xpmu callgraph -o none --slower-than 100s doomed -- ./doomed
 	[[ ! -e none ]] || fail "a call under the limit was caught"
 }

@@ -41,7 +41,8 @@ static void print_caught(const struct callgraph *callgraph)
 	const struct profile_function *functions = callgraph->profile.functions;
 	char time[SUMMARY_TIME_SIZE];
 
-	printf("Caught:   %s, which took %s", functions[call->function].name,
+	printf("Caught:   %s, which took %s%s", functions[call->function].name,
+	       call->flags & RECORDING_CUT_END ? "at least " : "",
 	       summary_time(time, (double)call->inclusive[0]));
 	if (recording->slower_than_ns)
 		printf(": the first call over %s, of %llu seen",
@@ -295,6 +296,10 @@ int report_callgraph(int argc, char **argv)
 	cli_check(callgraph_read(common->path, &job.callgraph));
 	cli_summary_open(common, &job.callgraph.profile);
 	cli_check(summary_columns(&common->summary, &job.columns));
+	if (callgraph_caught(&job.callgraph)->flags & RECORDING_CUT_END)
+		cli_check(summary_add_notice(
+			&common->summary,
+			"The caught call had not returned when its thread or the wait ended; these times are up to then."));
 	for (size_t i = 0; i < job.callgraph.recording.nr_gaps; i++) {
 		char *notice = cli_need(
 			callgraph_gap_notice(&job.callgraph.profile, &job.callgraph.recording, i));
