@@ -92,6 +92,29 @@ test_frames_have_their_brackets() {
 		'[["draw",12,7],["frame",9,8],["update",9,8]]'
 }
 
+test_a_frame_shows_all_that_it_has_and_nothing_that_is_unknown() {
+	make_capture capture samples=40 brackets=1
+	load --frames
+	assert_equal "$(cells frame 'draw():count' 'draw():time_ns')" '1,500000 1,500001 1,500002 1,'
+	assert_match "$(xpmu report --frames capture)" incomplete
+	load --frames --bracket update
+	assert_equal "$(cells frame frame update:time_ns)" '0,5000000 1,5000000 2,5000000 3,5000000'
+	assert_no_match "$(<table.csv)" draw
+	load --frames --from 0.019 --to 0.0195
+	assert_equal "$(cells frame frame update:time_ns)" 1,5000000
+	assert_fails 'no bracket of that name' xpmu report --frames --bracket absent capture
+}
+
+test_recursion_is_counted_once_in_a_total() {
+	local outer
+
+	record -e task-clock -- sh -c 'bracketed deep 5; bracketed deep 3'
+	load --instances
+	outer=$(cells level depth time_ns | tr ' ' '\n' | awk -F, '!$1 { sum += $2 } END { print sum }')
+	load --brackets
+	assert_match "$(cells level name count total)" "^time,8,$outer "
+}
+
 test_a_thread_is_charged_only_its_own_work() {
 	need_perf
 	record -e task-clock,context-switches,page-faults -- bracketed sleeps 2
@@ -193,6 +216,7 @@ test_a_crash_keeps_the_open_brackets() {
 	assert_equal "$status" 137
 	load --instances
 	assert_equal "$(tally step ending) $(tally doomed ending)" 'complete=3 unfinished=1'
+	assert_match "$(xpmu report capture)" 'An incomplete doomed lasted'
 }
 
 test_a_program_may_spoil_its_lane_or_close_its_descriptors() {

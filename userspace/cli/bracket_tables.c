@@ -5,6 +5,7 @@
 #include "bracket_tables.h"
 #include "driver/model/env.h"
 #include "summary.h"
+#include "userspace/report/frame_contents.h"
 
 #define MAX_OVERVIEW_ROWS 20
 /* Text waits in memory until it is flushed. */
@@ -46,7 +47,7 @@ static void print_amount(struct cli_table *table, enum cli_format format, double
 static void print_spread(struct cli_table *table, enum cli_format format,
 			 const struct spread *spread, const char *unit, bool has_total)
 {
-	print_amount(table, format, has_total && spread->count ? spread->total : NAN, unit);
+	print_amount(table, format, has_total ? spread_net_total(spread) : NAN, unit);
 	print_amount(table, format, spread->total / (double)spread->count, unit);
 	for (size_t i = 0; i < XPMU_COUNT(percentiles); i++)
 		print_amount(table, format, spread_percentile(spread, percentiles[i]), unit);
@@ -309,9 +310,13 @@ static void print_shares(const struct instance_table *out, const struct bracket_
 	const struct frame_share *shares = report_frame_shares(out->contents, frame);
 
 	for (size_t i = 0; i < out->contents->nr_groups; i++) {
-		cli_table_integer(out->table, shares ? shares[i].count : 0);
-		print_amount(out->table, out->format, shares ? (double)shares[i].length_ns : 0,
-			     "ns");
+		const struct frame_share share = shares ? shares[i] : (struct frame_share){};
+
+		cli_table_integer(out->table, share.count);
+		if (isnan(share.length_ns) && out->format == CLI_TEXT)
+			cli_table_text(out->table, "incomplete");
+		else
+			print_amount(out->table, out->format, share.length_ns, "ns");
 	}
 }
 

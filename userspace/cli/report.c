@@ -311,11 +311,17 @@ static void write_file(struct report *report, const char *path,
 static void open_brackets(const struct job *job)
 {
 	bool is_overview = !wants_brackets(job) && !job->html && !job->perfetto;
-	size_t max_worst = job->worst ?: BRACKETS_DEFAULT_WORST;
+	const struct bracket_choice choice = {
+		.globs = job->names.items,
+		.nr_globs = job->names.count,
+		.needs_frames = job->frames,
+		.max_worst = is_overview ? 0 :
+			     job->worst	 ?:
+					   BRACKETS_DEFAULT_WORST,
+	};
 	const struct report_brackets *brackets;
 
-	cli_check(report_brackets_open(job->report, job->names.items, job->names.count,
-				       is_overview ? 0 : max_worst));
+	cli_check(report_brackets_open(job->report, &choice));
 	brackets = job->report->brackets;
 	if (!brackets->stored.count && !brackets->stored.lost &&
 	    (wants_brackets(job) || job->names.count))

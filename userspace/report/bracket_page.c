@@ -26,7 +26,7 @@ static void write_spread(FILE *out, const struct spread *spread, enum xpmu_statu
 	static const unsigned int percentiles[] = BRACKETS_PERCENTILES;
 
 	fprintf(out, "[%d,", status);
-	report_json_number(out, spread->count ? spread->total : NAN, DIGITS);
+	report_json_number(out, spread_net_total(spread), DIGITS);
 	fputc(',', out);
 	report_json_number(out, spread->total / (double)spread->count, DIGITS);
 	for (size_t i = 0; i < XPMU_COUNT(percentiles); i++) {

@@ -8,9 +8,6 @@
 #include "userspace/lib/array.h"
 #include "userspace/lib/unit.h"
 
-/* Frames times groups, which take 64 MiB. */
-#define MAX_SHARES (4 << 20)
-
 const char *bracket_type_name(enum bracket_type type)
 {
 	static const char *const names[] = { "marked", "function", "frame" };
@@ -23,11 +20,6 @@ const char *bracket_ending_name(enum bracket_ending ending)
 	static const char *const names[] = { "complete", "unwound", "unfinished", "jumped" };
 
 	return names[ending];
-}
-
-static bool is_frame(const struct bracket_group *group)
-{
-	return group->name->type == BRACKET_FRAME;
 }
 
 /*
@@ -75,7 +67,7 @@ struct bracket_instance report_bracket_instance(struct report_brackets *brackets
 {
 	const struct bracket_group *group = &brackets->by_id[bracket->name];
 	const struct frame_series *series =
-		frame_index_series(&brackets->frames, bracket, is_frame(group));
+		frame_index_series(&brackets->frames, bracket, bracket_is_series(group));
 
 	evaluate(brackets, bracket);
 	return (struct bracket_instance){ bracket, group,
@@ -148,8 +140,12 @@ static int add_instance(const struct bracket *bracket, void *data)
 	struct report_brackets *brackets = data;
 	struct bracket_group *group = &brackets->by_id[bracket->name];
 	size_t count = brackets->report->nr_counters;
-	int error = is_frame(group) ? frame_index_add(&brackets->frames, bracket) : 0;
+	int error = 0;
 
+	if (bracket_is_series(group))
+		error = frame_index_add(&brackets->frames, bracket);
+	else if (group->is_wanted && bracket->ending == BRACKET_COMPLETE)
+		error = recursion_add(&brackets->recursion, bracket);
 	if (error || !is_wanted(brackets, bracket))
 		return error;
 	if (!group->counters) {
@@ -173,15 +169,35 @@ static int add_instance(const struct bracket *bracket, void *data)
 	return error ?: keep_if_worst(brackets, group, bracket);
 }
 
+/* A total would otherwise have a recursive bracket once for each level. */
+static int add_overlap(const struct bracket *bracket, void *data)
+{
+	struct report_brackets *brackets = data;
+	struct bracket_group *group = &brackets->by_id[bracket->name];
+
+	if (!is_wanted(brackets, bracket) || !bracket_is_in_figures(group, bracket) ||
+	    !recursion_is_inner(&brackets->recursion, bracket))
+		return 0;
+	group->lengths.overlap += (double)bracket->length_ns;
+	if (!brackets->max_worst)
+		return 0;
+	evaluate(brackets, bracket);
+	for (size_t i = 0; i < brackets->report->nr_counters; i++)
+		group->counters[i].spread.overlap += fmax(brackets->values[i].value, 0);
+	return 0;
+}
+
 static int by_weight(const void *left, const void *right)
 {
 	const struct bracket_group *a = *(struct bracket_group *const *)left;
 	const struct bracket_group *b = *(struct bracket_group *const *)right;
+	double a_ns = fmax(spread_net_total(&a->lengths), 0);
+	double b_ns = fmax(spread_net_total(&b->lengths), 0);
 
-	if (is_frame(a) != is_frame(b))
-		return is_frame(b) - is_frame(a);
-	if (a->lengths.total != b->lengths.total)
-		return a->lengths.total < b->lengths.total ? 1 : -1;
+	if (bracket_is_series(a) != bracket_is_series(b))
+		return bracket_is_series(b) - bracket_is_series(a);
+	if (a_ns != b_ns)
+		return a_ns < b_ns ? 1 : -1;
 	return a->id < b->id ? -1 : 1;
 }
 
@@ -219,7 +235,52 @@ static void note_jumps(const struct report_brackets *brackets)
 			first, count > 1 ? " and of others" : "");
 }
 
-static int analyse(struct report_brackets *brackets, const char *const *globs, size_t nr_globs)
+/* A hang that ends in a crash or a kill is in no figure, and may be what the user is after. */
+static void note_longest_incomplete(const struct report_brackets *brackets)
+{
+	const char *name = NULL;
+	double most_ns = 0;
+
+	for (size_t i = 0; i < brackets->nr_groups; i++) {
+		const struct bracket_group *group = brackets->groups[i];
+		double length_ns = spread_percentile(&group->all_lengths, 100);
+
+		if (length_ns > fmax(spread_percentile(&group->lengths, 100), most_ns)) {
+			name = group->name->name;
+			most_ns = length_ns;
+		}
+	}
+	if (name)
+		report_add_notice(
+			brackets->report,
+			"An incomplete %s lasted up to %.3f ms, longer than any that is in the figures; --instances lists it.",
+			name, most_ns / XPMU_NS_PER_MS);
+}
+
+static void choose_groups(struct report_brackets *brackets, const struct bracket_choice *choice)
+{
+	const struct capture_brackets *stored = &brackets->stored;
+	bool has_frames = false, has_others = false;
+
+	for (size_t i = 0; i < stored->nr_names; i++) {
+		struct bracket_group *group = &brackets->by_id[i];
+
+		*group = (struct bracket_group){
+			.name = &stored->names[i],
+			.id = i,
+			.is_wanted =
+				matches(stored->names[i].name, choice->globs, choice->nr_globs),
+		};
+		has_frames |= group->is_wanted && bracket_is_series(group);
+		has_others |= group->is_wanted && !bracket_is_series(group);
+	}
+	if (!choice->needs_frames || has_frames || !has_others)
+		return;
+	for (size_t i = 0; i < stored->nr_names; i++)
+		brackets->by_id[i].is_wanted |= bracket_is_series(&brackets->by_id[i]);
+}
+
+static int analyse(struct report_brackets *brackets, const struct bracket_choice *choice)
 {
 	const struct capture_brackets *stored = &brackets->stored;
 	size_t count = brackets->report->nr_counters;
@@ -234,25 +295,22 @@ static int analyse(struct report_brackets *brackets, const char *const *globs, s
 	memset(brackets->column_of, -1, count * sizeof(*brackets->column_of));
 	for (size_t i = 0; i < stored->nr_columns; i++)
 		brackets->column_of[stored->columns[i]] = (int)i;
-	for (size_t i = 0; i < stored->nr_names; i++)
-		brackets->by_id[i] = (struct bracket_group){
-			.name = &stored->names[i],
-			.id = i,
-			.is_wanted = matches(stored->names[i].name, globs, nr_globs),
-		};
+	choose_groups(brackets, choice);
 	error = brackets->max_worst ? curve_build(brackets->report->capture, &brackets->curve) : 0;
 	error = error ?: capture_brackets_walk(stored, add_instance, brackets);
+	if (!error && brackets->recursion.exists)
+		error = capture_brackets_walk(stored, add_overlap, brackets);
 	if (error)
 		return error;
 	frame_index_finish(&brackets->frames);
 	qsort(brackets->groups, brackets->nr_groups, sizeof(struct bracket_group *), by_weight);
 	qsort(stored->threads, stored->nr_threads, sizeof(*stored->threads), by_thread);
 	note_jumps(brackets);
+	note_longest_incomplete(brackets);
 	return 0;
 }
 
-int report_brackets_open(struct report *report, const char *const *globs, size_t nr_globs,
-			 size_t max_worst)
+int report_brackets_open(struct report *report, const struct bracket_choice *choice)
 {
 	struct report_brackets *brackets = calloc(1, sizeof(*brackets));
 	const struct capture_brackets *stored;
@@ -262,7 +320,7 @@ int report_brackets_open(struct report *report, const char *const *globs, size_t
 		return xpmu_no_memory();
 	report->brackets = brackets;
 	brackets->report = report;
-	brackets->max_worst = max_worst;
+	brackets->max_worst = choice->max_worst;
 	stored = &brackets->stored;
 	error = capture_brackets_read(report->capture, &brackets->stored);
 	if (!error && stored->lost)
@@ -270,7 +328,7 @@ int report_brackets_open(struct report *report, const char *const *globs, size_t
 			report,
 			"%llu brackets or frames were lost, beside the %llu that were recorded. They came faster than they could be stored, or were nested too deeply.",
 			stored->lost, stored->count);
-	return error || !stored->count ? error : analyse(brackets, globs, nr_globs);
+	return error || !stored->count ? error : analyse(brackets, choice);
 }
 
 static void free_group(struct bracket_group *group, size_t nr_counters)
@@ -290,6 +348,7 @@ void report_brackets_close(struct report_brackets *brackets)
 	capture_brackets_free(&brackets->stored);
 	curve_free(&brackets->curve);
 	frame_index_free(&brackets->frames);
+	recursion_free(&brackets->recursion);
 	free(brackets->column_of);
 	free(brackets->values);
 	free(brackets->by_id);
@@ -422,57 +481,4 @@ const char *report_bracket_thread_name(const struct report_brackets *brackets,
 	thread = bsearch(&key, brackets->stored.threads, brackets->stored.nr_threads, sizeof(key),
 			 by_thread);
 	return thread ? thread->name : "";
-}
-
-static int add_share(const struct bracket *bracket, void *data)
-{
-	const struct frame_contents *contents = data;
-	const struct frame_series *series;
-	size_t column = 0;
-
-	while (column < contents->nr_groups && contents->groups[column]->id != bracket->name)
-		column++;
-	if (column == contents->nr_groups)
-		return 0;
-	series = frame_index_series(&contents->brackets->frames, bracket, false);
-	for (; series; series = series->next) {
-		long frame = frame_series_find(series, bracket->start_ns);
-		struct frame_share *share;
-
-		if (frame < 0)
-			continue;
-		share = &contents->shares[(series->first + frame) * contents->nr_groups + column];
-		share->count++;
-		if (bracket->ending == BRACKET_COMPLETE || bracket->ending == BRACKET_JUMPED)
-			share->length_ns += bracket->length_ns;
-	}
-	return 0;
-}
-
-int report_frame_contents(const struct report_brackets *brackets, struct frame_contents *contents)
-{
-	size_t nr_frames = brackets->frames.count;
-	size_t max = MIN(XPMU_COUNT(contents->groups), MAX_SHARES / MAX(nr_frames, 1));
-
-	*contents = (struct frame_contents){ .brackets = brackets };
-	for (size_t i = 0; i < brackets->nr_groups && contents->nr_groups < max; i++) {
-		if (!is_frame(brackets->groups[i]))
-			contents->groups[contents->nr_groups++] = brackets->groups[i];
-	}
-	if (!nr_frames || !contents->nr_groups)
-		return 0;
-	contents->shares = calloc(nr_frames * contents->nr_groups, sizeof(*contents->shares));
-	return contents->shares ? capture_brackets_walk(&brackets->stored, add_share, contents) :
-				  xpmu_no_memory();
-}
-
-const struct frame_share *report_frame_shares(const struct frame_contents *contents,
-					      const struct bracket_instance *frame)
-{
-	const struct frame_series *series =
-		frame_index_series(&contents->brackets->frames, frame->bracket, true);
-
-	if (!contents->shares || frame->frame < 0)
-		return NULL;
-	return &contents->shares[(series->first + frame->frame) * contents->nr_groups];
 }

@@ -8,6 +8,7 @@
 
 #include "curve.h"
 #include "frame_index.h"
+#include "recursion.h"
 #include "report.h"
 #include "spread.h"
 #include "trace.h"
@@ -51,12 +52,24 @@ struct bracket_group {
 	size_t nr_worst;
 };
 
+static inline bool bracket_is_series(const struct bracket_group *group)
+{
+	return group->name->type == BRACKET_FRAME;
+}
+
+static inline bool bracket_is_in_figures(const struct bracket_group *group,
+					 const struct bracket *bracket)
+{
+	return bracket->ending == (group->stops_at_jumps ? BRACKET_JUMPED : BRACKET_COMPLETE);
+}
+
 /**
  * struct report_brackets
  * @report: of the counters.
  * @stored: the capture's.
  * @curve: for the counters that were not read at the ends.
  * @frames: all, whatever the window and the filter.
+ * @recursion: among the complete brackets.
  * @column_of: each counter's, or -1.
  * @values: room for each counter's.
  * @max_worst: of each group.
@@ -69,6 +82,7 @@ struct report_brackets {
 	struct capture_brackets stored;
 	struct curve curve;
 	struct frame_index frames;
+	struct recursion recursion;
 	int *column_of;
 	struct xpmu_value *values;
 	size_t max_worst;
@@ -96,13 +110,22 @@ typedef int bracket_visitor(const struct bracket_instance *instance, void *data)
 const char *bracket_type_name(enum bracket_type type);
 const char *bracket_ending_name(enum bracket_ending ending);
 
-/*
- * Sets @report->brackets, for the capture's window and the names that match one of the globs, if
- * there are any. report_close() frees it. With a @max_worst of 0 the groups get only their lengths,
- * for which no sample is decoded.
+/**
+ * struct bracket_choice - what a report wants
+ * @globs: only the names that match one, if there are any.
+ * @nr_globs: how many.
+ * @needs_frames: also all frames, if those match only other brackets.
+ * @max_worst: of each group. With 0 the groups get only their lengths, for which no sample is decoded.
  */
-int report_brackets_open(struct report *report, const char *const *globs, size_t nr_globs,
-			 size_t max_worst);
+struct bracket_choice {
+	const char *const *globs;
+	size_t nr_globs;
+	bool needs_frames;
+	size_t max_worst;
+};
+
+/* Sets @report->brackets, for the capture's window. report_close() frees it. */
+int report_brackets_open(struct report *report, const struct bracket_choice *choice);
 void report_brackets_close(struct report_brackets *brackets);
 
 struct bracket_instance report_bracket_instance(struct report_brackets *brackets,
@@ -122,33 +145,6 @@ const struct xpmu_value *report_group_metrics(struct report_brackets *brackets,
 /* Empty if it is not known. */
 const char *report_bracket_thread_name(const struct report_brackets *brackets,
 				       const struct bracket *bracket);
-
-/* The brackets of one name that began in one frame. */
-struct frame_share {
-	__u64 count;
-	__u64 length_ns;
-};
-
-/**
- * struct frame_contents
- * @brackets: whose they are.
- * @groups: the brackets that took the most time.
- * @nr_groups: how many.
- * @shares: frame after frame.
- */
-struct frame_contents {
-	const struct report_brackets *brackets;
-	const struct bracket_group *groups[16];
-	size_t nr_groups;
-	struct frame_share *shares;
-};
-
-/* The caller frees @contents->shares whatever this returns. */
-int report_frame_contents(const struct report_brackets *brackets, struct frame_contents *contents);
-
-/* One for each of @contents->groups, or NULL. */
-const struct frame_share *report_frame_shares(const struct frame_contents *contents,
-					      const struct bracket_instance *frame);
 
 /* The value of the page's "brackets". */
 int report_brackets_write_json(struct report_brackets *brackets, FILE *out);

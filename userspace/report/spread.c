@@ -77,3 +77,8 @@ double spread_percentile(const struct spread *spread, unsigned int percent)
 		bucket++;
 	return bucket->high;
 }
+
+double spread_net_total(const struct spread *spread)
+{
+	return spread->count ? spread->total - spread->overlap : NAN;
+}

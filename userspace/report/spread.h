@@ -13,14 +13,18 @@ struct spread_bucket {
 	double high;
 };
 
-/* Zero it. @buckets are in order. */
+/* Zero it. @buckets are in order. @overlap is the part of @total that lies within other values. */
 struct spread {
 	struct spread_bucket *buckets;
 	size_t nr_buckets;
 	__u64 count;
 	double total;
+	double overlap;
 	double low;
 };
+
+/* With what overlaps counted once; NaN if there are no values. */
+double spread_net_total(const struct spread *spread);
 
 __s64 spread_key(double value);
 int spread_add(struct spread *spread, double value);
