@@ -24,7 +24,7 @@ struct agent_frame *agent_push(struct agent_lane *lane, __u64 cfa, __u32 caller,
 		if (!agent_grow_stack(lane))
 			return NULL;
 	}
-	frame = agent_open_frame(lane, frame, edge, cfa, flags, agent_nr_values());
+	frame = agent_open_frame(lane, frame, edge, cfa, flags, lane->values, agent_nr_values());
 	log_event(lane, frame, kind);
 	if (kind != AGENT_EVENT_ENTER)
 		return frame;
@@ -52,7 +52,7 @@ static void add_duration(struct agent_lane *lane, const struct agent_frame *fram
 
 void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_event_kind kind)
 {
-	agent_close_frame(lane, frame, agent_nr_values());
+	agent_close_frame(lane, frame, lane->values, agent_nr_values());
 	if (kind == AGENT_EVENT_PARK) {
 		frame->edge->parked++;
 	} else {

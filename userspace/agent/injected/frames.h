@@ -55,7 +55,7 @@ HOT void agent_spend(struct agent_lane *lane, const struct agent_frame *top, uns
 /* There must be room above @top. */
 HOT struct agent_frame *agent_open_frame(struct agent_lane *lane, struct agent_frame *top,
 					 struct agent_edge *edge, __u64 cfa, __u32 flags,
-					 unsigned int nr_values)
+					 const __u64 *values, unsigned int nr_values)
 {
 	struct agent_tally *tally = agent_tally_of(edge);
 	struct agent_frame *frame = top + 1;
@@ -71,30 +71,30 @@ HOT struct agent_frame *agent_open_frame(struct agent_lane *lane, struct agent_f
 	frame->function = function;
 	frame->depth = depth + 1;
 	frame->flags = flags;
-	frame->start = lane->values[0];
+	frame->start = values[0];
 	for (unsigned int i = 0; i < nr_values; i++)
-		frame->marks[i] = lane->values[i];
+		frame->marks[i] = values[i];
 	signal_barrier();
 	lane->top = frame;
 	return frame;
 }
 
-HOT void agent_add_inclusive(const struct agent_lane *lane, const struct agent_frame *frame,
+HOT void agent_add_inclusive(const struct agent_frame *frame, const __u64 *values,
 			     unsigned int nr_values)
 {
 	if (!(frame->flags & AGENT_FRAME_OUTERMOST))
 		return;
 	for (unsigned int i = 0; i < nr_values; i++)
-		frame->edge->sums[i].inclusive += lane->values[i] - frame->marks[i];
+		frame->edge->sums[i].inclusive += values[i] - frame->marks[i];
 }
 
 /* @frame is the top one, and not at depth 0. */
-HOT void agent_close_frame(struct agent_lane *lane, struct agent_frame *frame,
+HOT void agent_close_frame(struct agent_lane *lane, struct agent_frame *frame, const __u64 *values,
 			   unsigned int nr_values)
 {
 	lane->top = frame - 1;
 	signal_barrier();
-	agent_add_inclusive(lane, frame, nr_values);
+	agent_add_inclusive(frame, values, nr_values);
 }
 
 HOT struct agent_duration agent_duration_of(const struct agent_frame *frame, __u64 time)

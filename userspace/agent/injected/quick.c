@@ -38,11 +38,15 @@ HOT bool find_time(const struct agent_lane *lane, const struct agent_settings *s
 	return passed + settings->max_debts[0] <= settings->gap;
 }
 
-HOT void spend_time(struct agent_lane *lane, const struct agent_settings *settings,
-		    enum agent_probe probe, const struct agent_frame *top, __u64 kept)
+/* Returns the lane's time, which would otherwise be loaded again behind the clock. */
+HOT __u64 spend_time(struct agent_lane *lane, const struct agent_settings *settings,
+		     enum agent_probe probe, const struct agent_frame *top, __u64 kept)
 {
+	__u64 time = lane->values[0] + kept;
+
 	lane->last[0] += settings->costs[probe][0] + kept;
 	agent_spend(lane, top, 0, kept);
+	return time;
 }
 
 HOT struct agent_edge *find_edge(struct agent_lane *lane, __u32 caller, __u32 function)
@@ -64,7 +68,7 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 {
 	struct agent_frame *top = lane->top;
 	struct agent_edge *edge;
-	__u64 now, kept;
+	__u64 now, kept, time;
 	__u32 flags = 0;
 
 	if (unlikely(cfa >= top->cfa)) {
@@ -80,9 +84,9 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	now = agent_ticks();
 	if (unlikely(!find_time(lane, settings, AGENT_ENTER, now, &kept)))
 		return false;
-	spend_time(lane, settings, AGENT_ENTER, top, kept);
+	time = spend_time(lane, settings, AGENT_ENTER, top, kept);
 	edge->entries++;
-	top = agent_open_frame(lane, top, edge, cfa, flags, 1);
+	top = agent_open_frame(lane, top, edge, cfa, flags, &time, 1);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_ENTER, now, 1);
 	if (logs && agent_tally_of(edge)->is_trigger)
@@ -90,10 +94,10 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	return true;
 }
 
-HOT void close_call(struct agent_lane *lane, struct agent_frame *frame)
+HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u64 time)
 {
 	frame->edge->exits++;
-	agent_close_frame(lane, frame, 1);
+	agent_close_frame(lane, frame, &time, 1);
 }
 
 /* The call below has jumped to this one, and ends with it. */
@@ -106,8 +110,7 @@ HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *s
 	if (top[-1].cfa != top->cfa || !block ||
 	    top[-1].flags & (AGENT_FRAME_JUMPED_TO | AGENT_FRAME_PARTIAL))
 		return false;
-	spend_time(lane, settings, AGENT_EXIT, top, kept);
-	close_call(lane, top);
+	close_call(lane, top, spend_time(lane, settings, AGENT_EXIT, top, kept));
 	agent_count_duration(duration, block);
 	return true;
 }
@@ -117,7 +120,7 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 {
 	struct agent_frame *top = lane->top;
 	struct agent_duration earlier = lane->duration;
-	__u64 now, kept;
+	__u64 now, kept, time;
 	__u32 block;
 
 	if (unlikely(top->cfa != cfa) || unlikely(top->flags & AGENT_FRAME_PARTIAL) ||
@@ -127,14 +130,15 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 	block = *agent_block_of(earlier);
 	if (unlikely(!block) || unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
 		return false;
+	time = lane->values[0] + kept;
 	if (!unlikely(top->flags & AGENT_FRAME_JUMPED_TO))
 		spend_time(lane, settings, AGENT_EXIT, top, kept);
 	else if (!logs && leave_jumped_to(lane, settings, top, kept))
 		top--;
 	else
 		return false;
-	close_call(lane, top);
-	lane->duration = agent_duration_of(top, lane->values[0]);
+	close_call(lane, top, time);
+	lane->duration = agent_duration_of(top, time);
 	if (logs)
 		agent_write_event(lane, top, AGENT_EVENT_EXIT, now, 1);
 	if (logs && top->flags & AGENT_FRAME_TRIGGER)

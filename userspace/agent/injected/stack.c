@@ -58,7 +58,7 @@ void agent_check_cpu(struct agent_lane *lane)
 		return;
 	lane->cpu = cpu;
 	for (struct agent_frame *frame = lane->top; frame->depth; frame--) {
-		agent_add_inclusive(lane, frame, nr_values);
+		agent_add_inclusive(frame, lane->values, nr_values);
 		for (unsigned int i = 0; i < nr_values; i++)
 			frame->marks[i] = lane->values[i];
 		frame->edge = agent_get_edge(lane, frame->edge->key.caller, frame->function) ?:
