@@ -39,6 +39,14 @@ test_version_1_reads_exactly() {
 	assert_match "$stderr" 'sim_0.c1: the GPU is suspended'
 }
 
+test_version_1_can_say_that_its_command_was_stopped() {
+	sqlite3 v1 <"$fixtures/capture-v1.sql"
+	assert_match "$(xpmu diff v1 v1)" 'Counts are totals'
+	sqlite3 v1 'CREATE VIEW stopped AS SELECT 1'
+	assert_match "$(xpmu diff v1 v1)" 'Counts are per second'
+	xpmu report --series --csv v1 | diff - "$fixtures/capture-v1.csv"
+}
+
 test_a_command_is_recorded_whole() {
 	need_perf
 	run xpmu record -o run -F 200 -e page-faults -M 'cpu_load,twice=2*page_faults' -- \
