@@ -57,9 +57,10 @@ END_TEST
 START_TEST(percentiles_go_by_the_nearest_rank)
 {
 	double sorted_ns[1000];
-	const struct frames_pace pace = { .count = XPMU_COUNT(sorted_ns), .sorted_ns = sorted_ns };
+	const struct frames_pace pace = { .nr_counted = XPMU_COUNT(sorted_ns),
+					  .sorted_ns = sorted_ns };
 
-	for (size_t i = 0; i < pace.count; i++)
+	for (size_t i = 0; i < pace.nr_counted; i++)
 		sorted_ns[i] = (double)i + 1;
 	for (size_t i = 0; i < FRAMES_NR_PERCENTILES; i++)
 		ck_assert_double_eq(frames_percentile(&pace, frames_percentiles[i]),
