@@ -186,6 +186,34 @@ test_attaching_gives_calls_under_way_their_time() {
 	done
 }
 
+# The fault holds the thread at the first instruction after the landing pad until that is hooked.
+test_a_call_that_has_only_passed_its_landing_pad_begins_once() {
+	[[ $(uname -m) == x86_64 ]] || skip "it is about x86-64"
+	cc -O2 -fcf-protection -xc -o "$TEST_TMP/held" - <<-'EOF'
+		#include <signal.h>
+		#include <stdio.h>
+		#include <sys/mman.h>
+		#include <unistd.h>
+		static long *page;
+		__attribute__((noipa)) long peek(long *at) { return at[0] * at[1] + at[2] * at[3]; }
+		static void *volatile start = peek;
+		static void hold(int signal) {
+			volatile char *entry = (char *)start + 4, before = *entry;
+			dprintf(1, "%d\n", getpid());
+			while (*entry == before) usleep(1000);
+			mprotect(page, 1, PROT_READ);
+		}
+		int main(void) {
+			page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			signal(SIGSEGV, hold);
+			return peek(page);
+		}
+	EOF
+	start_busy "$TEST_TMP/held"
+	hook -p "$pid" --duration 20
+	assert_equal "$(figure peek calls) $(figure peek exits) $(figure peek abnormal_exits)" '1 1 0'
+}
+
 test_100_cycles_leave_a_busy_program_as_it_was() {
 	local before mappings cycle total=0
 

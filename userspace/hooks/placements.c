@@ -271,6 +271,13 @@ static void report_failure(struct space *space, struct placement *placement, int
 	placement->is_due = false;
 }
 
+/* Until then a call has yet to meet its own probe, and would begin twice. */
+static bool has_passed_entry(const struct hooks_module *module, size_t function, __u64 address)
+{
+	return address < symbols_info(module->symbols)->functions[function].address ||
+	       address > plan_entry(module->plan, function);
+}
+
 /* The number of the hooked function that a frame is in, or AGENT_NO_FUNCTION. */
 static __u32 function_of(const struct space *space, const struct stack_frame *frame)
 {
@@ -289,11 +296,9 @@ static __u32 function_of(const struct space *space, const struct stack_frame *fr
 		if (index < 0)
 			break;
 		index = plan_owner(module->plan, index);
-		/* At its very start, it has yet to meet its own probe. */
 		if (module->wishes[index] == PLAN_HOOK && !plan_is_fragment(module->plan, index) &&
 		    !plan_skip_reason(module->plan, index) && !module->skipped[index] &&
-		    frame->pc - placement->bias !=
-			    symbols_info(module->symbols)->functions[index].address)
+		    has_passed_entry(module, index, frame->pc - placement->bias))
 			return module->first_function + index;
 	}
 	return AGENT_NO_FUNCTION;

@@ -85,6 +85,13 @@ size_t plan_owner(const struct plan *plan, size_t function)
 	return plan->code.ranges[function].owner;
 }
 
+__u64 plan_entry(const struct plan *plan, size_t function)
+{
+	const struct range *range = &plan->code.ranges[function];
+
+	return code_after_landing(&plan->code, range->start, range->end);
+}
+
 bool plan_is_fragment(const struct plan *plan, size_t function)
 {
 	return plan->code.ranges[function].is_fragment;

@@ -43,6 +43,9 @@ void plan_free(struct plan *plan);
 /* The function that a range is part of: itself, unless it is a fragment whose owner is known. */
 size_t plan_owner(const struct plan *plan, size_t function);
 
+/* Where the probe of a hooked function's entry is: at its start, or after a landing pad there. */
+__u64 plan_entry(const struct plan *plan, size_t function);
+
 /* Whether it is part of another function, with or without a name that says so. */
 bool plan_is_fragment(const struct plan *plan, size_t function);
 

@@ -292,7 +292,7 @@ const char *placer_hook(struct placer *placer)
 {
 	const struct code *code = &placer->plan->code;
 	const struct range *function = &code->ranges[placer->function];
-	__u64 entry = code_after_landing(code, function->start, function->end);
+	__u64 entry = plan_entry(placer->plan, placer->function);
 	bool waits = placer->plan->wishes[placer->function] == PLAN_WAIT;
 
 	if (entry == function->end || cell_at(placer, entry)->kind == INSN_FIXED)
