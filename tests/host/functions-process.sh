@@ -214,10 +214,11 @@ test_a_call_that_has_only_passed_its_landing_pad_begins_once() {
 	assert_equal "$(figure peek calls) $(figure peek exits) $(figure peek abnormal_exits)" '1 1 0'
 }
 
-test_100_cycles_leave_a_busy_program_as_it_was() {
+# survives_100_cycles ROLE...
+survives_100_cycles() {
 	local before mappings cycle total=0
 
-	start_busy subject busy altstack signal epoll read splice breed compute nap
+	start_busy subject busy "$@"
 	before=$(code_sum 0)
 	for cycle in {1..100}; do
 		run xpmu functions --overwrite -o "$capture" -p "$pid" --duration 0.002
@@ -231,6 +232,15 @@ test_100_cycles_leave_a_busy_program_as_it_was() {
 	assert_equal "$(count_own_mappings)" "$mappings" "the number of mappings"
 	assert_between "$mappings" 2 3
 	end_busy
+}
+
+test_100_cycles_leave_a_busy_program_as_it_was() {
+	survives_100_cycles altstack signal epoll read splice compute nap
+}
+
+# Its SIGCHLD is ignored, and such a signal can let an EINTR through; see docs/attaching.md.
+test_100_cycles_leave_a_forking_program_as_it_was() {
+	MAY_SEE_EINTR=1 survives_100_cycles altstack signal epoll read splice breed compute nap
 }
 
 # Its C library is hooked too, so threads sleep in stubs and signals return into them.
