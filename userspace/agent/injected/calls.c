@@ -47,7 +47,7 @@ static void add_duration(struct agent_lane *lane, const struct agent_frame *fram
 	lane->duration = agent_duration_of(frame, lane->values[0]);
 	signal_barrier();
 	if (block && *block)
-		agent_count_duration(earlier, *block);
+		++*agent_place_duration(earlier, *block);
 }
 
 void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_event_kind kind)

@@ -12,7 +12,8 @@ HOT __u32 agent_key_hash(__u32 caller, __u32 function, __u32 cpu)
 
 HOT bool agent_key_is(const struct agent_key *key, __u32 caller, __u32 function, __u32 cpu)
 {
-	return !((key->function ^ function) | (key->caller ^ caller) | (key->cpu ^ cpu));
+	return !unlikely(key->function != function) && !unlikely(key->caller != caller) &&
+	       !unlikely(key->cpu != cpu);
 }
 
 /* Returns the key's place, which holds NULL if it is not there. */
@@ -60,20 +61,25 @@ HOT struct agent_frame *agent_open_frame(struct agent_lane *lane, struct agent_f
 	struct agent_tally *tally = agent_tally_of(edge);
 	struct agent_frame *frame = top + 1;
 	__u32 function = edge->key.function, depth = top->depth;
+	__s64 distance;
 
-	/* A depth that proves itself needs no upkeep, however its call ends. */
-	if (tally->outermost > depth || (top - (depth - tally->outermost))->function != function) {
-		tally->outermost = depth + 1;
-		flags |= AGENT_FRAME_OUTERMOST;
-	}
 	frame->cfa = cfa;
 	frame->edge = edge;
-	frame->function = function;
-	frame->depth = depth + 1;
-	frame->flags = flags;
 	frame->start = values[0];
 	for (unsigned int i = 0; i < nr_values; i++)
 		frame->marks[i] = values[i];
+	frame->function = function;
+	frame->depth = depth + 1;
+	/*
+	 * A depth that proves itself needs no upkeep, however its call ends. For one above the top,
+	 * the top stands in, since no processor can guess that branch.
+	 */
+	distance = (__s64)tally->outermost - depth;
+	if (top[distance & distance >> 63].function != function) {
+		tally->outermost = depth + 1;
+		flags |= AGENT_FRAME_OUTERMOST;
+	}
+	frame->flags = flags;
 	signal_barrier();
 	lane->top = frame;
 	return frame;
@@ -109,8 +115,8 @@ HOT __u32 *agent_block_of(struct agent_duration duration)
 	return &agent_tally_of(duration.edge)->blocks[bucket / AGENT_BUCKETS_PER_BLOCK];
 }
 
-/* @block is its part of the histogram. */
-HOT void agent_count_duration(struct agent_duration duration, __u32 block)
+/* Notes the extremes, which may be done twice. Returns what to add 1 to, in @block. */
+HOT __u64 *agent_place_duration(struct agent_duration duration, __u32 block)
 {
 	__u64 *calls = (void *)((char *)agent_header() + block);
 
@@ -118,7 +124,7 @@ HOT void agent_count_duration(struct agent_duration duration, __u32 block)
 		duration.edge->min = duration.ticks;
 	if (unlikely(duration.ticks > duration.edge->max))
 		duration.edge->max = duration.ticks;
-	calls[agent_bucket_of(duration.ticks) % AGENT_BUCKETS_PER_BLOCK]++;
+	return &calls[agent_bucket_of(duration.ticks) % AGENT_BUCKETS_PER_BLOCK];
 }
 
 HOT void agent_mark_jump(struct agent_frame *frame, __u32 function)

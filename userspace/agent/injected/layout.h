@@ -112,9 +112,9 @@ struct agent_table {
  * @cfa: its canonical frame address, by which its return is matched.
  * @edge: where its sums go.
  * @function: its number.
+ * @is_last: the array ends here.
  * @depth: its index in its array.
  * @flags: AGENT_FRAME_* bits.
- * @is_last: the array ends here.
  * @start: the lane's time at its entry.
  * @marks: the lane's values when it last added to @edge.
  */
@@ -122,9 +122,9 @@ struct agent_frame {
 	__u64 cfa;
 	struct agent_edge *edge;
 	__u32 function;
+	bool is_last;
 	__u32 depth;
 	__u32 flags;
-	bool is_last;
 	__u64 start;
 	__u64 marks[AGENT_MAX_VALUES];
 };
@@ -180,7 +180,7 @@ struct agent_duration {
 	__u64 ticks;
 };
 
-#define AGENT_NR_RECENT 512
+#define AGENT_NR_RECENT 2048
 
 /* As a lane's @busy: it has not been set up. */
 #define AGENT_LANE_NEW 1
@@ -313,6 +313,7 @@ struct agent_settings {
  * struct agent_header - the start of the ledger
  * @owner: a robust futex that xpmu holds, so that the kernel says when it has died.
  * @mode: AGENT_MODE_* bits.
+ * @state: both, for one load.
  * @only: the first task, until xpmu adds another. It needs no finding.
  * @settings: from xpmu.
  * @used: bytes of the ledger.
@@ -331,8 +332,13 @@ struct agent_settings {
  * @parked: a hash table by frame address. An old entry may give way to a new one.
  */
 struct agent_header {
-	__u32 owner;
-	__u32 mode;
+	union {
+		struct {
+			__u32 owner;
+			__u32 mode;
+		};
+		__u64 state;
+	};
 	struct agent_thread *only;
 	struct agent_settings settings;
 	__u64 used __attribute__((aligned(64)));

@@ -6,6 +6,18 @@
  */
 #include "frames.h"
 
+/* Odd, and far from any fraction of AGENT_NR_RECENT, so that neighbouring functions differ. */
+#define RECENT_STRIDE 1265
+
+/* What one copy of a probe handles. The usual one then fits the registers that entry.S saves. */
+enum reach {
+	USUAL,
+	/* Tail calls too, and edges that are not recent. */
+	UNUSUAL,
+	/* For a recording. */
+	LOGGED,
+};
+
 HOT struct agent_thread *find_thread(const struct agent_header *header, __u64 cfa)
 {
 	__u64 pointer = agent_thread_pointer();
@@ -49,22 +61,24 @@ HOT __u64 spend_time(struct agent_lane *lane, const struct agent_settings *setti
 	return time;
 }
 
-HOT struct agent_edge *find_edge(struct agent_lane *lane, __u32 caller, __u32 function)
+HOT struct agent_edge *find_edge(struct agent_lane *lane, __u32 caller, __u32 function,
+				 enum reach reach)
 {
-	__u32 *recent = &lane->recent[(agent_hash(function, 32) + caller) % AGENT_NR_RECENT];
+	__u32 *recent = &lane->recent[(function * RECENT_STRIDE + caller) % AGENT_NR_RECENT];
 	char *ledger = (char *)agent_header();
 	struct agent_key *key = (void *)(ledger + *recent);
 
-	if (unlikely(key == (void *)ledger) ||
-	    unlikely(!agent_key_is(key, caller, function, lane->cpu))) {
-		key = *agent_look_up(lane->table, caller, function, lane->cpu);
-		*recent = key ? (char *)key - ledger : 0;
-	}
+	if (!unlikely(!*recent) && !unlikely(!agent_key_is(key, caller, function, lane->cpu)))
+		return (void *)key;
+	if (reach == USUAL)
+		return NULL;
+	key = *agent_look_up(lane->table, caller, function, lane->cpu);
+	*recent = key ? (char *)key - ledger : 0;
 	return (void *)key;
 }
 
 HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa,
-	       __u32 function, bool logs)
+	       __u32 function, enum reach reach)
 {
 	struct agent_frame *top = lane->top;
 	struct agent_edge *edge;
@@ -72,13 +86,13 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	__u32 flags = 0;
 
 	if (unlikely(cfa >= top->cfa)) {
-		if (!agent_is_tail_call(top, cfa) || agent_is_repeated(top))
+		if (reach == USUAL || !agent_is_tail_call(top, cfa) || agent_is_repeated(top))
 			return false;
 		flags = AGENT_FRAME_JUMPED_TO;
 	}
 	if (unlikely(top->is_last))
 		return false;
-	edge = find_edge(lane, top->function, function);
+	edge = find_edge(lane, top->function, function, reach);
 	if (unlikely(!edge))
 		return false;
 	now = agent_ticks();
@@ -87,9 +101,9 @@ HOT bool enter(struct agent_lane *lane, const struct agent_settings *settings, _
 	time = spend_time(lane, settings, AGENT_ENTER, top, kept);
 	edge->entries++;
 	top = agent_open_frame(lane, top, edge, cfa, flags, &time, 1);
-	if (logs)
+	if (reach == LOGGED)
 		agent_write_event(lane, top, AGENT_EVENT_ENTER, now, 1);
-	if (logs && agent_tally_of(edge)->is_trigger)
+	if (reach == LOGGED && agent_tally_of(edge)->is_trigger)
 		agent_begin_trigger(lane, now, 1);
 	return true;
 }
@@ -111,40 +125,44 @@ HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *s
 	    top[-1].flags & (AGENT_FRAME_JUMPED_TO | AGENT_FRAME_PARTIAL))
 		return false;
 	close_call(lane, top, spend_time(lane, settings, AGENT_EXIT, top, kept));
-	agent_count_duration(duration, block);
+	++*agent_place_duration(duration, block);
 	return true;
 }
 
 /* The earlier duration's bucket is found after the clock, which waits for loads, and stored to last. */
-HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa, bool logs)
+HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa,
+	       enum reach reach)
 {
+	__u32 obstacles = AGENT_FRAME_PARTIAL | (reach == UNUSUAL ? 0 : AGENT_FRAME_JUMPED_TO);
 	struct agent_frame *top = lane->top;
-	struct agent_duration earlier = lane->duration;
-	__u64 now, kept, time;
+	__u64 now, kept, time, *bucket;
 	__u32 block;
 
-	if (unlikely(top->cfa != cfa) || unlikely(top->flags & AGENT_FRAME_PARTIAL) ||
-	    unlikely(!earlier.edge))
+	if (unlikely(top->cfa != cfa) || unlikely(top->flags & obstacles) ||
+	    unlikely(!lane->duration.edge))
 		return false;
 	now = agent_ticks();
-	block = *agent_block_of(earlier);
-	if (unlikely(!block) || unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
+	block = *agent_block_of(lane->duration);
+	if (unlikely(!block))
+		return false;
+	bucket = agent_place_duration(lane->duration, block);
+	if (unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
 		return false;
 	time = lane->values[0] + kept;
-	if (!unlikely(top->flags & AGENT_FRAME_JUMPED_TO))
+	if (reach != UNUSUAL || !(top->flags & AGENT_FRAME_JUMPED_TO))
 		spend_time(lane, settings, AGENT_EXIT, top, kept);
-	else if (!logs && leave_jumped_to(lane, settings, top, kept))
+	else if (leave_jumped_to(lane, settings, top, kept))
 		top--;
 	else
 		return false;
 	close_call(lane, top, time);
 	lane->duration = agent_duration_of(top, time);
-	if (logs)
+	if (reach == LOGGED)
 		agent_write_event(lane, top, AGENT_EVENT_EXIT, now, 1);
-	if (logs && top->flags & AGENT_FRAME_TRIGGER)
+	if (reach == LOGGED && top->flags & AGENT_FRAME_TRIGGER)
 		agent_end_trigger(lane, top, now);
 	signal_barrier();
-	agent_count_duration(earlier, block);
+	++*bucket;
 	return true;
 }
 
@@ -160,44 +178,48 @@ HOT bool go_on(struct agent_lane *lane, const struct agent_settings *settings,
 	return true;
 }
 
-HOT void run(enum agent_probe probe, __u64 cfa, __u32 function, bool logs)
+/* Whether xpmu is alive, and asks for this mode alone. */
+HOT bool is_in_mode(const struct agent_header *header, __u32 mode)
 {
-	const struct agent_header *header = agent_header();
-	struct agent_lane *lane = claim_lane(header, cfa);
-	bool is_done = false;
+	__u64 state = __atomic_load_n(&header->state, __ATOMIC_ACQUIRE);
 
-	if (lane) {
-		if (logs && unlikely(!lane->chunk || agent_chunk_is_full(lane->chunk, 1)))
-			is_done = false;
-		else if (probe == AGENT_ENTER)
-			is_done = enter(lane, &header->settings, cfa, function, logs);
-		else if (probe == AGENT_EXIT)
-			is_done = leave(lane, &header->settings, cfa, logs);
-		else
-			is_done = go_on(lane, &header->settings, probe, cfa, function);
-		signal_barrier();
-		lane->busy = 0;
-	}
-	if (unlikely(!is_done))
-		agent_probe(cfa, function, probe);
+	return state - ((__u64)mode << 32) - 1 < FUTEX_TID_MASK;
 }
 
-#define DEFINE_PROBE(name, probe)                                           \
-	static COLD void name##_and_log(__u64 cfa, __u32 function)          \
-	{                                                                   \
-		run(probe, cfa, function, true);                            \
-	}                                                                   \
-	void agent_##name(__u64 cfa, __u32 function)                        \
-	{                                                                   \
-		const struct agent_header *header = agent_header();         \
-		__u32 mode = header->mode;                                  \
-                                                                            \
-		if (!unlikely(mode) && !unlikely(!agent_is_owned(header)))  \
-			run(probe, cfa, function, false);                   \
-		else if (mode == AGENT_MODE_LOGS && agent_is_owned(header)) \
-			name##_and_log(cfa, function);                      \
-		else                                                        \
-			agent_probe(cfa, function, probe);                  \
+HOT bool run(enum agent_probe probe, __u64 cfa, __u32 function, enum reach reach)
+{
+	const struct agent_header *header = agent_header();
+	struct agent_lane *lane;
+	bool is_done;
+
+	if (unlikely(!is_in_mode(header, reach == LOGGED ? AGENT_MODE_LOGS : 0)))
+		return false;
+	lane = claim_lane(header, cfa);
+	if (!lane)
+		return false;
+	if (reach == LOGGED && unlikely(!lane->chunk || agent_chunk_is_full(lane->chunk, 1)))
+		is_done = false;
+	else if (probe == AGENT_ENTER)
+		is_done = enter(lane, &header->settings, cfa, function, reach);
+	else if (probe == AGENT_EXIT)
+		is_done = leave(lane, &header->settings, cfa, reach);
+	else
+		is_done = go_on(lane, &header->settings, probe, cfa, function);
+	signal_barrier();
+	lane->busy = 0;
+	return is_done;
+}
+
+#define DEFINE_PROBE(name, probe)                                                              \
+	static COLD void name##_further(__u64 cfa, __u32 function)                             \
+	{                                                                                      \
+		if (!run(probe, cfa, function, LOGGED) && !run(probe, cfa, function, UNUSUAL)) \
+			agent_probe(cfa, function, probe);                                     \
+	}                                                                                      \
+	void agent_##name(__u64 cfa, __u32 function)                                           \
+	{                                                                                      \
+		if (unlikely(!run(probe, cfa, function, USUAL)))                               \
+			name##_further(cfa, function);                                         \
 	}
 
 DEFINE_PROBE(enter, AGENT_ENTER)
