@@ -162,28 +162,35 @@ static void remember(struct decoder *decoder, const __u8 *bytes,
 	entry->shape = shape;
 }
 
-/* Its size is 0 if there is no instruction. */
-static struct shape find_shape(struct decoder *decoder, const __u8 *bytes, size_t size)
+static __attribute__((noinline)) struct shape ask_zydis(struct decoder *decoder, const __u8 *bytes,
+							size_t size)
 {
 	ZydisDecodedInstruction zydis;
 	struct shape shape = {};
-	__u32 node = 0;
 
-	for (size_t i = 0; i < size; i++) {
-		union entry entry = decoder->nodes[node][bytes[i]];
-
-		if (entry.shape.size)
-			return entry.shape.size <= size ? entry.shape : shape;
-		node = entry.child;
-		if (!node)
-			break;
-	}
 	if (ZYAN_SUCCESS(
 		    ZydisDecoderDecodeInstruction(&decoder->zydis, NULL, bytes, size, &zydis))) {
 		shape = shape_of(&zydis);
 		remember(decoder, bytes, &zydis, shape);
 	}
 	return shape;
+}
+
+/* Its size is 0 if there is no instruction. */
+static inline struct shape find_shape(struct decoder *decoder, const __u8 *bytes, size_t size)
+{
+	__u32 node = 0;
+
+	for (size_t i = 0; i < size; i++) {
+		union entry entry = decoder->nodes[node][bytes[i]];
+
+		if (entry.shape.size)
+			return entry.shape.size <= size ? entry.shape : (struct shape){};
+		node = entry.child;
+		if (!node)
+			break;
+	}
+	return ask_zydis(decoder, bytes, size);
 }
 
 static __s64 read_signed(const __u8 *bytes, size_t size)
