@@ -27,6 +27,8 @@ struct actions {
 
 /* A trap of the program's own is raised again under the original action. */
 asm(".pushsection .rodata\n"
+    /* Link-time optimisation may put their users into another file. */
+    ".globl guard_code, guard_restorer, guard_end\n"
     "guard_code:\n"
     "	movl 8(%rsi), %eax\n"
     "	cmpl $2, %eax\n" /* TRAP_TRACE */
