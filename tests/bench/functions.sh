@@ -37,14 +37,14 @@ for count in 100000 100000000; do
 	printf '  %11d calls %8d KiB %8d bytes\n' $count "$(<"$work/peak")" "$(stat -c %s "$work/capture")"
 done
 
-# seconds COMMAND...: the median of three runs.
-seconds() {
-	local TIMEFORMAT=%R
+# time_run NAME COMMAND...: notes its seconds and its result, which is its output and $work/made.
+time_run() {
+	local TIMEFORMAT=%R name=$1
 
-	for _ in 1 2 3; do
-		rm -rf "$work"/uftrace*
-		{ time "$@" >"$work/output" 2>"$work/log"; } 2>&1
-	done | median
+	shift
+	: >"$work/made"
+	{ time "$@" >"$work/output" 2>"$work/log"; } 2>>"$work/seconds-$name"
+	cat "$work/output" "$work/made" | cksum >>"$work/results"
 }
 
 with_xpmu() {
@@ -109,21 +109,27 @@ compare_counts() {
 		}' - "$work"/counts[1-5]
 }
 
-# compare TITLE COMMAND...: the command's result is its standard output, and $work/made.
+# compare TITLE COMMAND...: they take turns, so that a busy spell of the machine hits all alike.
 compare() {
-	local title=$1 plain theirs ours expected
+	local plain theirs ours seen
 
+	echo "$1"
 	shift
-	: >"$work/made"
-	plain=$(seconds "$@")
-	expected=$(cat "$work/output" "$work/made" | cksum)
-	theirs=$(seconds with_uftrace "$@")
-	echo "$title"
-	echo "  uftrace saw $(awk 'NR > 2 { calls += $5 } END { print calls }' "$work/report") calls" \
-		"in $(du -sk "$work/uftrace" | cut -f1) KiB"
-	: >"$work/made"
-	ours=$(seconds with_xpmu "$@")
-	[[ $(cat "$work/output" "$work/made" | cksum) == "$expected" ]] || {
+	rm -rf "$work"/{uftrace*,seconds-*,results}
+	for _ in 1 2 3 4 5; do
+		time_run plain "$@"
+		time_run uftrace with_uftrace "$@"
+		seen="$(awk 'NR > 2 { calls += $5 } END { print calls }' "$work/report") calls"
+		seen+=" in $(du -sk "$work/uftrace" | cut -f1) KiB"
+		# Or its writeback would hold up the next run.
+		rm -r "$work/uftrace"
+		time_run xpmu with_xpmu "$@"
+	done
+	plain=$(median <"$work/seconds-plain")
+	theirs=$(median <"$work/seconds-uftrace")
+	ours=$(median <"$work/seconds-xpmu")
+	echo "  uftrace saw $seen"
+	(($(sort -u "$work/results" | wc -l) == 1)) || {
 		echo "  the output differs"
 		return 1
 	}
