@@ -255,7 +255,7 @@ int generate_capture(const char *path, const struct recipe *recipe)
 	}
 	if (!error && recipe->has_brackets)
 		error = add_brackets(&generator);
-	error = error ?: capture_writer_finish(generator.writer, 0, NULL);
+	error = error ?: capture_writer_finish(generator.writer, (struct capture_ending){});
 	capture_writer_close(generator.writer);
 	metrics_set_free(generator.metrics);
 	metrics_library_close(generator.library);

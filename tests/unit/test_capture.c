@@ -211,7 +211,7 @@ static struct capture *stop_recording(struct capture_recorder *recorder)
 	struct digest digest;
 
 	assert_ok(capture_recorder_stop(recorder));
-	assert_ok(capture_writer_finish(recorder->writer, 0, NULL));
+	assert_ok(capture_writer_finish(recorder->writer, (struct capture_ending){}));
 	capture_recorder_close(recorder);
 	assert_ok(read_all(&digest, &ending));
 	assert_ok(capture_open(path, &capture));

@@ -110,10 +110,10 @@ static int record(long nr_blocks, int nr_samples)
 		error = write_block(writer, &end_ns, nr_samples);
 		progress->nr_blocks += !error;
 	}
-	if (!error && capture_writer_finish(writer, 0, NULL))
+	if (!error && capture_writer_finish(writer, (struct capture_ending){}))
 		error = -ENOSPC;
 	else if (error)
-		capture_writer_finish(writer, 0, "full");
+		capture_writer_finish(writer, (struct capture_ending){ .failure = "full" });
 	capture_writer_close(writer);
 	return error;
 }

@@ -93,17 +93,15 @@ static int count_blocks(struct capture_brackets *brackets)
 int capture_brackets_read(const struct capture *capture, struct capture_brackets *brackets)
 {
 	struct capture_file *file = capture->file;
-	sqlite3_int64 nr_tables = 0;
+	bool has_names, has_blocks = false;
 	int attempts = 0, error;
 
 	*brackets = (struct capture_brackets){ .capture = capture };
 	do {
-		error = capture_file_query(file,
-					   "SELECT count(*) FROM sqlite_master WHERE name IN "
-					   "('bracket_names', 'bracket_blocks')",
-					   &nr_tables);
+		error = capture_file_has(file, "bracket_names", &has_names) ?:
+				capture_file_has(file, "bracket_blocks", &has_blocks);
 	} while (error && capture_file_retry(file, &attempts));
-	if (error || !nr_tables)
+	if (error || (!has_names && !has_blocks))
 		return error;
 
 	/* Blocks come first, so that a recording that goes on has all their names. */

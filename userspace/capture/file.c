@@ -102,6 +102,19 @@ int capture_file_query(struct capture_file *file, const char *sql, sqlite3_int64
 	return error;
 }
 
+int capture_file_has(struct capture_file *file, const char *name, bool *is_there)
+{
+	char sql[128];
+	sqlite3_int64 count;
+	int error;
+
+	sqlite3_snprintf(sizeof(sql), sql, "SELECT count(*) FROM sqlite_master WHERE name = %Q",
+			 name);
+	error = capture_file_query(file, sql, &count);
+	*is_there = count;
+	return error;
+}
+
 int capture_file_connect(struct capture_file *file, const char *options, sqlite3 **db)
 {
 	int flags = file->is_new ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, result;

@@ -89,6 +89,9 @@ int capture_file_execute(struct capture_file *file, const char *sql);
 /* The first column of a query's first row. */
 int capture_file_query(struct capture_file *file, const char *sql, sqlite3_int64 *result);
 
+/* Whether there is a table or a view called @name. */
+int capture_file_has(struct capture_file *file, const char *name, bool *is_there);
+
 /* Explains the connection's last error, and returns it as an errno. */
 int capture_file_error(const struct capture_file *file);
 

@@ -87,23 +87,15 @@ int capture_create_tables(struct capture_file *file, const struct capture_table 
 	return error;
 }
 
-/* A view takes no page of its own, which a full disk might not have. */
-int capture_mark_stopped(struct capture_file *file)
+int capture_write_ending(struct capture_file *file, const struct capture_ending *ending)
 {
-	return capture_file_fold(file) ?:
-		       capture_file_execute(file, "CREATE VIEW stopped AS SELECT 1");
-}
-
-int capture_write_ending(struct capture_file *file, __u64 nr_blocks, int exit_status,
-			 const char *failure)
-{
-	struct capture_ending ending = { .nr_blocks = nr_blocks, .exit_status = exit_status };
+	int error = capture_file_fold(file);
 	__u64 count = 0;
 
-	if (failure)
-		xpmu_set_reason(ending.failure, "%s", failure);
-	return capture_file_fold(file) ?:
-		       capture_table_append(file, &capture_ending_table, &count, &ending);
+	/* A view takes no page of its own, which a full disk might not have. */
+	if (!error && ending->was_stopped)
+		error = capture_file_execute(file, "CREATE VIEW stopped AS SELECT 1");
+	return error ?: capture_table_append(file, &capture_ending_table, &count, ending);
 }
 
 static int read_any_run(struct capture_file *file, struct capture_run *run)
@@ -125,24 +117,14 @@ int capture_read_run(struct capture_file *file, const char *kind, struct capture
 	return 0;
 }
 
-static int read_stopped(struct capture_file *file, struct capture_ending *ending)
-{
-	sqlite3_int64 count = 0;
-	int error = capture_file_query(file,
-				       "SELECT count(*) FROM sqlite_master WHERE name = 'stopped'",
-				       &count);
-
-	ending->was_stopped = count;
-	return error;
-}
-
 int capture_read_ending(struct capture_file *file, struct capture_ending *ending)
 {
 	struct capture_rows rows;
 	int error = capture_rows_begin_reading(&rows, file, &capture_ending_table);
 
 	if (!error && rows.count)
-		error = capture_rows_read(&rows, ending) ?: read_stopped(file, ending);
+		error = capture_rows_read(&rows, ending) ?:
+				capture_file_has(file, "stopped", &ending->was_stopped);
 	else
 		xpmu_set_reason(ending->failure, "the recorder was killed, or is still running");
 	capture_rows_end(&rows);

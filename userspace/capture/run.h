@@ -29,12 +29,8 @@ void capture_run_free(struct capture_run *run);
 /* Starts a new file's first transaction, and creates `run`, `ending` and @tables, up to a NULL. */
 int capture_create_tables(struct capture_file *file, const struct capture_table *const *tables);
 
-/* Says, just before the ending is written, that a signal or the duration ended the command. */
-int capture_mark_stopped(struct capture_file *file);
-
-/* Makes the file whole and plain. @failure is why the capture ends early, or NULL. */
-int capture_write_ending(struct capture_file *file, __u64 nr_blocks, int exit_status,
-			 const char *failure);
+/* Makes the file whole and plain. */
+int capture_write_ending(struct capture_file *file, const struct capture_ending *ending);
 
 /* Reads `run`, and refuses a capture that is not of @kind. */
 int capture_read_run(struct capture_file *file, const char *kind, struct capture_run *run);

@@ -209,7 +209,8 @@ int capture_writer_end_block(struct capture_writer *writer, const struct xpmu_va
 	return error;
 }
 
-int capture_writer_finish(struct capture_writer *writer, int exit_status, const char *failure)
+int capture_writer_finish(struct capture_writer *writer, struct capture_ending ending)
 {
-	return capture_write_ending(writer->file, writer->nr_blocks, exit_status, failure);
+	ending.nr_blocks = writer->nr_blocks;
+	return capture_write_ending(writer->file, &ending);
 }

@@ -40,7 +40,7 @@ bool capture_writer_add_sample(struct capture_writer *writer, __u64 end_ns, __u6
 int capture_writer_end_block(struct capture_writer *writer, const struct xpmu_value *values,
 			     const struct xpmu_value *totals);
 
-/* @failure is why the recording ends early, or NULL. It takes no new space on the disk. */
-int capture_writer_finish(struct capture_writer *writer, int exit_status, const char *failure);
+/* It fills in the number of blocks, and takes no new space on the disk. */
+int capture_writer_finish(struct capture_writer *writer, struct capture_ending ending);
 
 #endif

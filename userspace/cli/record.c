@@ -171,10 +171,12 @@ static void wait_for_end(struct cli_workload *workload)
 static int give_up(struct job *job, bool has_ended, int error)
 {
 	bool is_kept = capture_writer_file(recorder.writer)->is_kept;
+	struct capture_ending ending = {};
 	int status;
 
 	warnx("%s", xpmu_error());
-	capture_writer_finish(recorder.writer, 0, strerror(-error));
+	xpmu_set_reason(ending.failure, "%s", strerror(-error));
+	capture_writer_finish(recorder.writer, ending);
 	close_recorder();
 	warnx("%s%s",
 	      is_kept ? "the recording has stopped, and keeps what it had" :
@@ -199,6 +201,7 @@ static int run(struct job *job)
 {
 	int error = capture_writer_keep(recorder.writer), status;
 	int fd = brackets_fd(brackets);
+	struct capture_ending ending = {};
 	__u64 nr_brackets, lost_brackets;
 
 	while (!error && cli_workload_wait(&job->workload, fd, recorder.due_ns) != CLI_ENDED)
@@ -207,12 +210,12 @@ static int run(struct job *job)
 		return give_up(job, false, error);
 	error = brackets_stop(brackets, &nr_brackets, &lost_brackets) ?:
 			capture_recorder_stop(&recorder);
-	if (!error && cli_workload_was_stopped(&job->workload))
-		error = capture_mark_stopped(capture_writer_file(recorder.writer));
 	if (error)
 		return give_up(job, true, error);
+	ending.was_stopped = cli_workload_was_stopped(&job->workload);
 	status = cli_workload_finish(&job->workload);
-	if (capture_writer_finish(recorder.writer, status, NULL)) {
+	ending.exit_status = status;
+	if (capture_writer_finish(recorder.writer, ending)) {
 		warnx("%s", xpmu_error());
 		return status ?: EXIT_FAILURE;
 	}

@@ -186,15 +186,14 @@ int frames_store_commit(struct frames_store *store)
 
 int frames_store_finish(struct frames_store *store, int exit_status, const char *failure)
 {
-	__u64 nr_rows = 0;
+	struct capture_ending ending = { .exit_status = exit_status };
 
 	commit(store);
 	end_statements(store);
 	for (int i = 0; !store->error && i < FRAMES_NR_TABLES; i++)
-		nr_rows += store->counts[i];
+		ending.nr_blocks += store->counts[i];
+	xpmu_set_reason(ending.failure, "%s", store->error ? store->message : failure ?: "");
 	if (store->file->is_kept)
-		frames_store_fail(store,
-				  capture_write_ending(store->file, nr_rows, exit_status,
-						       store->error ? store->message : failure));
+		frames_store_fail(store, capture_write_ending(store->file, &ending));
 	return first_failure(store);
 }

@@ -163,12 +163,9 @@ int profile_write_tables(struct capture_file *file, const struct profile *profil
 
 int profile_write_ending(struct capture_file *file, const struct profile *profile)
 {
-	const struct capture_ending *ending = &profile->ending;
 	int error = capture_file_commit(file) ?: capture_file_keep(file);
 
-	if (!error && ending->was_stopped)
-		error = capture_mark_stopped(file);
-	return error ?: capture_write_ending(file, 0, (int)ending->exit_status, ending->failure);
+	return error ?: capture_write_ending(file, &profile->ending);
 }
 
 int profile_write(struct capture_file *file, const struct profile *profile)

@@ -138,9 +138,7 @@ int itrace_end_writing(struct capture_file *file, struct itrace *trace)
 					    trace->nr_instructions, sizeof(*trace->instructions));
 	error = error ?: capture_file_commit(file);
 	error = error ?: capture_file_keep(file);
-	return error ?:
-		       capture_write_ending(file, 0, (int)trace->ending.exit_status,
-					    trace->ending.failure);
+	return error ?: capture_write_ending(file, &trace->ending);
 }
 
 static int check_rows(const struct capture_file *file, struct itrace *trace)
