@@ -160,7 +160,9 @@ static void check_repeat(void)
 		return;
 	replay.is_in_doubt = !has_first_picture();
 	if (replay.is_in_doubt && replay.rewinds)
-		give_up("a repeat gives other pixels, so it depends on what the frame before left");
+		give_up(replay.stage == CHECKING ?
+				"a repeat gives other pixels, so it depends on what the frame before left" :
+				"a later repeat gives other pixels, so a pass left state in the driver");
 	replay.rewinds |= replay.is_in_doubt;
 	replay.must_redo = replay.is_in_doubt;
 }
