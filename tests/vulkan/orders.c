@@ -55,10 +55,11 @@ static struct frames_order parse(const char *word)
 			order.wants |= 1U << index;
 		} else if ((index = find(timings, word, length)) >= 0) {
 			order.timing = index;
-		} else if (!strncmp(word, "on=", 3) && order.nr_ranges < FRAMES_MAX_RANGES) {
+		} else if (!strncmp(word, "on=", 3) && order.draws.count < FRAMES_MAX_RANGES) {
 			__u32 draw = strtoul(word + 3, NULL, 10);
 
-			order.ranges[order.nr_ranges++] = (struct frames_range){ draw, draw };
+			order.draws.items[order.draws.count++] =
+				(struct frames_range){ draw, draw };
 		} else {
 			errx(2, "%s", usage);
 		}

@@ -41,6 +41,7 @@ static void add_children(struct cli_descendants *descendants, struct processes *
 	}
 }
 
+/* By their parents, since /proc/PID/task/TID/children can leave one out while another ends. */
 void cli_descendants_find(struct cli_descendants *descendants, pid_t command)
 {
 	struct processes all;

@@ -65,8 +65,8 @@ static char *list_why_nots(struct frames_store *store, const struct frames_peer 
 			   const struct frames_order *order, struct frames_records *why_nots)
 {
 	const struct frames_draw *draws = peer->result.draws;
-	char *reason = order->nr_ranges ? "the frame has none of the chosen draws" :
-					  "the frame has no draws";
+	char *reason = order->draws.count ? "the frame has none of the chosen draws" :
+					    "the frame has no draws";
 	__u32 best_kind = FRAMES_NR_KINDS;
 	bool applies = false;
 

@@ -260,8 +260,7 @@ int frames_settings_set(struct frames_settings *settings, const char *key, const
 
 void frames_limit_order(struct frames_order *order, const struct frames_ranges *draws)
 {
-	order->nr_ranges = order->effects ? draws->count : 0;
-	memcpy(order->ranges, draws->items, sizeof(order->ranges));
+	order->draws = order->effects ? *draws : (struct frames_ranges){};
 }
 
 void frames_settings_store(struct frames_settings *settings, struct frames_store *store,

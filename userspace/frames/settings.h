@@ -8,22 +8,6 @@
 
 #define FRAMES_MAX_DEFINITIONS 256
 
-/* In ascending order, with no overlap. */
-struct frames_ranges {
-	__u32 count;
-	struct frames_range items[FRAMES_MAX_RANGES];
-};
-
-/* No ranges at all choose every frame. */
-static inline bool frames_are_chosen(const struct frames_ranges *ranges, __u32 number)
-{
-	for (__u32 i = 0; i < ranges->count; i++) {
-		if (number >= ranges->items[i].first && number <= ranges->items[i].last)
-			return true;
-	}
-	return !ranges->count;
-}
-
 struct frames_variant {
 	char *name;
 	char *meaning;

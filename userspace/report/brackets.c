@@ -124,15 +124,13 @@ static void clear_figures(struct bracket_group *group, size_t nr_counters)
 static bool joins_figures(struct bracket_group *group, const struct bracket *bracket,
 			  size_t nr_counters)
 {
-	bool has_jumped = bracket->ending == BRACKET_JUMPED;
-
-	if (has_jumped ? group->lengths.count && !group->stops_at_jumps :
-			 bracket->ending != BRACKET_COMPLETE)
-		return false;
-	if (group->stops_at_jumps && !has_jumped)
+	if (bracket->ending == BRACKET_JUMPED && !group->lengths.count)
+		group->stops_at_jumps = true;
+	if (bracket->ending == BRACKET_COMPLETE && group->stops_at_jumps) {
 		clear_figures(group, nr_counters);
-	group->stops_at_jumps = has_jumped;
-	return true;
+		group->stops_at_jumps = false;
+	}
+	return bracket_is_in_figures(group, bracket);
 }
 
 static int add_instance(const struct bracket *bracket, void *data)

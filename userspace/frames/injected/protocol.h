@@ -166,20 +166,34 @@ struct frames_range {
 	__u32 last;
 };
 
+/* In ascending order, with no overlap. */
+struct frames_ranges {
+	__u32 count;
+	struct frames_range items[FRAMES_MAX_RANGES];
+};
+
+/* No ranges at all choose every frame, or every draw. */
+static inline bool frames_are_chosen(const struct frames_ranges *ranges, __u32 number)
+{
+	for (__u32 i = 0; i < ranges->count; i++) {
+		if (number >= ranges->items[i].first && number <= ranges->items[i].last)
+			return true;
+	}
+	return !ranges->count;
+}
+
 /**
  * struct frames_order - how to draw and measure one frame
  * @effects: FRAMES_BIT()s.
  * @timing: an &enum frames_timing.
  * @wants: FRAMES_WANT_* bits.
- * @nr_ranges: 0 if the effects are on every draw. See frames_order_effects().
- * @ranges: the draws that they are limited to.
+ * @draws: those that the effects are on. See frames_order_effects().
  */
 struct frames_order {
 	__u32 effects;
 	__u32 timing;
 	__u32 wants;
-	__u32 nr_ranges;
-	struct frames_range ranges[FRAMES_MAX_RANGES];
+	struct frames_ranges draws;
 };
 
 /* A live run measures every @every'th of @frames with @order. The rest get only its effects. */
@@ -347,11 +361,7 @@ static inline bool frames_order_wants_rows(const struct frames_order *order)
 /* The effects that are on draw number @draw. */
 static inline __u32 frames_order_effects(const struct frames_order *order, __u32 draw)
 {
-	for (__u32 i = 0; i < order->nr_ranges; i++) {
-		if (draw >= order->ranges[i].first && draw <= order->ranges[i].last)
-			return order->effects;
-	}
-	return order->nr_ranges ? 0 : order->effects;
+	return frames_are_chosen(&order->draws, draw) ? order->effects : 0;
 }
 
 #endif

@@ -136,7 +136,7 @@ static GLint raise_base(struct gl_texture *texture, GLint wanted)
 	if (texture->raised_base != texture->own_base && base == texture->raised_base)
 		return base - texture->own_base;
 	count = levels_below(base, wanted);
-	if (!gl_role_is(FRAMES_REPLAY) || gl_layer.order.nr_ranges) {
+	if (!gl_role_is(FRAMES_REPLAY) || gl_layer.order.draws.count) {
 		set(GL_TEXTURE_BASE_LEVEL, base + count);
 		return count;
 	}
@@ -263,7 +263,7 @@ const char *gl_sampling_apply(struct gl_call *call, __u32 effects)
 	 * Changing textures for every draw costs a driver time that the baseline does not pay. A
 	 * replayer never asks for state, so there they can stay until it touches one.
 	 */
-	saved.is_held = count && gl_role_is(FRAMES_REPLAY) && !gl_layer.order.nr_ranges &&
+	saved.is_held = count && gl_role_is(FRAMES_REPLAY) && !gl_layer.order.draws.count &&
 			!gl_layer.has_threads;
 	saved.why_not = why_not;
 	saved.nr_sampled = count;

@@ -262,7 +262,7 @@ static const char *refuse(const struct gl_target *target, __u32 effects)
 		if (changed.format != image->format && image->samples)
 			return "the program resolves the target, which cannot change its format";
 		if (changed.samples != image->samples && !can_copy(image, &changed) &&
-		    (image->is_surface || gl_layer.order.nr_ranges))
+		    (image->is_surface || gl_layer.order.draws.count))
 			return "the result cannot be copied to a multisampled target";
 	}
 	if (is_changed)
@@ -324,7 +324,7 @@ static const char *load(const struct gl_call *call, struct gl_copy *copy)
 	is_loaded = can_copy(&copy->image, original) && gl_image_copy(&copy->image, original);
 	gl_pass_resume();
 	if (is_loaded || call->kind == FRAMES_CLEAR ||
-	    (original->is_surface && !gl_layer.order.nr_ranges) ||
+	    (original->is_surface && !gl_layer.order.draws.count) ||
 	    (original->mask != GL_COLOR_BUFFER_BIT && !GL(IsEnabled, GL_DEPTH_TEST) &&
 	     !GL(IsEnabled, GL_STENCIL_TEST)))
 		return NULL;
