@@ -122,6 +122,39 @@ test_brackets_come_and_go_while_recording() {
 	assert_between "$(cells plugin_step ending | wc -w)" 10 20 "calls of plugin_step"
 }
 
+count_descriptors() {
+	find "/proc/$recorder/fd" -mindepth 1 | wc -l
+}
+
+has_fewer_descriptors_than() {
+	(($(count_descriptors) < $1))
+}
+
+# The kernel takes tens of milliseconds over each probe.
+test_loads_and_lists_go_on_while_probes_are_taken_out() {
+	local before left remover
+
+	mkfifo orders answers
+	xpmu record -o capture -e task-clock --bracket 'program:*te*' -- ./program serve 1 ./libplugin.so.1 \
+		<orders >answers 2>recorder.log &
+	recorder=$!
+	defer kill -KILL $recorder
+	exec 8>orders 9<answers
+	ask step
+	before=$(count_descriptors)
+	xpmu bracket -o capture remove 'program:*te*' &
+	remover=$!
+	wait_until 60 has_fewer_descriptors_than "$before"
+	sleep 0.1
+	left=$(count_descriptors)
+	((left > before / 2)) || skip "this kernel takes probes out too quickly to be caught at it"
+	xpmu bracket -o capture list >/dev/null
+	ask plugin
+	left=$(count_descriptors)
+	wait $remover
+	assert_between "$(count_descriptors)" 0 $((left - 4)) "descriptors after the removal"
+}
+
 test_a_call_that_outlasts_the_recording_is_unfinished() {
 	start_server ./program serve 1
 	start_recorder -e task-clock --bracket program:take_order

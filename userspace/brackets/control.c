@@ -75,14 +75,10 @@ static int add(int fd, struct sites *sites, const struct request *request)
 	return error;
 }
 
-static int carry_out(int fd, struct sites *sites, const char *capture)
+static int carry_out(int fd, struct sites *sites, const char *capture,
+		     const struct request *request)
 {
-	struct request request;
-
-	if (recv(fd, &request, sizeof(request), MSG_TRUNC) != sizeof(request))
-		request.verb = -1;
-	request.pattern[sizeof(request.pattern) - 1] = '\0';
-	switch (request.verb) {
+	switch (request->verb) {
 	case CONTROL_IDENTIFY:
 		send_row(fd, "", "", capture);
 		return 0;
@@ -93,14 +89,20 @@ static int carry_out(int fd, struct sites *sites, const char *capture)
 	case CONTROL_ADD:
 	case CONTROL_ADD_PENDING:
 		if (sites->root)
-			return add(fd, sites, &request);
+			return add(fd, sites, request);
 		return xpmu_fail(-ESRCH,
 				 "the recording has neither a command nor --pid to bracket");
 	case CONTROL_REMOVE:
-		return sites_remove(sites, request.pattern);
+		return sites_remove(sites, request->pattern);
 	default:
 		return xpmu_fail(-EPROTO, OTHER_VERSION);
 	}
+}
+
+static void conclude(int fd, const struct control_outcome *outcome)
+{
+	send(fd, outcome, sizeof(*outcome), MSG_NOSIGNAL);
+	close(fd);
 }
 
 static void *finish(void *data)
@@ -108,8 +110,7 @@ static void *finish(void *data)
 	struct control *control = data;
 
 	sites_clear_retired(control->sites);
-	send(control->client, &control->outcome, sizeof(control->outcome), MSG_NOSIGNAL);
-	close(control->client);
+	conclude(control->client, &control->outcome);
 	return NULL;
 }
 
@@ -120,11 +121,25 @@ void control_settle(struct control *control)
 	control->has_remover = false;
 }
 
+static struct request receive(int fd)
+{
+	struct request request;
+
+	fcntl(fd, F_SETFL, 0);
+	set_timeout(fd);
+	if (recv(fd, &request, sizeof(request), MSG_TRUNC) != sizeof(request))
+		request.verb = -1;
+	request.pattern[sizeof(request.pattern) - 1] = '\0';
+	return request;
+}
+
 void control_serve(struct control *control, int listener)
 {
-	struct control_outcome *outcome = &control->outcome;
+	struct control_outcome outcome = {};
+	struct request request;
 	struct ucred peer;
 	int fd = family_accept(listener, &peer);
+	bool is_change;
 
 	if (fd < 0)
 		return;
@@ -132,16 +147,20 @@ void control_serve(struct control *control, int listener)
 		close(fd);
 		return;
 	}
-	control_settle(control);
-	fcntl(fd, F_SETFL, 0);
-	set_timeout(fd);
+	request = receive(fd);
+	is_change = request.verb != CONTROL_IDENTIFY && request.verb != CONTROL_LIST;
+	if (is_change)
+		control_settle(control);
+	outcome.error = carry_out(fd, control->sites, control->capture, &request);
+	if (outcome.error)
+		snprintf(outcome.message, sizeof(outcome.message), "%s", xpmu_error());
+	if (!is_change || !control->sites->retired) {
+		conclude(fd, &outcome);
+		return;
+	}
 	control->client = fd;
-	*outcome = (struct control_outcome){ .error = carry_out(fd, control->sites,
-								control->capture) };
-	if (outcome->error)
-		snprintf(outcome->message, sizeof(outcome->message), "%s", xpmu_error());
-	control->has_remover = control->sites->retired &&
-			       !xpmu_thread_start(&control->remover, finish, control);
+	control->outcome = outcome;
+	control->has_remover = !xpmu_thread_start(&control->remover, finish, control);
 	if (!control->has_remover)
 		finish(control);
 }

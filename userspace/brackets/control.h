@@ -39,7 +39,7 @@ struct control_outcome {
  * struct control - the recorder's side; zero it, and set the first two
  * @sites: what requests change.
  * @capture: the path that it answers with.
- * @client: whose request is under way.
+ * @client: whose change is under way.
  * @outcome: of that.
  * @remover: takes probes out and then answers, so that the program's loader need not wait for that.
  * @has_remover: it has yet to be joined.
@@ -56,7 +56,7 @@ struct control {
 /* Takes one connection from @listener, if it is the owner's, and does what it asks. */
 void control_serve(struct control *control, int listener);
 
-/* Waits until the last request is answered. */
+/* Waits until the last change is answered. So does the next change, but no question. */
 void control_settle(struct control *control);
 
 /* Returns the pid of the recorder that writes @capture or, for NULL, of this user's only one. */
