@@ -72,22 +72,31 @@ static void add_bucket(struct collector *collector, __u32 function, unsigned int
 						   MAX(high_ns, low_ns + 1), calls };
 }
 
+static void collect_block(struct collector *collector, __u32 function, unsigned int index,
+			  const __u64 *calls)
+{
+	for (unsigned int i = 0; calls && i < AGENT_BUCKETS_PER_BLOCK; i++) {
+		if (calls[i])
+			add_bucket(collector, function, index * AGENT_BUCKETS_PER_BLOCK + i, calls[i]);
+	}
+}
+
 static void collect_tally(struct collector *collector, const struct agent_tally *pointer)
 {
 	const struct ledger *ledger = collector->ledger;
 	const struct agent_tally *tally = ledger_get(ledger, pointer);
 	__u32 function = tally ? tally->key.function : AGENT_NO_FUNCTION;
 
-	for (unsigned int i = 0; function < collector->nr_functions && i < AGENT_NR_BLOCKS; i++) {
-		__u32 offset = tally->blocks[i];
-		const __u64 *calls = ledger_reach(ledger, (void *)(ledger->address + offset),
-						  AGENT_BUCKETS_PER_BLOCK * sizeof(*calls));
+	if (function >= collector->nr_functions)
+		return;
+	collect_block(collector, function, 0, tally->calls);
+	for (unsigned int i = 1; i < AGENT_NR_BLOCKS; i++) {
+		__u32 offset = tally->blocks[i - 1];
 
-		for (unsigned int j = 0; offset && calls && j < AGENT_BUCKETS_PER_BLOCK; j++) {
-			if (calls[j])
-				add_bucket(collector, function, i * AGENT_BUCKETS_PER_BLOCK + j,
-					   calls[j]);
-		}
+		if (offset)
+			collect_block(collector, function, i,
+				      ledger_reach(ledger, (void *)(ledger->address + offset),
+						   sizeof(tally->calls)));
 	}
 }
 

@@ -34,20 +34,30 @@ struct agent_frame *agent_push(struct agent_lane *lane, __u64 cfa, __u32 caller,
 	return frame;
 }
 
+static __u64 *get_block(struct agent_lane *lane, struct agent_duration duration)
+{
+	unsigned int index = agent_bucket_of(duration.ticks) / AGENT_BUCKETS_PER_BLOCK;
+	struct agent_tally *tally = agent_tally_of(duration.edge);
+	char *ledger = (char *)agent_header(), *block;
+
+	if (!index)
+		return tally->calls;
+	if (tally->blocks[index - 1])
+		return (void *)(ledger + tally->blocks[index - 1]);
+	block = agent_allocate(lane, sizeof(tally->calls));
+	tally->blocks[index - 1] = block ? block - ledger : 0;
+	return (void *)block;
+}
+
 static void add_duration(struct agent_lane *lane, const struct agent_frame *frame)
 {
 	struct agent_duration earlier = lane->duration;
-	__u32 *block = earlier.edge ? agent_block_of(earlier) : NULL;
+	__u64 *block = earlier.edge ? get_block(lane, earlier) : NULL;
 
-	if (block && !*block) {
-		char *calls = agent_allocate(lane, AGENT_BUCKETS_PER_BLOCK * sizeof(__u64));
-
-		*block = calls ? calls - (char *)agent_header() : 0;
-	}
 	lane->duration = agent_duration_of(frame, lane->values[0]);
 	signal_barrier();
-	if (block && *block)
-		++*agent_place_duration(earlier, *block);
+	if (block)
+		++*agent_place_duration(earlier, block);
 }
 
 void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_event_kind kind)

@@ -108,23 +108,14 @@ HOT struct agent_duration agent_duration_of(const struct agent_frame *frame, __u
 	return (struct agent_duration){ frame->edge, time - frame->start };
 }
 
-HOT __u32 *agent_block_of(struct agent_duration duration)
+/* Notes the extremes, which may be done twice. Returns what to add 1 to in @block. */
+HOT __u64 *agent_place_duration(struct agent_duration duration, __u64 *block)
 {
-	unsigned int bucket = agent_bucket_of(duration.ticks);
-
-	return &agent_tally_of(duration.edge)->blocks[bucket / AGENT_BUCKETS_PER_BLOCK];
-}
-
-/* Notes the extremes, which may be done twice. Returns what to add 1 to, in @block. */
-HOT __u64 *agent_place_duration(struct agent_duration duration, __u32 block)
-{
-	__u64 *calls = (void *)((char *)agent_header() + block);
-
 	if (unlikely(duration.ticks < duration.edge->min))
 		duration.edge->min = duration.ticks;
 	if (unlikely(duration.ticks > duration.edge->max))
 		duration.edge->max = duration.ticks;
-	return &calls[agent_bucket_of(duration.ticks) % AGENT_BUCKETS_PER_BLOCK];
+	return &block[agent_bucket_of(duration.ticks) % AGENT_BUCKETS_PER_BLOCK];
 }
 
 HOT void agent_mark_jump(struct agent_frame *frame, __u32 function)

@@ -26,8 +26,10 @@
 /* As a caller, it marks the key of a tally. */
 #define AGENT_TALLY (AGENT_NO_FUNCTION - 1)
 
-#define AGENT_BUCKETS_PER_BLOCK 16
-#define AGENT_NR_BLOCKS 16
+/* A histogram is in blocks. The first has the calls that are short enough for a probe to matter. */
+#define AGENT_BUCKETS_PER_BLOCK 64
+#define AGENT_NR_BLOCKS 4
+#define AGENT_FIRST_BLOCK_TICKS (2ULL << AGENT_BUCKETS_PER_BLOCK / 4)
 
 /* There are four buckets to a doubling. */
 static inline unsigned int agent_bucket_of(__u64 ticks)
@@ -53,13 +55,15 @@ struct agent_key {
  * @key: its caller is AGENT_TALLY.
  * @outermost: the depth of its outermost call, if the frame there is still its own.
  * @is_trigger: for the recording.
- * @blocks: of its histogram, as offsets into the ledger, or 0.
+ * @blocks: the later ones of its histogram, as offsets into the ledger, or 0.
+ * @calls: the first.
  */
 struct agent_tally {
 	struct agent_key key;
 	__u32 outermost;
 	bool is_trigger;
-	__u32 blocks[AGENT_NR_BLOCKS];
+	__u32 blocks[AGENT_NR_BLOCKS - 1];
+	__u64 calls[AGENT_BUCKETS_PER_BLOCK];
 };
 
 struct agent_sums {

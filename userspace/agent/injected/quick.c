@@ -114,18 +114,27 @@ HOT void close_call(struct agent_lane *lane, struct agent_frame *frame, __u64 ti
 	agent_close_frame(lane, frame, &time, 1);
 }
 
+HOT bool is_short(struct agent_duration duration)
+{
+	return duration.ticks < AGENT_FIRST_BLOCK_TICKS;
+}
+
+HOT __u64 *place_short(struct agent_duration duration)
+{
+	return agent_place_duration(duration, agent_tally_of(duration.edge)->calls);
+}
+
 /* The call below has jumped to this one, and ends with it. */
 HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *settings,
 			 struct agent_frame *top, __u64 kept)
 {
 	struct agent_duration duration = agent_duration_of(top, lane->values[0] + kept);
-	__u32 block = *agent_block_of(duration);
 
-	if (top[-1].cfa != top->cfa || !block ||
+	if (top[-1].cfa != top->cfa || !is_short(duration) ||
 	    top[-1].flags & (AGENT_FRAME_JUMPED_TO | AGENT_FRAME_PARTIAL))
 		return false;
 	close_call(lane, top, spend_time(lane, settings, AGENT_EXIT, top, kept));
-	++*agent_place_duration(duration, block);
+	++*place_short(duration);
 	return true;
 }
 
@@ -136,16 +145,12 @@ HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, _
 	__u32 obstacles = AGENT_FRAME_PARTIAL | (reach == UNUSUAL ? 0 : AGENT_FRAME_JUMPED_TO);
 	struct agent_frame *top = lane->top;
 	__u64 now, kept, time, *bucket;
-	__u32 block;
 
 	if (unlikely(top->cfa != cfa) || unlikely(top->flags & obstacles) ||
-	    unlikely(!lane->duration.edge))
+	    unlikely(!lane->duration.edge) || unlikely(!is_short(lane->duration)))
 		return false;
 	now = agent_ticks();
-	block = *agent_block_of(lane->duration);
-	if (unlikely(!block))
-		return false;
-	bucket = agent_place_duration(lane->duration, block);
+	bucket = place_short(lane->duration);
 	if (unlikely(!find_time(lane, settings, AGENT_EXIT, now, &kept)))
 		return false;
 	time = lane->values[0] + kept;
