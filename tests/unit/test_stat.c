@@ -45,6 +45,33 @@ START_TEST(a_run_without_a_value_is_no_zero)
 }
 END_TEST
 
+START_TEST(a_late_source_does_not_lengthen_the_run)
+{
+	struct xpmu_context *context = fake_context(XPMU_CONTEXT_NO_MODULE);
+	struct xpmu_selection *selection;
+	struct stat_tally tally;
+	double before_s, after_s;
+
+	ck_assert_int_eq(xpmu_selection_new(context, &selection), 0);
+	ck_assert_int_eq(xpmu_selection_parse(selection, "sim_0.jobs,sim_1.jobs"), 0);
+	ck_assert_int_eq(stat_tally_init(&tally, selection), 0);
+	ck_assert_int_eq(stat_begin_run(&tally, selection, NULL), 0);
+	fake_gpus[0].hangs = true;
+	fake_gpus[1].raw[FAKE_JOBS] += 7;
+	before_s = (double)(xpmu_clock_ns() - tally.start_ns) / XPMU_NS_PER_S;
+	ck_assert_int_eq(stat_take_last_span(&tally), 0);
+	after_s = (double)(xpmu_clock_ns() - tally.start_ns) / XPMU_NS_PER_S;
+	fake_gpus[0].hangs = false;
+
+	ck_assert_double_lt(stat_moments_mean(&tally.elapsed_s), (before_s + after_s) / 2);
+	ck_assert_int_eq(tally.rows[0].status, XPMU_STATUS_STALE);
+	ck_assert_ptr_nonnull(strstr(tally.reasons[0], "slow to answer"));
+	ck_assert_int_eq(tally.rows[1].status, XPMU_STATUS_ESTIMATED);
+	ck_assert_double_eq(stat_moments_mean(&tally.rows[1].value), 7);
+	stat_tally_free(&tally);
+}
+END_TEST
+
 /* Five counters of each usable device, one of a blocked one, and eight of the CPU. */
 START_TEST(defaults_follow_the_mode)
 {
@@ -69,6 +96,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tcase, moments_keep_their_precision);
 	tcase_add_test(tcase, a_run_without_a_value_is_no_zero);
+	tcase_add_test(tcase, a_late_source_does_not_lengthen_the_run);
 	tcase_add_test(tcase, defaults_follow_the_mode);
 	suite_add_tcase(suite, tcase);
 	return suite;

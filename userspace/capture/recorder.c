@@ -10,6 +10,7 @@
 #include "run.h"
 #include "userspace/lib/error.h"
 #include "userspace/lib/selection.h"
+#include "userspace/lib/last_sample.h"
 
 /* The ring rides out a disk that stalls for this long, if that takes no more than so much. */
 #define RING_NS (2 * XPMU_NS_PER_S)
@@ -203,10 +204,9 @@ int capture_recorder_stop(struct capture_recorder *recorder)
 	struct xpmu_sample *sample = (struct xpmu_sample *)recorder->batch;
 	const struct capture_run *run = &recorder->run;
 	__u64 now_ns = xpmu_clock_ns(), sampled_ns;
-	int error = drain(recorder, now_ns) ?:
-			    xpmu_session_read(recorder->session, sample, XPMU_READ_FRESH);
+	int error = drain(recorder, now_ns) ?: xpmu_session_read_last(recorder->session, sample);
 
-	if (error)
+	if (error < 0)
 		return error;
 	/* A read has no tick, and periods may have been lost just before it too. */
 	sampled_ns = MIN(run->start_ns + recorder->end_ns, now_ns);

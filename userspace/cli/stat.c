@@ -242,10 +242,8 @@ static void flush_intervals(const struct job *job)
 		cli_table_flush(job->table);
 }
 
-static void take_span(struct job *job)
+static void check_span(struct job *job, int error)
 {
-	int error = stat_take_span(&job->tally);
-
 	if (error)
 		flush_intervals(job);
 	cli_check(error);
@@ -300,7 +298,7 @@ static void take_run(struct job *job)
 		stat_reset(&job->tally);
 	job->extent = extent;
 	job->workload.has_results = true;
-	take_span(job);
+	check_span(job, stat_take_last_span(&job->tally));
 }
 
 static int run_once(struct job *job)
@@ -321,7 +319,7 @@ static int run_once(struct job *job)
 	cli_check(error);
 	start(job);
 	while (cli_workload_wait(workload, -1, next_interval_ns(job)) == CLI_DEADLINE) {
-		take_span(job);
+		check_span(job, stat_take_span(&job->tally));
 		print_interval(job);
 		explain(job);
 		stat_reset(&job->tally);

@@ -92,6 +92,9 @@ void stat_end_run(struct stat_tally *tally);
 /* Ends a span now, and adds it to the rows. */
 int stat_take_span(struct stat_tally *tally);
 
+/* The same once the work has ended, when waiting for a late source must not lengthen the span. */
+int stat_take_last_span(struct stat_tally *tally);
+
 /* Takes over a set that is bound to the tally's selection. */
 int stat_tally_add_metrics(struct stat_tally *tally, struct metrics_set *metrics);
 

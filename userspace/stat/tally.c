@@ -6,6 +6,7 @@
 #include "driver/model/env.h"
 #include "stat.h"
 #include "userspace/lib/error.h"
+#include "userspace/lib/last_sample.h"
 
 int stat_tally_init(struct stat_tally *tally, const struct xpmu_selection *selection)
 {
@@ -87,16 +88,12 @@ static void add_value(struct stat_tally *tally, size_t index, double span_s)
 		update_reason(tally, index);
 }
 
-int stat_take_span(struct stat_tally *tally)
+static void add_span(struct stat_tally *tally)
 {
 	__u64 from_ns = tally->at_start ? tally->start_ns : tally->from->time_ns;
 	struct xpmu_sample *to = tally->to;
-	int error = xpmu_session_read(tally->session, to, XPMU_READ_FRESH);
-	double span_s;
+	double span_s = (double)(to->time_ns - from_ns) / XPMU_NS_PER_S;
 
-	if (error)
-		return error;
-	span_s = (double)(to->time_ns - from_ns) / XPMU_NS_PER_S;
 	xpmu_session_interval(tally->session, tally->at_start ? NULL : tally->from, to,
 			      tally->values);
 	for (size_t i = 0; i < tally->count; i++)
@@ -109,6 +106,32 @@ int stat_take_span(struct stat_tally *tally)
 	tally->to = tally->from;
 	tally->from = to;
 	tally->at_start = false;
+}
+
+int stat_take_span(struct stat_tally *tally)
+{
+	int error = xpmu_session_read(tally->session, tally->to, XPMU_READ_FRESH);
+
+	if (!error)
+		add_span(tally);
+	return error;
+}
+
+int stat_take_last_span(struct stat_tally *tally)
+{
+	int result = xpmu_session_read_last(tally->session, tally->to);
+
+	if (result < 0)
+		return result;
+	add_span(tally);
+	for (size_t i = 0; result && i < tally->count; i++) {
+		struct xpmu_device *device =
+			xpmu_counter_device(xpmu_session_counter(tally->session, i));
+
+		if (xpmu_device_describe(device)->refresh_ns && !tally->reasons[i][0])
+			xpmu_set_reason(tally->reasons[i],
+					"a GPU's source was slow to answer at the end of the run");
+	}
 	return 0;
 }
 
