@@ -75,6 +75,22 @@ test_the_files_of_a_package_are_not_taken_over() {
 	assert_equal "$(listing)" "$before"
 }
 
+test_the_tool_of_a_package_is_not_overwritten() {
+	mkdir -p "$root/usr/bin"
+	echo packaged >"$root/usr/bin/xpmu"
+	assert_fails '/usr/bin/xpmu belongs to another installation' stage install PREFIX=/usr
+	assert_equal "$(<"$root/usr/bin/xpmu")" packaged
+}
+
+test_a_prefix_may_be_spelled_another_way() {
+	local before
+
+	stage install PREFIX=/opt/x
+	before=$(listing)
+	stage install PREFIX=/opt//x/
+	assert_equal "$(listing)" "$before"
+}
+
 test_a_prefix_that_cannot_work_is_refused() {
 	assert_fails 'PREFIX must be an absolute path' stage install PREFIX=relative
 	assert_fails 'PREFIX must be an absolute path' stage install 'PREFIX=/two words'
@@ -141,6 +157,7 @@ test_completion_follows_the_help() {
 	assert_equal "$(offers stat --csv --mode f)" force
 	assert_equal "$(offers stat --mode = o)" off
 	assert_equal "$(offers stat -e cpu.cycles,cpu.instr)" cpu.cycles,cpu.instructions
+	assert_equal "$(offers stat -e task_c) $(offers stat -M ipc,cpu_lo)" 'task_clock ipc,cpu_load'
 	assert_equal "$(offers stat -o '')" '' 'what hides the names of files'
 	assert_equal "$(offers exclude '')" 'add remove import export list clear'
 	assert_match "$(offers stat -o out -- printen)" '^printenv'
