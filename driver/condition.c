@@ -96,7 +96,8 @@ static void explain(struct xpmu_device *device, enum xpmu_state state, char *tex
 		scnprintf(text, size, "the module's mode is off; write default to %s/mode",
 			  XPMU_PARAMETERS_PATH);
 	else if (state == XPMU_STATE_GONE && (device->flags & XPMU_DEVICE_SUPPLIED))
-		scnprintf(text, size, "the process that supplied it has left; start xpmu daemon");
+		scnprintf(text, size,
+			  "xpmu daemon has stopped, or it has lost the GPU and logged why");
 	else if (state == XPMU_STATE_GONE)
 		scnprintf(text, size, "it was removed, or its driver was unbound");
 }

@@ -98,6 +98,12 @@ test_a_switched_off_counter_names_its_switch() {
 		'^disabled null .*/sys/class/xpmu/sim_0/counters/jobs/enable'
 }
 
+test_doctor_says_that_the_cpu_is_off() {
+	put_for_now /sys/class/xpmu/cpu/mode off
+	run xpmu doctor
+	assert_match "$stdout" 'problem +cpu .* is off: its mode is off'
+}
+
 test_list_shows_devices_and_keeps_text_text() {
 	make_sim '=a,"b'
 	run xpmu list sim_0

@@ -21,6 +21,9 @@
 
 struct gpu {
 	atomic_bool present, hangs;
+	atomic_bool has_new_counter;
+	atomic_uint edition;
+	char version[XPMU_NAME_SIZE];
 	atomic_int start_error, read_error;
 	atomic_int starts, reads, stops;
 	_Atomic __u64 jobs;
@@ -46,6 +49,7 @@ static const struct xpmu_counter_desc counters[] = {
 	[ROW_TASK_JOBS] = { "task_jobs", .scope = XPMU_SCOPE_TASK },
 	[ROW_JOBS] = { "jobs" },
 	{ "absent", .unsupported = true },
+	{ "new" },
 };
 
 static int gpu_start(void *priv, char *reason)
@@ -102,8 +106,10 @@ static void add_gpu(struct xpmu_discovery *discovery, int index, unsigned int nr
 		.priv = &world->gpus[index],
 		.release = gpu_release,
 		.open_task = open_task,
+		.edition = world->gpus[index].edition,
 	};
 
+	memcpy(device.source.id.version, world->gpus[index].version, XPMU_NAME_SIZE);
 	snprintf(device.source.id.gpu, sizeof(device.source.id.gpu), "gpu%d", index);
 	world->nr_held++;
 	xpmu_discovery_add(discovery, &device);
@@ -115,7 +121,8 @@ static void discover_gpus(struct xpmu_discovery *discovery)
 		 discovery->gpu_model);
 	for (int i = 0; i < NR_GPUS; i++) {
 		if (world->gpus[i].present)
-			add_gpu(discovery, i, XPMU_COUNT(counters));
+			add_gpu(discovery, i,
+				XPMU_COUNT(counters) - !world->gpus[i].has_new_counter);
 	}
 	xpmu_discovery_note(discovery, "gpu9", "plug it in", "it has no power");
 	world->searches++;
@@ -368,6 +375,35 @@ START_TEST(a_lost_device_is_gone_until_it_is_found_again)
 }
 END_TEST
 
+/* A search is over once the next has begun. Returns how often the first GPU has been supplied. */
+static int search_again(void)
+{
+	for (int i = 0; i < 2; i++) {
+		int searches = world->searches;
+
+		kill(daemon_pid, SIGHUP);
+		eventually(world->searches > searches);
+	}
+	return times_logged("sim_0 is gpu0");
+}
+
+START_TEST(a_device_is_replaced_only_for_something_new)
+{
+	struct gpu *gpu = &world->gpus[0];
+
+	snprintf(gpu->version, sizeof(gpu->version), "v1");
+	start_daemon();
+	gpu->has_new_counter = true;
+	ck_assert_int_eq(search_again(), 2);
+	ck_assert_str_eq(read_line(CLASS "sim_0/counters/new/enable"), "1");
+	gpu->edition++;
+	ck_assert_int_eq(search_again(), 3);
+	gpu->has_new_counter = false;
+	gpu->version[0] = '\0';
+	ck_assert_int_eq(search_again(), 3);
+}
+END_TEST
+
 START_TEST(a_device_that_is_found_but_never_works_is_tried_twice)
 {
 	struct witnesses readers;
@@ -423,6 +459,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, a_stopped_daemon_is_stale_and_then_quarantined);
 	tcase_add_test(tcase, hung_providers_stall_neither_the_rest_nor_the_exit);
 	tcase_add_test(tcase, a_lost_device_is_gone_until_it_is_found_again);
+	tcase_add_test(tcase, a_device_is_replaced_only_for_something_new);
 	tcase_add_test(tcase, a_device_that_is_found_but_never_works_is_tried_twice);
 	tcase_add_test(tcase, a_uevent_brings_and_takes_devices);
 	tcase_add_test(tcase, a_failed_start_is_explained_and_tried_again);

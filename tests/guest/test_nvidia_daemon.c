@@ -79,6 +79,19 @@ START_TEST(eight_gpus_outlive_a_lost_one_a_hung_one_and_a_restart)
 }
 END_TEST
 
+START_TEST(doctor_misses_the_daemon_until_it_runs)
+{
+	const char *check = "xpmu doctor | grep -q 'no daemon feeds nvidia_0'";
+	pid_t daemon;
+
+	nvml_model_start("nvml", 1);
+	ck_assert_int_eq(system(check), 0);
+	daemon = start_daemon(CLASS "nvidia_0/state");
+	ck_assert_int_ne(system(check), 0);
+	end_daemon(daemon);
+}
+END_TEST
+
 START_TEST(a_gpu_is_one_device_whether_found_asleep_or_awake)
 {
 	struct model *model = nvml_model_start("nvml", 1);
@@ -108,6 +121,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tcase, eight_gpus_outlive_a_lost_one_a_hung_one_and_a_restart);
 	tcase_add_loop_test(tcase, a_gpu_is_one_device_whether_found_asleep_or_awake, 0, 2);
+	tcase_add_test(tcase, doctor_misses_the_daemon_until_it_runs);
 	suite_add_tcase(suite, tcase);
 	return suite;
 }

@@ -9,6 +9,7 @@
 #include "formulas.h"
 #include "table.h"
 #include "userspace/lib/catalog/catalog.h"
+#include "userspace/lib/note.h"
 
 static const struct cli_usage usage = {
 	.synopsis = "[OPTION...] [PATTERN...]",
@@ -260,8 +261,7 @@ static void list_machine(struct listing *listing)
 	}
 
 	for (size_t i = 0; (note = xpmu_context_note(context, i)); i++)
-		warnx("%s: %s%s%s", note->gpu[0] ? note->gpu : note->provider, note->cause,
-		      note->remedy[0] ? "; " : "", note->remedy);
+		warnx("%s: %s", note->provider, xpmu_note_text(note));
 	if (!xpmu_context_note(context, 0) && !xpmu_context_device(context, 1) &&
 	    !listing->patterns[0])
 		warnx("no GPU counters were found; `xpmu doctor` says why");

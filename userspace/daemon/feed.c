@@ -26,6 +26,7 @@
  * @started: the source is owed a stop.
  * @nr_rows: how many counters the module knows.
  * @rows: for each of those, its index in the provider's table.
+ * @specs: what it was told of them.
  * @readings: of the current call.
  */
 struct feed {
@@ -41,6 +42,7 @@ struct feed {
 	bool started;
 	unsigned int nr_rows;
 	unsigned int rows[XPMU_MAX_COUNTERS];
+	struct xpmu_counter_spec *specs;
 	struct xpmu_reading readings[XPMU_MAX_COUNTERS];
 };
 
@@ -52,6 +54,7 @@ static void put_feed(struct feed *feed)
 		close(feed->fd);
 	if (feed->cancel_fd >= 0)
 		close(feed->cancel_fd);
+	free(feed->specs);
 	free(feed);
 }
 
@@ -192,11 +195,11 @@ static int supply(struct feed *feed)
 
 	if (!specs)
 		return xpmu_no_memory();
+	feed->specs = specs;
 	for (unsigned int i = 0; i < feed->nr_rows; i++)
 		xpmu_spec_from_desc(&specs[i], &source->counters[feed->rows[i]]);
 	feed->fd = ioctl(feed->service->module_fd, XPMU_IOC_SUPPLY, &args);
 	error = feed->fd < 0 ? -errno : 0;
-	free(specs);
 	if (error == -EEXIST)
 		return xpmu_fail(error, "another process supplies it; stop that, and send SIGHUP");
 	if (error == -EBUSY)
@@ -263,9 +266,31 @@ struct feed *feed_start(const struct service *service, struct xpmu_user_device *
 	return NULL;
 }
 
-const struct xpmu_identity *feed_identity(const struct feed *feed)
+/* Only the thread may use the provider's table, which it frees when the device is lost. */
+static bool has_counter(const struct feed *feed, const char *name)
 {
-	return &feed->device.source.id;
+	for (unsigned int i = 0; i < feed->nr_rows; i++) {
+		if (!strcmp(feed->specs[i].name, name))
+			return true;
+	}
+	return false;
+}
+
+/* Counters that were not found again may only lack a client, and a card that sleeps has no version. */
+bool feed_serves(const struct feed *feed, const struct xpmu_user_device *device)
+{
+	const struct xpmu_identity *known = &feed->device.source.id, *id = &device->source.id;
+	bool serves = !strcmp(id->gpu, known->gpu) && !strcmp(id->instance, known->instance) &&
+		      !strcmp(id->driver, known->driver) && !strcmp(id->model, known->model) &&
+		      (!id->version[0] || !strcmp(id->version, known->version)) &&
+		      device->edition == feed->device.edition;
+
+	for (unsigned int i = 0; serves && i < device->source.nr_counters; i++) {
+		const struct xpmu_counter_desc *desc = &device->source.counters[i];
+
+		serves = desc->scope != XPMU_SCOPE_DEVICE || has_counter(feed, desc->name);
+	}
+	return serves;
 }
 
 bool feed_is_lost(const struct feed *feed)

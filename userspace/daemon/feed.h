@@ -15,7 +15,8 @@ struct feed;
 struct feed *feed_start(const struct service *service, struct xpmu_user_device *device,
 			bool on_probation);
 
-const struct xpmu_identity *feed_identity(const struct feed *feed);
+/* Whether @device, from a later search, is the feed's and brings nothing new. */
+bool feed_serves(const struct feed *feed, const struct xpmu_user_device *device);
 
 /* Whether the device has reported ENODEV, and so is gone already. */
 bool feed_is_lost(const struct feed *feed);

@@ -6,6 +6,7 @@
 #include "scanner.h"
 #include "userspace/lib/error.h"
 #include "userspace/lib/thread.h"
+#include "userspace/lib/note.h"
 
 /**
  * struct scanner
@@ -47,9 +48,8 @@ static void take_notes(struct scanner *scanner, struct xpmu_discovery *found)
 		const struct xpmu_note *note = &found->notes[i];
 
 		if (!was_noted(scanner, note))
-			scanner->service->options.log("%s: %s%s%s%s%s", note->provider, note->gpu,
-						      note->gpu[0] ? ": " : "", note->cause,
-						      note->remedy[0] ? "; " : "", note->remedy);
+			scanner->service->options.log("%s: %s", note->provider,
+						      xpmu_note_text(note));
 	}
 	free(scanner->notes);
 	scanner->notes = found->notes;
@@ -61,17 +61,10 @@ static void take_notes(struct scanner *scanner, struct xpmu_discovery *found)
 /* Returns the index of the feed's device, or the number of devices. */
 static size_t find_device(const struct xpmu_discovery *found, const struct feed *feed)
 {
-	const struct xpmu_identity *known = feed_identity(feed);
-	size_t i;
+	size_t i = 0;
 
-	for (i = 0; i < found->nr_devices; i++) {
-		const struct xpmu_identity *id = &found->devices[i].source.id;
-
-		if (!strcmp(id->gpu, known->gpu) && !strcmp(id->instance, known->instance) &&
-		    !strcmp(id->driver, known->driver) && !strcmp(id->model, known->model) &&
-		    !strcmp(id->version, known->version))
-			break;
-	}
+	while (i < found->nr_devices && !feed_serves(feed, &found->devices[i]))
+		i++;
 	return i;
 }
 

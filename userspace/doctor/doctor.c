@@ -4,6 +4,8 @@
 
 #include "doctor.h"
 #include "userspace/lib/cpu/diagnose.h"
+#include "userspace/lib/note.h"
+#include "userspace/lib/context.h"
 
 void doctor_find(struct doctor *doctor, enum doctor_level level, const char *check,
 		 const char *format, ...)
@@ -84,14 +86,44 @@ static bool check_device(struct doctor *doctor, struct xpmu_device *device)
 	return works;
 }
 
+static bool is_for_daemon(const struct xpmu_context *context, const struct xpmu_device_info *info)
+{
+	for (const struct xpmu_provider *const *it = context->providers; *it; it++) {
+		if (!strcmp((*it)->name, info->id.provider))
+			return !(*it)->in_process_only;
+	}
+	return false;
+}
+
+static void check_daemon(struct doctor *doctor, struct xpmu_context *context)
+{
+	struct xpmu_device *device;
+
+	for (size_t i = 0; context->module_fd >= 0 && (device = xpmu_context_device(context, i));
+	     i++) {
+		const struct xpmu_device_info *info = xpmu_device_describe(device);
+
+		if (!xpmu_device_in_module(device) && is_for_daemon(context, info))
+			doctor_find(doctor, DOCTOR_NOTE, "daemon",
+				    "no daemon feeds %s, so perf and sysfs cannot count it; run "
+				    "`sudo systemctl start xpmu`, or `sudo xpmu daemon`",
+				    info->name);
+	}
+}
+
+/* Returns whether the module counts it. */
+static bool check_cpu_device(struct doctor *doctor, struct xpmu_device *cpu)
+{
+	return xpmu_device_in_module(cpu) &&
+	       (xpmu_device_describe(cpu)->state <= XPMU_STATE_ACTIVE || check_device(doctor, cpu));
+}
+
 static void check_notes(struct doctor *doctor, struct xpmu_context *context)
 {
 	const struct xpmu_note *note;
 
 	for (size_t i = 0; (note = xpmu_context_note(context, i)); i++)
-		doctor_find(doctor, DOCTOR_PROBLEM, note->provider, "%s%s%s%s%s", note->gpu,
-			    note->gpu[0] ? ": " : "", note->cause, note->remedy[0] ? "; " : "",
-			    note->remedy);
+		doctor_find(doctor, DOCTOR_PROBLEM, note->provider, "%s", xpmu_note_text(note));
 }
 
 enum doctor_verdict doctor_examine(struct doctor *doctor, struct xpmu_context *context)
@@ -104,13 +136,14 @@ enum doctor_verdict doctor_examine(struct doctor *doctor, struct xpmu_context *c
 	/* The last device is the CPU. */
 	while (xpmu_context_device(context, nr_gpu_devices + 1))
 		counts |= check_device(doctor, xpmu_context_device(context, nr_gpu_devices++));
+	check_daemon(doctor, context);
 	check_notes(doctor, context);
 	if (!nr_gpu_devices && !xpmu_context_note(context, 0))
 		doctor_find(doctor, DOCTOR_PROBLEM, "gpu",
 			    "no provider found a GPU; check that its driver is loaded, and that "
 			    "/dev/dri or its own device node is here");
 
-	module_counts_cpu = xpmu_device_in_module(xpmu_context_device(context, nr_gpu_devices));
+	module_counts_cpu = check_cpu_device(doctor, xpmu_context_device(context, nr_gpu_devices));
 	counts |= check_perf(doctor, module_counts_cpu) || module_counts_cpu;
 	if (!counts)
 		return DOCTOR_NOTHING_COUNTS;

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "array.h"
 #include "context.h"
 #include "driver/model/policy.h"
 #include "engine.h"
@@ -151,20 +152,32 @@ static int adopt_device(struct xpmu_context *context, struct xpmu_user_device *f
 	return 0;
 }
 
+static bool is_moot(const struct xpmu_context *context, const struct xpmu_discovery *discovery,
+		    size_t note)
+{
+	for (size_t i = 0; i < discovery->nr_devices; i++) {
+		const struct xpmu_user_device *found = &discovery->devices[i];
+		const struct xpmu_device *twin = find_twin(context, &found->source.id);
+
+		if (found->own_rights_note == note + 1 && twin && !twin->is_vacant)
+			return true;
+	}
+	return false;
+}
+
 static int adopt(struct xpmu_context *context, struct xpmu_discovery *discovery)
 {
-	size_t nr_notes = context->nr_notes + discovery->nr_notes;
 	int error = 0;
 
-	if (discovery->nr_notes) {
-		struct xpmu_note *notes = reallocarray(context->notes, nr_notes, sizeof(*notes));
+	for (size_t i = 0; i < discovery->nr_notes; i++) {
+		struct xpmu_note *note;
 
-		if (!notes)
+		if (is_moot(context, discovery, i))
+			continue;
+		note = xpmu_append(context->notes, context->nr_notes);
+		if (!note)
 			return xpmu_no_memory();
-		memcpy(notes + context->nr_notes, discovery->notes,
-		       discovery->nr_notes * sizeof(*notes));
-		context->notes = notes;
-		context->nr_notes = nr_notes;
+		*note = discovery->notes[i];
 	}
 	for (size_t i = 0; i < discovery->nr_devices && !error; i++)
 		error = adopt_device(context, &discovery->devices[i]);

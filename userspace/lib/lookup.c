@@ -9,6 +9,7 @@
 #include "context.h"
 #include "error.h"
 #include "lookup.h"
+#include "note.h"
 
 #define PERF_PREFIX "xpmu_"
 
@@ -117,8 +118,8 @@ static int fail_unknown(struct xpmu_context *context, const struct name *name)
 	const struct xpmu_note *note = note_on(context, name->device);
 
 	if (no_device && note)
-		return xpmu_fail(-ENOENT, "unknown counter '%s': %s%s%s", name->typed, note->cause,
-				 note->remedy[0] ? "; " : "", note->remedy);
+		return xpmu_fail(-ENOENT, "unknown counter '%s': %s", name->typed,
+				 xpmu_note_text(note));
 	if (near)
 		return xpmu_fail(-ENOENT, "unknown counter '%s'; did you mean '%s'?", name->typed,
 				 near->name);

@@ -31,9 +31,11 @@ static void explain_denial(char *reason)
 				"`sudo usermod -aG %lld $USER` and log in again",
 				group, group);
 	else
-		xpmu_set_reason(reason, "the module admits only CAP_PERFMON; use sudo, or admit "
-					"your group with `id -g | sudo tee " XPMU_MODULE_DIR
-					"/parameters/group`");
+		xpmu_set_reason(
+			reason,
+			"the module admits only CAP_PERFMON; use sudo, or admit "
+			"your group until the next boot with `id -g | sudo tee " XPMU_MODULE_DIR
+			"/parameters/group`");
 }
 
 static void explain_open_error(int error, char *reason)

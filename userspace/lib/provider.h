@@ -43,6 +43,9 @@ struct xpmu_target {
  *	that priv, for task-scope counters only, on a thread of their own. On failure, @reason has
  *	room for XPMU_TEXT_SIZE bytes.
  * @close_task: frees what @open_task made.
+ * @edition: optional. Where a later search gives another, the daemon replaces the device.
+ * @own_rights_note: optional. The number, from 1, of a note that holds only while this process reads
+ *	the device itself.
  */
 struct xpmu_user_device {
 	struct xpmu_source source;
@@ -51,6 +54,8 @@ struct xpmu_user_device {
 	int (*open_task)(void *priv, const struct xpmu_target *target, void **task_priv,
 			 char *reason);
 	void (*close_task)(void *task_priv);
+	unsigned int edition;
+	size_t own_rights_note;
 };
 
 struct xpmu_provider;

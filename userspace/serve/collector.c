@@ -6,6 +6,7 @@
 #include "collector.h"
 #include "driver/model/env.h"
 #include "userspace/lib/error.h"
+#include "userspace/lib/note.h"
 
 /* Two scrapers close together must not get metrics over a few milliseconds. */
 #define MIN_SPAN_NS XPMU_NS_PER_S
@@ -220,8 +221,7 @@ static void log_start(struct serve_collector *collector)
 	warnx("counting %zu counters and %zu metrics", xpmu_session_count(collector->session),
 	      metrics_count(collector->choice.metrics));
 	for (size_t i = 0; (note = xpmu_context_note(collector->context, i)); i++)
-		warnx("%s %s: %s%s%s", note->provider, note->gpu, note->cause,
-		      note->remedy[0] ? "; " : "", note->remedy);
+		warnx("%s: %s", note->provider, xpmu_note_text(note));
 }
 
 int serve_collector_scan(struct serve_collector *collector)

@@ -3,6 +3,7 @@
 
 #include "panes.h"
 #include "text.h"
+#include "userspace/lib/note.h"
 
 #define INDENT 1
 #define GAP 2
@@ -191,8 +192,7 @@ static void draw_notes(struct top_canvas *canvas, struct xpmu_context *context)
 			top_put(canvas, A_BOLD | COLOR_PAIR(TOP_ACCENT), 0, "Notes");
 			draw_rule(canvas);
 		}
-		snprintf(text, sizeof(text), "%s %s: %s%s%s", note->provider, note->gpu,
-			 note->cause, note->remedy[0] ? "; " : "", note->remedy);
+		snprintf(text, sizeof(text), "%s: %s", note->provider, xpmu_note_text(note));
 		canvas->column = INDENT;
 		top_paragraph(canvas, A_DIM, text);
 	}

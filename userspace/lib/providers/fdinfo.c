@@ -203,15 +203,18 @@ static void add_counters(struct device *device)
 	}
 }
 
-static void leave_notes(struct xpmu_discovery *discovery, const struct xpmu_gpu *gpu)
+static void leave_notes(struct xpmu_discovery *discovery, const struct xpmu_gpu *gpu,
+			struct xpmu_user_device *found)
 {
 	char remedy[XPMU_TEXT_SIZE];
 
-	if (xpmu_processes_are_hidden())
+	if (xpmu_processes_are_hidden()) {
 		xpmu_discovery_note(
 			discovery, gpu->id.gpu,
 			"run as root outside any container, or start `xpmu daemon` there",
 			"some processes cannot be read, so the GPU's totals leave them out and are marked as estimated");
+		found->own_rights_note = discovery->nr_notes;
+	}
 	if (!lacks_profiling(gpu))
 		return;
 	if (xpmu_sysfs_has(gpu->dir, "profiling"))
@@ -252,7 +255,7 @@ static int add_gpu(struct xpmu_discovery *discovery, struct xpmu_holders *search
 	xpmu_clients_init(&device->clients, xpmu_holders_get(search), gpu, index, NULL);
 	learn_names(device);
 	add_counters(device);
-	leave_notes(discovery, gpu);
+	leave_notes(discovery, gpu, &found);
 	xpmu_counter_list_publish(&device->list, discovery, &found);
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "counter_list.h"
 #include "gpus.h"
+#include "userspace/lib/hash.h"
 
 #define ADRENO_DRIVER_DIR "/sys/bus/platform/drivers/adreno"
 #define REFRESH_NS (250 * XPMU_NS_PER_MS)
@@ -192,6 +193,19 @@ static void release(void *priv)
 	free(priv);
 }
 
+/* A driver that is bound anew gets other hwmon and devfreq folders. */
+static unsigned int edition_of(const struct sensors *sensors)
+{
+	const struct sensor *details = sensors->list.details;
+	unsigned int edition = 0, hash;
+
+	for (size_t i = 0; i < sensors->list.count; i++) {
+		HASH_VALUE(details[i].file, strlen(details[i].file), hash);
+		edition += hash;
+	}
+	return edition;
+}
+
 static void add_device(struct xpmu_discovery *discovery, const struct xpmu_identity *id,
 		       const struct xpmu_gpu *gpu)
 {
@@ -209,6 +223,7 @@ static void add_device(struct xpmu_discovery *discovery, const struct xpmu_ident
 	sensors->gpu = *gpu;
 	add_class(sensors, "hwmon", add_hwmon);
 	add_class(sensors, "devfreq", add_devfreq);
+	device.edition = edition_of(sensors);
 	xpmu_counter_list_publish(&sensors->list, discovery, &device);
 }
 
