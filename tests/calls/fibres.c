@@ -48,9 +48,19 @@ OPAQUE static void job(struct fibre *fibre)
 	STAY();
 }
 
+OPAQUE static void jump_to_job(struct fibre *fibre)
+{
+	job(fibre);
+}
+
+OPAQUE static void start_job(struct fibre *fibre)
+{
+	jump_to_job(fibre);
+}
+
 OPAQUE static void fibre_main(int index)
 {
-	job(&fibres[index]);
+	start_job(&fibres[index]);
 	setcontext(fibres[index].scheduler);
 }
 

@@ -203,6 +203,8 @@ test_a_tail_call_into_a_library() {
 }
 
 test_fibres_that_move_between_threads() {
+	local name
+
 	hook_unchanged calls fibres 2
 	assert_calls job 2
 	assert_calls yield 4
@@ -210,6 +212,12 @@ test_fibres_that_move_between_threads() {
 	# They are suspended for 450 ms each.
 	assert_between "$(figure job inclusive_ns)" $((12 * ms)) $((400 * ms))
 	assert_between "$(figure job min_ns)" $((6 * ms)) $((400 * ms))
+	# These two have made their tail calls by then.
+	for name in start_job jump_to_job; do
+		assert_calls $name 2
+		assert_between "$(figure $name inclusive_ns)" "$(figure job inclusive_ns)" $((400 * ms))
+		assert_between "$(figure $name min_ns)" $((6 * ms)) $((400 * ms))
+	done
 	hook_unchanged calls many_fibres 2000
 	assert_calls job 2000
 	assert_callers after_yield 'job 6000'

@@ -77,7 +77,8 @@ static void collect_block(struct collector *collector, __u32 function, unsigned 
 {
 	for (unsigned int i = 0; calls && i < AGENT_BUCKETS_PER_BLOCK; i++) {
 		if (calls[i])
-			add_bucket(collector, function, index * AGENT_BUCKETS_PER_BLOCK + i, calls[i]);
+			add_bucket(collector, function, index * AGENT_BUCKETS_PER_BLOCK + i,
+				   calls[i]);
 	}
 }
 
@@ -153,7 +154,8 @@ static void collect_open_calls(struct collector *collector, const struct agent_l
 	for (__u32 i = 1; i <= depth; i++) {
 		const struct agent_frame *frame = &frames[i];
 		bool is_outermost = frame->flags & AGENT_FRAME_OUTERMOST;
-		bool has_jumped = frame->flags & AGENT_FRAME_JUMPED;
+		bool has_jumped = (frame->flags & (AGENT_FRAME_JUMPED | AGENT_FRAME_EXITED)) ==
+				  AGENT_FRAME_JUMPED;
 		const struct agent_edge *sums = ledger_get(collector->ledger, frame->edge);
 		struct profile_edge *edge = sums && (is_outermost || has_jumped || i == depth) ?
 						    add_edge(collector, sums->key) :

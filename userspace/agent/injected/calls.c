@@ -66,7 +66,7 @@ void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_ev
 	if (kind == AGENT_EVENT_PARK) {
 		frame->edge->parked++;
 	} else {
-		frame->edge->exits++;
+		frame->edge->exits += !(frame->flags & AGENT_FRAME_EXITED);
 		if (!(frame->flags & AGENT_FRAME_PARTIAL))
 			add_duration(lane, frame);
 	}

@@ -10,6 +10,8 @@
 #define CLAIMED 1
 /* A frame this large is taken for the way to another stack. If wrong, its callers resume later. */
 #define STACK_GAP (32 << 10)
+/* It leaves room for the keys of seven calls that jumped to a parked one. */
+#define FRAME_ALIGNMENT 8
 
 static struct agent_parked *place_of(__u64 cfa, unsigned int attempt)
 {
@@ -44,39 +46,57 @@ static bool is_first_on_stack(const struct agent_frame *frame)
 	       (frame->depth > 1 && frame[-1].cfa - frame->cfa > STACK_GAP);
 }
 
-/* Its parent is the next call below it that is parked too, on the same stack. */
-static void park(struct agent_lane *lane, struct agent_frame *frame, __u32 kept_depth)
+/* The key of the call that jumped to the one under @key, if that is to be parked too; or 0. */
+static __u64 key_of_jumper(const struct agent_frame *frame, __u64 key, __u32 kept_depth)
 {
-	struct agent_parked *place = claim(frame->cfa, frame->cfa) ?: claim(frame->cfa, 0);
+	bool is_jumped_to = frame->depth > kept_depth + 1 && frame[-1].cfa == frame->cfa &&
+			    frame[-1].flags & AGENT_FRAME_JUMPED;
+
+	return is_jumped_to && (key + 1) / FRAME_ALIGNMENT * FRAME_ALIGNMENT == frame->cfa ?
+		       key + 1 :
+		       0;
+}
+
+/* Its parent is the next call below it that is parked too, on the same stack. Returns as above. */
+static __u64 park(struct agent_lane *lane, struct agent_frame *frame, __u64 key, __u32 kept_depth)
+{
+	struct agent_parked *place = claim(key, key) ?: claim(key, 0);
+	__u64 jumper = key_of_jumper(frame, key, kept_depth);
 	const struct agent_frame *first = frame;
 
+	lane->was_slow = true;
 	while (first->depth > kept_depth + 1 && first[-1].cfa == frame->cfa)
 		first--;
-	place = place ?: claim(frame->cfa, place_of(frame->cfa, 0)->cfa);
+	place = place ?: claim(key, place_of(key, 0)->cfa);
 	if (place) {
-		bool is_fibre = is_first_on_stack(first) ||
-				(kept_depth && first->depth == kept_depth + 1);
+		bool is_fibre = !jumper && (is_first_on_stack(first) ||
+					    (kept_depth && first->depth == kept_depth + 1));
 
-		place->parent_cfa = is_fibre || first->depth == 1 ? 0 : first[-1].cfa;
+		place->parent_cfa = jumper ?: is_fibre || first->depth == 1 ? 0 : first[-1].cfa;
 		place->elapsed = lane->values[0] - frame->start;
 		place->edge = frame->edge;
 		place->flags = (frame->flags & AGENT_FRAME_PARTIAL) |
-			       (is_fibre ? AGENT_FRAME_FIBRE : 0);
-		release(place, frame->cfa);
+			       (is_fibre ? AGENT_FRAME_FIBRE : 0) |
+			       (jumper ? AGENT_FRAME_JUMPED_TO : 0) |
+			       (key != frame->cfa ? AGENT_FRAME_JUMPED | AGENT_FRAME_EXITED : 0);
+		release(place, key);
 	}
-	agent_pop(lane, frame, AGENT_EVENT_PARK);
+	/* The length of a call that has jumped is known only when its callee returns. */
+	frame->flags |= AGENT_FRAME_PARTIAL;
+	agent_pop(lane, frame, key != frame->cfa ? AGENT_EVENT_EXIT : AGENT_EVENT_PARK);
+	return jumper;
 }
 
-/* A call that has made its tail jump has left as it should. */
+/* A call that has made its tail jump has left as it should, but goes on if its callee does. */
 void agent_leave_above(struct agent_lane *lane, __u32 depth)
 {
+	__u64 jumper = 0;
+
 	for (struct agent_frame *frame = lane->top; frame->depth > depth; frame--) {
-		if (frame->flags & AGENT_FRAME_JUMPED) {
+		if (jumper || !(frame->flags & AGENT_FRAME_JUMPED))
+			jumper = park(lane, frame, jumper ?: frame->cfa, depth);
+		else
 			agent_pop(lane, frame, AGENT_EVENT_EXIT);
-		} else {
-			lane->was_slow = true;
-			park(lane, frame, depth);
-		}
 	}
 }
 
@@ -95,13 +115,15 @@ static __u32 depth_under_fibre(const struct agent_lane *lane, __u64 cfa)
 static void resume(struct agent_lane *lane, const struct agent_parked *place, __u64 cfa)
 {
 	const struct agent_key *key = &place->edge->key;
-	struct agent_frame *frame =
-		agent_push(lane, cfa, key->caller, key->function, place->flags, AGENT_EVENT_UNPARK);
+	bool has_exited = place->flags & AGENT_FRAME_EXITED;
+	struct agent_frame *frame = agent_push(lane, has_exited ? cfa - cfa % FRAME_ALIGNMENT : cfa,
+					       key->caller, key->function, place->flags,
+					       AGENT_EVENT_UNPARK);
 
 	if (!frame)
 		return;
 	frame->start -= place->elapsed;
-	__atomic_fetch_add(&place->edge->resumed, 1, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&place->edge->resumed, !has_exited, __ATOMIC_RELAXED);
 }
 
 bool agent_unpark(struct agent_lane *lane, __u64 cfa, __u32 function)

@@ -110,6 +110,8 @@ struct agent_table {
 #define AGENT_FRAME_SIGNAL (1U << 6)
 /* Its end may stop the recording. */
 #define AGENT_FRAME_TRIGGER (1U << 7)
+/* It had made its tail jump when its callee was parked, so its exit has been counted. */
+#define AGENT_FRAME_EXITED (1U << 8)
 
 /**
  * struct agent_frame - a call under way; the one at depth 0 stands for code without probes
@@ -133,7 +135,10 @@ struct agent_frame {
 	__u64 marks[AGENT_MAX_VALUES];
 };
 
-/* A frame that is off every lane, until its fibre goes on. @cfa is 0 if the place is free. */
+/*
+ * A frame that is off every lane, until its fibre goes on. @cfa is 0 if the place is free. A chain of
+ * tail calls has one frame address, so each adds 1 to that of the call that it jumped to.
+ */
 struct agent_parked {
 	__u64 cfa;
 	__u64 parent_cfa;

@@ -131,7 +131,7 @@ HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *s
 	struct agent_duration duration = agent_duration_of(top, lane->values[0] + kept);
 
 	if (top[-1].cfa != top->cfa || !is_short(duration) ||
-	    top[-1].flags & (AGENT_FRAME_JUMPED_TO | AGENT_FRAME_PARTIAL))
+	    top[-1].flags & (AGENT_FRAME_JUMPED_TO | AGENT_FRAME_PARTIAL | AGENT_FRAME_EXITED))
 		return false;
 	close_call(lane, top, spend_time(lane, settings, AGENT_EXIT, top, kept));
 	++*place_short(duration);
@@ -142,7 +142,8 @@ HOT bool leave_jumped_to(struct agent_lane *lane, const struct agent_settings *s
 HOT bool leave(struct agent_lane *lane, const struct agent_settings *settings, __u64 cfa,
 	       enum reach reach)
 {
-	__u32 obstacles = AGENT_FRAME_PARTIAL | (reach == UNUSUAL ? 0 : AGENT_FRAME_JUMPED_TO);
+	__u32 obstacles = AGENT_FRAME_PARTIAL | AGENT_FRAME_EXITED |
+			  (reach == UNUSUAL ? 0 : AGENT_FRAME_JUMPED_TO);
 	struct agent_frame *top = lane->top;
 	__u64 now, kept, time, *bucket;
 
