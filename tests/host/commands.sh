@@ -122,6 +122,19 @@ test_the_duration_also_ends_what_a_launcher_started() {
 	[[ -e trapped ]] || fail "the launcher did not end by itself"
 }
 
+test_the_duration_also_ends_what_begins_during_the_grace() {
+	cd "$TEST_TMP"
+	cat >inner <<-'EOF'
+		while kill -0 $PPID; do sleep 0.05; done
+		sleep 600 &
+		echo $! >pid
+		wait
+	EOF
+	xpmu stat --duration 1 -o out -e cs sh -c 'sh inner 2>/dev/null; :'
+	[[ -s pid ]] || skip "the machine is too slow to start it within the grace"
+	wait_until 30 has_ended "$(<pid)"
+}
+
 # /proc shows 200 as a child of 100, which in xpmu's namespace are a stranger and the command.
 test_the_duration_spares_a_stranger_under_a_foreign_proc() {
 	unshare -pf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid' ||

@@ -5,15 +5,24 @@
 
 #include "cli.h"
 
-/* Zero it. @fds are pidfds, so that no later owner of a pid is hit. A parent's comes first. */
+/* @start tells it from a later owner of its pid. */
+struct cli_descendant {
+	pid_t pid;
+	__u64 start;
+};
+
+/* Zero it. A parent comes before its children. */
 struct cli_descendants {
-	int *fds;
+	struct cli_descendant *all;
 	size_t count;
 };
 
 void cli_descendants_find(struct cli_descendants *descendants, pid_t command);
 
-/* Lets them end by themselves until @deadline_ns, sends SIGTERM to the rest, and forgets all. */
+/*
+ * Lets them end by themselves until @deadline_ns, sends SIGTERM to the rest and to what those have
+ * started meanwhile, and forgets all.
+ */
 void cli_descendants_end(struct cli_descendants *descendants, __u64 deadline_ns);
 
 #endif

@@ -13,6 +13,7 @@
 #define PROC_PATH_SIZE (PATH_MAX + 64)
 /* As proc(5) counts the fields of "stat". */
 #define STAT_NAME_FIELD 2
+#define STAT_START_FIELD 22
 #define STAT_CPU_FIELD 39
 #define STAT_HEAP_FIELD 47
 
@@ -130,6 +131,11 @@ static __u64 stat_number(pid_t tid, int wanted)
 __u64 proc_heap_start(pid_t tid)
 {
 	return stat_number(tid, STAT_HEAP_FIELD);
+}
+
+__u64 proc_start_time(pid_t tid)
+{
+	return stat_number(tid, STAT_START_FIELD);
 }
 
 __u32 proc_last_cpu(pid_t tid)

@@ -36,6 +36,9 @@ __u64 proc_auxv(pid_t tid, __u64 type);
 /* Where the heap starts, or 0. */
 __u64 proc_heap_start(pid_t tid);
 
+/* When it began, in clock ticks since the boot; or 0. */
+__u64 proc_start_time(pid_t tid);
+
 /* The CPU that it last ran on, or 0. */
 __u32 proc_last_cpu(pid_t tid);
 
