@@ -255,6 +255,24 @@ test_diff_allows_for_a_callee_that_one_capture_excluded() {
 	verdicts "1 inner:n/a outer:better" hooked quicker
 }
 
+# Of outer's 30000 more, inner explains 1000 and middle 2000; both captures hooked leaf.
+test_diff_allows_nothing_for_the_hooked_callees_of_an_excluded_one() {
+	make_profile hooked ./game <<-EOF
+		thread|1|main
+		function|outer
+		function|inner
+		function|middle
+		function|leaf
+		edge|0|0|-1|0|1|100000|100000|100000|7000
+		edge|0|0|0|1|1|93000|93000|93000|1000
+		edge|0|0|1|2|1|92000|92000|92000|2000
+		edge|0|0|2|3|1|90000|90000|90000|90000
+	EOF
+	timed slower 1000 outer:1:36000:38000 inner:0 middle:0 leaf:1:89000:91000
+	run xpmu diff --json hooked slower
+	assert_equal "$(pick 'select(.function == "outer") | .verdict, .change_percent')" 'worse 270'
+}
+
 test_diff_judges_only_what_both_captures_hooked() {
 	cat >job.c <<-EOF
 		#include <unistd.h>

@@ -13,10 +13,18 @@
 /* In a flat profile, shares are of this many times the largest function, not of the whole. */
 #define FLAT_RATIO 10
 
-/* For each function of a capture. @is_lone: only this one hooked it. @hidden is as in its entry. */
+/**
+ * struct coverage - of one function of a capture
+ * @is_lone: only this capture hooked it.
+ * @calls_lone: it calls such a function.
+ * @in_lone: the exclusive value of those, when it called them.
+ * @below_lone: the value of their callees, where any of those is lone too.
+ */
 struct coverage {
 	bool is_lone;
-	double hidden;
+	bool calls_lone;
+	double in_lone;
+	double below_lone;
 };
 
 struct work {
@@ -25,6 +33,7 @@ struct work {
 	size_t nr_entries;
 	double least[2];
 	struct coverage *coverage[2];
+	double nested_lone[2];
 };
 
 /*
@@ -194,7 +203,38 @@ static size_t sum_namesakes(const struct work *work, size_t start, struct summar
 	return end;
 }
 
-/* A function that is not hooked is part of its caller's exclusive value. */
+static bool leads_to_lone(const struct work *work, int side, const struct profile_edge *edge)
+{
+	return edge->caller != PROFILE_NONE && work->coverage[side][edge->function].is_lone &&
+	       summary_is_chosen(work->comparison->summaries[side], edge->thread, edge->cpu);
+}
+
+static void add_lone_callees(struct work *work, int side)
+{
+	const struct profile *profile = work->comparison->summaries[side]->profile;
+	const struct profile_edge *edge, *end = profile->edges + profile->nr_edges;
+	size_t index = work->comparison->columns[side]->index;
+	struct coverage *coverage = work->coverage[side];
+
+	for (edge = profile->edges; edge < end; edge++) {
+		if (!leads_to_lone(work, side, edge))
+			continue;
+		coverage[edge->caller].calls_lone = true;
+		coverage[edge->caller].in_lone += (double)edge->exclusive[index];
+		if (coverage[edge->caller].is_lone)
+			work->nested_lone[side] += (double)edge->exclusive[index];
+	}
+	for (edge = profile->edges; edge < end; edge++) {
+		if (leads_to_lone(work, side, edge) && coverage[edge->function].calls_lone)
+			coverage[edge->caller].below_lone += fdim((double)edge->inclusive[index],
+								  (double)edge->exclusive[index]);
+	}
+}
+
+/*
+ * A function that is not hooked is part of its caller's exclusive value, but its hooked callees are
+ * not. Edges do not tell whose the deeper ones are, so those count with the most that they can be.
+ */
 static void find_hidden_callees(struct work *work)
 {
 	const struct summary_comparison *comparison = work->comparison;
@@ -209,23 +249,15 @@ static void find_hidden_callees(struct work *work)
 					summary_is_unhooked(sums, !entry->side);
 		}
 	}
-	for (int side = 0; side < 2; side++) {
-		const struct summary *summary = comparison->summaries[side];
-		const struct profile *profile = summary->profile;
-		struct coverage *coverage = work->coverage[side];
-
-		for (const struct profile_edge *edge = profile->edges;
-		     edge < profile->edges + profile->nr_edges; edge++) {
-			if (edge->caller != PROFILE_NONE && coverage[edge->function].is_lone &&
-			    summary_is_chosen(summary, edge->thread, edge->cpu))
-				coverage[edge->caller].hidden +=
-					(double)edge->inclusive[comparison->columns[side]->index];
-		}
-	}
+	add_lone_callees(work, 0);
+	add_lone_callees(work, 1);
 	for (struct summary_entry *entry = entries; entry < entries + work->nr_entries; entry++) {
+		const struct coverage *coverage = &work->coverage[entry->side][entry->function];
+
 		if (!entry->is_skipped)
 			entry->hidden = scale_of(comparison, entry->side) *
-					work->coverage[entry->side][entry->function].hidden;
+					(coverage->in_lone + fmin(coverage->below_lone,
+								  work->nested_lone[entry->side]));
 	}
 }
 
