@@ -245,7 +245,8 @@ int generate_capture(const char *path, const struct recipe *recipe)
 		error = capture_writer_add_reason(generator.writer, SLEEPY,
 						  recipe->text ?: "the GPU is suspended");
 	for (__u64 sample = 1; !error && sample <= recipe->nr_samples; sample++) {
-		__u64 end_ns = sample * recipe->period_ns;
+		__u64 end_ns = sample * recipe->period_ns -
+			       (sample == recipe->nr_samples ? recipe->cut_ns : 0);
 
 		for (size_t i = 0; i < recipe->nr_counters; i++)
 			make_value(&generator, i, sample);

@@ -13,6 +13,7 @@
  * @nr_counters: how many.
  * @nr_samples: how many.
  * @period_ns: between them.
+ * @cut_ns: the last is shorter by this.
  * @seed: of the noise.
  * @noise: its standard deviation, as a share of the count.
  * @likeness: its correlation from one sample to the next.
@@ -31,6 +32,7 @@ struct recipe {
 	size_t nr_counters;
 	__u64 nr_samples;
 	__u64 period_ns;
+	__u64 cut_ns;
 	__u64 seed;
 	double noise;
 	double likeness;

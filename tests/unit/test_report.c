@@ -33,6 +33,21 @@ static struct report *report_of(struct recipe recipe)
 	return report;
 }
 
+START_TEST(a_short_last_sample_is_no_gap)
+{
+	struct report *report = report_of((struct recipe){
+		.nr_counters = 2, .nr_samples = 20, .cut_ns = 510000 + 160000 * _i });
+	struct report_series series;
+
+	ck_assert_int_eq(report_series_build(report, 1000, true, &series), 0);
+	ck_assert_uint_eq(series.nr_samples, 20);
+	for (size_t point = 0; point < series.nr_points; point++)
+		ck_assert_double_eq(report_series_cell(&series, point, 2)->level, 1);
+	report_series_free(&series);
+	report_close(report);
+}
+END_TEST
+
 /* From every sample, from merged samples, and from blocks with and without recorded metrics. */
 START_TEST(spikes_and_gaps_survive_any_reduction)
 {
@@ -164,6 +179,7 @@ Suite *test_suite(void)
 
 	tcase_set_timeout(tcase, 120);
 	tcase_add_loop_test(tcase, spikes_and_gaps_survive_any_reduction, 0, 4);
+	tcase_add_loop_test(tcase, a_short_last_sample_is_no_gap, 0, 4);
 	tcase_add_test(tcase, tests_agree_with_closed_forms);
 	tcase_add_loop_test(tcase, equal_runs_of_unequal_length_are_rarely_flagged, 0, 3);
 	tcase_add_test(tcase, a_planted_change_is_found_with_its_direction);

@@ -42,10 +42,12 @@ static void place(struct builder *builder, const struct capture_span *span)
 {
 	__u64 middle_ns = MAX((span->start_ns + span->end_ns) / 2, builder->capture->from_ns);
 	__u64 step = (middle_ns - builder->capture->from_ns) / builder->width_ns;
+	/* The last sample can be too short to have a level. */
+	bool is_sliver = span->end_ns - span->start_ns < builder->capture->run.period_ns / 2;
 	struct report_series *series = builder->series;
 
 	if (!series->nr_points ||
-	    (step > builder->step && series->nr_points < builder->max_points)) {
+	    (step > builder->step && !is_sliver && series->nr_points < builder->max_points)) {
 		for (size_t i = 0; i < series->nr_rows; i++)
 			report_series_cell(series, series->nr_points, i)->range = CAPTURE_NO_RANGE;
 		series->edges_ns[series->nr_points++] = span->start_ns;
