@@ -235,6 +235,18 @@ static void deep(void)
 	recurse(count);
 }
 
+/* As a modal dialogue's event loop is within the main one. */
+static void nested(void)
+{
+	xpmu_mark_begin("level");
+	for (long i = 0; i < count; i++) {
+		xpmu_mark_frame(NULL);
+		recurse(3);
+	}
+	xpmu_mark_frame(NULL);
+	xpmu_mark_end();
+}
+
 static KEPT void tail_call(void)
 {
 	sink++;
@@ -546,10 +558,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenes[] = {
-		SCENE(steps), SCENE(frames),	 SCENE(threads),    SCENE(family), SCENE(sleeps),
-		SCENE(deep),  SCENE(shapes),	 SCENE(plugin),	    SCENE(crash),  SCENE(serve),
-		SCENE(names), SCENE(closes),	 SCENE(scribble),   SCENE(adds),   SCENE(loops),
-		SCENE(moves), SCENE(time_marks), SCENE(time_calls), SCENE(series), SCENE(crowd),
+		SCENE(steps),  SCENE(frames),	  SCENE(threads),    SCENE(family), SCENE(sleeps),
+		SCENE(deep),   SCENE(shapes),	  SCENE(plugin),     SCENE(crash),  SCENE(serve),
+		SCENE(names),  SCENE(closes),	  SCENE(scribble),   SCENE(adds),   SCENE(loops),
+		SCENE(moves),  SCENE(time_marks), SCENE(time_calls), SCENE(series), SCENE(crowd),
+		SCENE(nested),
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

@@ -115,6 +115,17 @@ test_recursion_is_counted_once_in_a_total() {
 	assert_match "$(cells level name count total)" "^time,8,$outer "
 }
 
+test_a_frame_has_the_brackets_within_one_that_began_earlier() {
+	local expected
+
+	record -e task-clock -- bracketed nested 3
+	load --instances
+	expected=$(cells level depth time_ns | tr ' ' '\n' | sed -n 's/^1,//p' | xargs)
+	assert_match "$expected" '^[0-9]+ [0-9]+ [0-9]+$'
+	load --frames
+	assert_equal "$(cells frame level:time_ns)" "$expected"
+}
+
 test_a_thread_is_charged_only_its_own_work() {
 	need_perf
 	record -e task-clock,context-switches,page-faults -- bracketed sleeps 2

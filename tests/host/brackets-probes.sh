@@ -155,6 +155,25 @@ test_loads_and_lists_go_on_while_probes_are_taken_out() {
 	assert_between "$(count_descriptors)" 0 $((left - 4)) "descriptors after the removal"
 }
 
+test_xpmus_own_layers_are_not_bracketed() {
+	install -D libplugin.so.1 lib/xpmu/layer.so
+	record -e task-clock --bracket plugin_step -- ./program plugin 3 lib/xpmu/layer.so
+	assert_match "$stderr" 'no module had a function plugin_step'
+}
+
+test_namesakes_have_their_own_columns() {
+	mkdir other
+	cp program other/program
+	cp program third
+	record -e task-clock --bracket step -- sh -c './program steps 2; other/program steps 3; ./third steps 4
+		./program frames 1'
+	load --frames
+	assert_equal "$(head -n 1 table.csv | tr -d '\r' | tr , '\n' | sed -n 's/step:count$/step/p' | sort)" \
+		"$(printf '%s\n' "$PWD"/{program,other/program}:step third:step step | sort)"
+	load --instances
+	assert_match "$(tally step type module)" "function,$PWD/other/program=3 .*function,$PWD/third=4 "
+}
+
 test_a_call_that_outlasts_the_recording_is_unfinished() {
 	start_server ./program serve 1
 	start_recorder -e task-clock --bracket program:take_order

@@ -226,7 +226,8 @@ static int search(struct sites *sites, struct sites_file *file, const char *root
 		file->tried |= 1ULL << i;
 		wanted |= (__u64)is_in_module(pattern, file->path) << i;
 	}
-	if (!wanted ||
+	/* The layers for frames have the names of the functions that they wrap. */
+	if (!wanted || strstr(file->path, "/lib/xpmu/") ||
 	    symbols_open(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), file->path, &options, &module))
 		return 0;
 	for (int i = 0; i < SITES_MAX_PATTERNS; i++) {

@@ -74,7 +74,7 @@ void cli_print_bracket_times(const struct report_brackets *brackets)
 	for (size_t i = 0; i < count; i++) {
 		const struct bracket_group *group = brackets->groups[i];
 
-		cli_table_text(table, group->name->name);
+		cli_table_text(table, bracket_label(group));
 		cli_table_text(table, bracket_type_name(group->name->type));
 		cli_table_integer(table, group->lengths.count);
 		print_spread(table, CLI_TEXT, &group->lengths, "ns", true);
@@ -268,7 +268,7 @@ static void begin_instances(struct instance_table *out)
 	};
 	const struct report *report = out->brackets->report;
 	size_t nr_groups = out->contents ? out->contents->nr_groups : 0;
-	size_t room = XPMU_COUNT(first) + 2 * (report->nr_counters + nr_groups) + 1;
+	size_t room = XPMU_COUNT(first) + 2 * (report->nr_counters + nr_groups) + 2;
 	struct cli_column *columns = cli_need(calloc(room, sizeof(*columns)));
 	struct cli_column *next = mempcpy(columns, first, sizeof(first));
 
@@ -280,12 +280,13 @@ static void begin_instances(struct instance_table *out)
 		*next++ = name_column(out, row->name, ":status", CLI_DATA_ONLY);
 	}
 	for (size_t i = 0; i < nr_groups; i++) {
-		const char *name = out->contents->groups[i]->name->name;
+		const char *name = bracket_label(out->contents->groups[i]);
 
 		*next++ = name_column(out, name, ":count", CLI_DATA_ONLY);
 		*next++ = name_column(out, name, out->format == CLI_TEXT ? "" : ":time_ns",
 				      CLI_RIGHT);
 	}
+	*next = (struct cli_column){ "module", CLI_DATA_ONLY, 0 };
 	out->table = cli_table_new(stdout, out->format, columns);
 	free(columns);
 }
@@ -330,7 +331,8 @@ static int print_instance(const struct bracket_instance *instance, void *data)
 
 	if (out->contents && name->type != BRACKET_FRAME)
 		return 0;
-	cli_table_text(table, name->name);
+	cli_table_text(table,
+		       out->format == CLI_TEXT ? bracket_label(instance->group) : name->name);
 	cli_table_text(table, bracket_type_name(name->type));
 	cli_table_number(table, instance->frame < 0 ? NAN : (double)instance->frame, 0);
 	cli_table_integer(table, bracket->process);
@@ -345,6 +347,7 @@ static int print_instance(const struct bracket_instance *instance, void *data)
 		print_value(out, &report->rows[i], &instance->values[i]);
 	if (out->contents)
 		print_shares(out, instance);
+	cli_table_text(table, name->module);
 	if (!(++out->nr_rows % FLUSH_ROWS))
 		cli_table_flush(table);
 	return ferror(stdout);

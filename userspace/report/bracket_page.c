@@ -101,7 +101,7 @@ int report_brackets_write_json(struct report_brackets *brackets, FILE *out)
 		const struct bracket_group *group = brackets->groups[i];
 
 		fputs(i ? ",\n{" : "{", out);
-		report_json_member(out, "name", group->name->name);
+		report_json_member(out, "name", bracket_label(group));
 		report_json_member(out, "type", bracket_type_name(group->name->type));
 		report_json_member(out, "module", group->name->module);
 		fprintf(out, "\"id\":%zu,\"count\":%llu,\"incomplete\":%llu,\"time\":", group->id,

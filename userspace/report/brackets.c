@@ -278,6 +278,41 @@ static void choose_groups(struct report_brackets *brackets, const struct bracket
 		brackets->by_id[i].is_wanted |= bracket_is_series(&brackets->by_id[i]);
 }
 
+static int by_name(const void *left, const void *right)
+{
+	const struct bracket_name *a = (*(struct bracket_group *const *)left)->name;
+	const struct bracket_name *b = (*(struct bracket_group *const *)right)->name;
+
+	return strcmp(a->name, b->name) ?: strcmp(basename(a->module), basename(b->module));
+}
+
+/* A module goes by its file's name, unless that is not enough either. */
+static int qualify_namesakes(struct report_brackets *brackets)
+{
+	struct bracket_group **sorted = brackets->groups;
+	size_t count = brackets->stored.nr_names;
+
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = &brackets->by_id[i];
+	qsort(sorted, count, sizeof(struct bracket_group *), by_name);
+	for (size_t i = 0; i < count; i++) {
+		const struct bracket_name *name = sorted[i]->name;
+		const char *module = NULL;
+
+		for (size_t j = i ? i - 1 : 0; name->module[0] && j <= i + 1 && j < count; j++) {
+			if (j != i && !by_name(&sorted[i], &sorted[j]))
+				module = name->module;
+			else if (j != i && !module && !strcmp(name->name, sorted[j]->name->name))
+				module = basename(name->module);
+		}
+		if (module && asprintf(&sorted[i]->qualified, "%s:%s", module, name->name) < 0) {
+			sorted[i]->qualified = NULL;
+			return xpmu_no_memory();
+		}
+	}
+	return 0;
+}
+
 static int analyse(struct report_brackets *brackets, const struct bracket_choice *choice)
 {
 	const struct capture_brackets *stored = &brackets->stored;
@@ -294,7 +329,9 @@ static int analyse(struct report_brackets *brackets, const struct bracket_choice
 	for (size_t i = 0; i < stored->nr_columns; i++)
 		brackets->column_of[stored->columns[i]] = (int)i;
 	choose_groups(brackets, choice);
-	error = brackets->max_worst ? curve_build(brackets->report->capture, &brackets->curve) : 0;
+	error = qualify_namesakes(brackets);
+	if (!error && brackets->max_worst)
+		error = curve_build(brackets->report->capture, &brackets->curve);
 	error = error ?: capture_brackets_walk(stored, add_instance, brackets);
 	if (!error && brackets->recursion.exists)
 		error = capture_brackets_walk(stored, add_overlap, brackets);
@@ -343,6 +380,8 @@ void report_brackets_close(struct report_brackets *brackets)
 		return;
 	for (size_t i = 0; i < brackets->nr_groups; i++)
 		free_group(brackets->groups[i], brackets->report->nr_counters);
+	for (size_t i = 0; brackets->by_id && i < brackets->stored.nr_names; i++)
+		free(brackets->by_id[i].qualified);
 	capture_brackets_free(&brackets->stored);
 	curve_free(&brackets->curve);
 	frame_index_free(&brackets->frames);

@@ -31,6 +31,7 @@ struct bracket_quantity {
 /**
  * struct bracket_group - the instances of one name that overlap the capture's window
  * @name: which.
+ * @qualified: "MODULE:NAME" for a function whose name is another bracket's too; else NULL.
  * @id: as in &struct bracket.
  * @is_wanted: the filter lets it through.
  * @stops_at_jumps: none is complete, so those that end at a tail jump stand in for such.
@@ -42,6 +43,7 @@ struct bracket_quantity {
  */
 struct bracket_group {
 	const struct bracket_name *name;
+	char *qualified;
 	size_t id;
 	bool is_wanted;
 	bool stops_at_jumps;
@@ -51,6 +53,12 @@ struct bracket_group {
 	struct bracket **worst;
 	size_t nr_worst;
 };
+
+/* For where only a name is shown. */
+static inline const char *bracket_label(const struct bracket_group *group)
+{
+	return group->qualified ?: group->name->name;
+}
 
 static inline bool bracket_is_series(const struct bracket_group *group)
 {

@@ -9,31 +9,64 @@
 /* Frames times groups, which take 64 MiB. */
 #define MAX_SHARES (4 << 20)
 
+struct column {
+	const struct frame_contents *contents;
+	size_t index;
+};
+
+static struct frame_share *share_at(const struct column *column, const struct frame_series *series,
+				    __u64 time_ns)
+{
+	const struct frame_contents *contents = column->contents;
+	long frame = frame_series_find(series, time_ns);
+
+	if (frame < 0)
+		return NULL;
+	return &contents->shares[(series->first + frame) * contents->nr_groups + column->index];
+}
+
+static const struct frame_series *series_of(const struct column *column,
+					    const struct bracket *bracket)
+{
+	return frame_index_series(&column->contents->brackets->frames, bracket, false);
+}
+
+/* Its time is part of its parent's, unless that began in an earlier frame. */
+static void take_child_out(const struct bracket *parent, __u64 start_ns, __u64 length_ns,
+			   void *data)
+{
+	const struct column *column = data;
+
+	for (const struct frame_series *it = series_of(column, parent); it; it = it->next) {
+		struct frame_share *share = share_at(column, it, start_ns);
+
+		if (share && share == share_at(column, it, parent->start_ns))
+			share->length_ns -= (double)length_ns;
+	}
+}
+
 static int add_share(const struct bracket *bracket, void *data)
 {
 	const struct frame_contents *contents = data;
-	const struct frame_series *series;
-	size_t column = 0;
+	struct column column = { contents, 0 };
+	bool is_in_figures;
 
-	while (column < contents->nr_groups && contents->groups[column]->id != bracket->name)
-		column++;
-	if (column == contents->nr_groups)
+	while (column.index < contents->nr_groups &&
+	       contents->groups[column.index]->id != bracket->name)
+		column.index++;
+	if (column.index == contents->nr_groups)
 		return 0;
-	series = frame_index_series(&contents->brackets->frames, bracket, false);
-	for (; series; series = series->next) {
-		long frame = frame_series_find(series, bracket->start_ns);
-		struct frame_share *share;
+	is_in_figures = bracket_is_in_figures(contents->groups[column.index], bracket);
+	for (const struct frame_series *it = series_of(&column, bracket); it; it = it->next) {
+		struct frame_share *share = share_at(&column, it, bracket->start_ns);
 
-		if (frame < 0)
+		if (!share)
 			continue;
-		share = &contents->shares[(series->first + frame) * contents->nr_groups + column];
 		share->count++;
-		if (!bracket_is_in_figures(contents->groups[column], bracket))
-			share->length_ns = NAN;
-		else if (!recursion_is_inner(&contents->brackets->recursion, bracket))
-			share->length_ns += (double)bracket->length_ns;
+		share->length_ns += is_in_figures ? (double)bracket->length_ns : NAN;
 	}
-	return 0;
+	return recursion_take_children(&contents->brackets->recursion, bracket, take_child_out,
+				       &column);
 }
 
 int report_frame_contents(const struct report_brackets *brackets, struct frame_contents *contents)

@@ -10,13 +10,18 @@ struct span {
 	__u64 depth;
 };
 
-/* One name on one thread. @outermost, in order, are only those that have an inner one. */
+/*
+ * One name on one thread. @outermost, in order, are only those that have an inner one. @waiting are
+ * the inner ones whose parent recursion_take_children() has yet to be given.
+ */
 struct recursion_track {
 	UT_hash_handle hh;
 	__u64 key;
 	struct span last;
 	struct span *outermost;
 	size_t count;
+	struct span *waiting;
+	size_t nr_waiting;
 };
 
 static struct span span_of(const struct bracket *bracket)
@@ -92,8 +97,31 @@ bool recursion_is_inner(const struct recursion *recursion, const struct bracket 
 	       bsearch(&span, track->outermost, track->count, sizeof(span), locate);
 }
 
+int recursion_take_children(const struct recursion *recursion, const struct bracket *bracket,
+			    recursion_visitor *visit, void *data)
+{
+	struct recursion_track *track = find_track(recursion, key_of(bracket));
+	const struct span span = span_of(bracket);
+	struct span *room;
+
+	while (track && track->nr_waiting &&
+	       encloses(&span, &track->waiting[track->nr_waiting - 1])) {
+		const struct span *child = &track->waiting[--track->nr_waiting];
+
+		visit(bracket, child->start_ns, child->end_ns - child->start_ns, data);
+	}
+	if (!track || !recursion_is_inner(recursion, bracket))
+		return 0;
+	room = xpmu_append(track->waiting, track->nr_waiting);
+	if (!room)
+		return xpmu_no_memory();
+	*room = span;
+	return 0;
+}
+
 static void free_track(struct recursion_track *track)
 {
+	free(track->waiting);
 	free(track->outermost);
 	free(track);
 }
