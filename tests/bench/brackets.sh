@@ -8,6 +8,7 @@ set -eu -o pipefail
 
 # Few, so that some round runs undisturbed.
 calls=50
+runs=1
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
@@ -40,6 +41,15 @@ time_calls() {
 	check_losses
 }
 
+# median_calls EVENTS: the same for the one of several processes whose bracket has the median share.
+median_calls() {
+	local run
+
+	for ((run = 0; run < runs; run++)); do
+		time_calls "$1"
+	done | awk '{ print $3 / $2, $0 }' | sort -g | sed -n "$(((runs + 1) / 2))s/^[^ ]* //p"
+}
+
 # row WHAT TIME [PEER_TIME PEER]
 row() {
 	awk -v what="$1" -v time="$2" -v peer_time="${3-}" -v peer="${4-}" 'BEGIN {
@@ -57,7 +67,11 @@ compare() {
 		titles+=("$1")
 		lists+=("$2")
 	done
-	times=$(time_calls "${lists[@]}")
+	if ((runs > 1)); then
+		times=$(median_calls "$events")
+	else
+		times=$(time_calls "${lists[@]}")
+	fi
 	read -r pair histogram _ <<<"$times"
 	row 'a marked bracket that nobody records' "$("$program" time_marks 100000)"
 	row 'an empty uprobe pair' "$pair"
@@ -85,6 +99,7 @@ if [[ ! ${XPMU_KERNEL-} ]]; then
 	if ((EUID)); then
 		echo "Host: skipped, since uprobes need root"
 	else
+		runs=9
 		compare "Host, no module: the default counters" ''
 		compare "Host, no module: only time, which is what bpftrace takes" task-clock
 	fi
