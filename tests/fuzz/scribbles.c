@@ -99,7 +99,7 @@ void fuzz_ledger(const __u8 *data, size_t size)
 			 { &ledger->header->used, offsetof(struct agent_header, triggers) -
 							  offsetof(struct agent_header, used) },
 			 { thread, sizeof(*thread) },
-			 { &thread->lane, offsetof(struct agent_lane, recent) },
+			 { &thread->lane, sizeof(thread->lane) },
 			 { all, offsetof(struct contents, chunk) },
 			 { &all->chunk, offsetof(struct agent_chunk, words[4 * NR_EVENTS]) } },
 		 5);

@@ -34,6 +34,14 @@ test_one_slow_call_among_100000_is_caught_with_its_tree() {
 	assert_match "$stdout" 'slow_frame.c:[0-9]+ +\* load_assets'
 }
 
+test_a_tail_call_in_a_fibre_has_one_exit() {
+	xpmu callgraph -o run scene_many_fibres -- calls many_fibres 2
+	run xpmu report --json --table --by function run
+	assert_match "$(pick 'select(.function == "job") | .calls, .exits, .abnormal_exits')" '^2 [1-9]'
+	assert_equal "$(pick 'select(.function == "start_job") | .calls, .exits, .abnormal_exits')" \
+		"$(pick 'select(.function == "job") | .calls, .exits, .abnormal_exits')"
+}
+
 test_the_next_call_is_caught_even_if_it_is_excluded() {
 	xpmu callgraph -o run --exclude update --exclude frame frame -- slow_frame 3
 	assert_equal "$(tree run)" "0:frame:1 1:step:4"

@@ -164,7 +164,7 @@ static void print_histogram_text(const struct cli_summary *job, const struct cli
 	struct cli_table *table;
 
 	if (!histogram->count) {
-		printf("%s: no call both began and ended within the capture.\n",
+		printf("%s: no call both began and returned within the capture.\n",
 		       name_of(job, row->function));
 		return;
 	}

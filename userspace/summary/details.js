@@ -68,7 +68,7 @@ function histogram(index) {
 	const steps = (low, high) => BUCKETS_TO_A_DOUBLING * Math.log2((high + 4) / (low + 4));
 
 	if (!last)
-		return hint('No call both began and ended within the capture.');
+		return hint('No call both began and returned within the capture.');
 
 	function chase(thresholdNs) {
 		const slow = buckets.filter(bucket => bucket.low >= thresholdNs);

@@ -63,7 +63,7 @@ static void add_duration(struct agent_lane *lane, const struct agent_frame *fram
 void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_event_kind kind)
 {
 	agent_close_frame(lane, frame, lane->values, agent_nr_values());
-	if (kind == AGENT_EVENT_PARK) {
+	if (kind == AGENT_EVENT_PARK && !(frame->flags & AGENT_FRAME_JUMPED)) {
 		frame->edge->parked++;
 	} else {
 		frame->edge->exits += !(frame->flags & AGENT_FRAME_EXITED);

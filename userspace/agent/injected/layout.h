@@ -190,6 +190,8 @@ struct agent_duration {
 };
 
 #define AGENT_NR_RECENT 2048
+/* A lane gets its cache after so many look-ups. A thread keeps its room, and most may be brief. */
+#define AGENT_BUSY_LOOK_UPS 64
 
 /* As a lane's @busy: it has not been set up. */
 #define AGENT_LANE_NEW 1
@@ -199,6 +201,7 @@ struct agent_duration {
  * @busy: the frame address of the probe that is using it, or 0.
  * @top: the innermost call.
  * @table: its edges and tallies.
+ * @recent: NULL, or a cache of @table's edges that stays in the processor's own: offsets, or 0.
  * @chunk: the newest of its ring, or NULL without a recording.
  * @duration: of the last call that ended, if its edge is not NULL.
  * @cpu: where it last ran.
@@ -218,12 +221,13 @@ struct agent_duration {
  * @trigger_values: @values then.
  * @nr_seen: how many such have ended.
  * @slowest: the longest of them.
- * @recent: a cache of @table's edges, small enough to stay in the processor's own: offsets, or 0.
+ * @nr_look_ups: by quick probes, while there is no @recent.
  */
 struct agent_lane {
 	__u64 busy;
 	struct agent_frame *top;
 	struct agent_table *table;
+	__u32 *recent;
 	struct agent_chunk *chunk;
 	struct agent_duration duration;
 	__u32 cpu;
@@ -243,7 +247,7 @@ struct agent_lane {
 	__u64 trigger_values[AGENT_MAX_VALUES];
 	__u64 nr_seen;
 	__u64 slowest;
-	__u32 recent[AGENT_NR_RECENT];
+	__u32 nr_look_ups;
 };
 
 /* A call that was under way before the thread's first probe. */

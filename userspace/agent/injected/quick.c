@@ -64,16 +64,22 @@ HOT __u64 spend_time(struct agent_lane *lane, const struct agent_settings *setti
 HOT struct agent_edge *find_edge(struct agent_lane *lane, __u32 caller, __u32 function,
 				 enum reach reach)
 {
-	__u32 *recent = &lane->recent[(function * RECENT_STRIDE + caller) % AGENT_NR_RECENT];
+	__u32 *recent = lane->recent, index = (function * RECENT_STRIDE + caller) % AGENT_NR_RECENT;
 	char *ledger = (char *)agent_header();
-	struct agent_key *key = (void *)(ledger + *recent);
+	struct agent_key *key;
 
-	if (!unlikely(!*recent) && !unlikely(!agent_key_is(key, caller, function, lane->cpu)))
-		return (void *)key;
-	if (reach == USUAL)
+	if (!unlikely(!recent)) {
+		__u32 offset = recent[index];
+
+		key = (void *)(ledger + offset);
+		if (!unlikely(!offset) && agent_key_is(key, caller, function, lane->cpu))
+			return (void *)key;
+	}
+	if (reach == USUAL || (!recent && ++lane->nr_look_ups == AGENT_BUSY_LOOK_UPS))
 		return NULL;
 	key = *agent_look_up(lane->table, caller, function, lane->cpu);
-	*recent = key ? (char *)key - ledger : 0;
+	if (recent)
+		recent[index] = key ? (char *)key - ledger : 0;
 	return (void *)key;
 }
 
