@@ -263,12 +263,16 @@ test_diff_allows_nothing_for_the_hooked_callees_of_an_excluded_one() {
 		function|inner
 		function|middle
 		function|leaf
+		function|aside
+		function|below
+		edge|0|0|-1|4|1|60000|60000|60000|10000
+		edge|0|0|4|5|1|50000|50000|50000|50000
 		edge|0|0|-1|0|1|100000|100000|100000|7000
 		edge|0|0|0|1|1|93000|93000|93000|1000
 		edge|0|0|1|2|1|92000|92000|92000|2000
 		edge|0|0|2|3|1|90000|90000|90000|90000
 	EOF
-	timed slower 1000 outer:1:36000:38000 inner:0 middle:0 leaf:1:89000:91000
+	timed slower 1000 outer:1:36000:38000 inner:0 middle:0 leaf:1:89000:91000 aside:0 below:0
 	run xpmu diff --json hooked slower
 	assert_equal "$(pick 'select(.function == "outer") | .verdict, .change_percent')" 'worse 270'
 }

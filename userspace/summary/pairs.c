@@ -17,14 +17,16 @@
  * struct coverage - of one function of a capture
  * @is_lone: only this capture hooked it.
  * @calls_lone: it calls such a function.
- * @in_lone: the exclusive value of those, when it called them.
- * @below_lone: the value of their callees, where any of those is lone too.
+ * @kin: NULL, or leads to the one that stands for all lone functions that calls join it to.
+ * @nested: of that one: the exclusive value of those calls.
+ * @hidden: as in its entry.
  */
 struct coverage {
 	bool is_lone;
 	bool calls_lone;
-	double in_lone;
-	double below_lone;
+	struct coverage *kin;
+	double nested;
+	double hidden;
 };
 
 struct work {
@@ -33,7 +35,6 @@ struct work {
 	size_t nr_entries;
 	double least[2];
 	struct coverage *coverage[2];
-	double nested_lone[2];
 };
 
 /*
@@ -209,6 +210,25 @@ static bool leads_to_lone(const struct work *work, int side, const struct profil
 	       summary_is_chosen(work->comparison->summaries[side], edge->thread, edge->cpu);
 }
 
+static struct coverage *head_of(struct coverage *coverage)
+{
+	for (; coverage->kin; coverage = coverage->kin)
+		coverage->kin = coverage->kin->kin ?: coverage->kin;
+	return coverage;
+}
+
+static void join(struct coverage *caller, struct coverage *callee, double exclusive)
+{
+	struct coverage *head = head_of(caller), *other = head_of(callee);
+
+	caller->calls_lone = true;
+	head->nested += exclusive;
+	if (other != head) {
+		head->nested += other->nested;
+		other->kin = head;
+	}
+}
+
 static void add_lone_callees(struct work *work, int side)
 {
 	const struct profile *profile = work->comparison->summaries[side]->profile;
@@ -217,17 +237,17 @@ static void add_lone_callees(struct work *work, int side)
 	struct coverage *coverage = work->coverage[side];
 
 	for (edge = profile->edges; edge < end; edge++) {
-		if (!leads_to_lone(work, side, edge))
-			continue;
-		coverage[edge->caller].calls_lone = true;
-		coverage[edge->caller].in_lone += (double)edge->exclusive[index];
-		if (coverage[edge->caller].is_lone)
-			work->nested_lone[side] += (double)edge->exclusive[index];
+		if (leads_to_lone(work, side, edge) && coverage[edge->caller].is_lone)
+			join(&coverage[edge->caller], &coverage[edge->function],
+			     (double)edge->exclusive[index]);
 	}
 	for (edge = profile->edges; edge < end; edge++) {
-		if (leads_to_lone(work, side, edge) && coverage[edge->function].calls_lone)
-			coverage[edge->caller].below_lone += fdim((double)edge->inclusive[index],
-								  (double)edge->exclusive[index]);
+		struct coverage *callee = &coverage[edge->function];
+		double own = (double)edge->exclusive[index];
+		double below = callee->calls_lone ? fdim((double)edge->inclusive[index], own) : 0;
+
+		if (leads_to_lone(work, side, edge))
+			coverage[edge->caller].hidden += own + fmin(below, head_of(callee)->nested);
 	}
 }
 
@@ -252,12 +272,9 @@ static void find_hidden_callees(struct work *work)
 	add_lone_callees(work, 0);
 	add_lone_callees(work, 1);
 	for (struct summary_entry *entry = entries; entry < entries + work->nr_entries; entry++) {
-		const struct coverage *coverage = &work->coverage[entry->side][entry->function];
-
 		if (!entry->is_skipped)
 			entry->hidden = scale_of(comparison, entry->side) *
-					(coverage->in_lone + fmin(coverage->below_lone,
-								  work->nested_lone[entry->side]));
+					work->coverage[entry->side][entry->function].hidden;
 	}
 }
 
