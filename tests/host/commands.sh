@@ -135,6 +135,13 @@ test_the_duration_also_ends_what_begins_during_the_grace() {
 	wait_until 30 has_ended "$(<pid)"
 }
 
+test_the_duration_ends_the_next_program_of_a_launcher_that_stays() {
+	cd "$TEST_TMP"
+	run timeout 60 xpmu stat --duration 1 -o out -e cs sh -c \
+		'trap "touch trapped" TERM; until [ -e trapped ]; do sleep 0.05; done; sleep 600; touch ended'
+	[[ -e ended ]] || fail "its program was not ended"
+}
+
 # /proc shows 200 as a child of 100, which in xpmu's namespace are a stranger and the command.
 test_the_duration_spares_a_stranger_under_a_foreign_proc() {
 	unshare -pf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid' ||

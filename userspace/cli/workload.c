@@ -110,6 +110,7 @@ void cli_workload_prepare(struct cli_workload *workload)
 	workload->pid_fd = workload->pid ? open_process(workload) : -1;
 	workload->wait_status = 0;
 	workload->timed_out = false;
+	workload->is_past_grace = false;
 	if (!cli_workload_has_command(workload))
 		return;
 
@@ -227,6 +228,9 @@ static __u64 enforce_duration(struct cli_workload *workload, __u64 now_ns)
 	workload->timed_out = true;
 	if (now_ns < end_of_grace_ns(workload))
 		return end_of_grace_ns(workload);
+	if (!workload->is_past_grace && workload->child)
+		cli_descendants_find(&workload->descendants, workload->child);
+	workload->is_past_grace = true;
 	cli_descendants_end(&workload->descendants, 0);
 	return XPMU_U64_MAX;
 }

@@ -22,6 +22,7 @@
  * @start_ns: when the run started.
  * @interrupted: a signal asked for the end.
  * @timed_out: @duration_ns did.
+ * @is_past_grace: its descendants have had their signal too.
  * @failed_to_run: the command's exec did.
  * @wait_status: of @child, once it has ended.
  * @child_fd: carries the word to start, and the error of an exec that failed.
@@ -38,6 +39,7 @@ struct cli_workload {
 	__u64 start_ns;
 	bool interrupted;
 	bool timed_out;
+	bool is_past_grace;
 	bool failed_to_run;
 	int wait_status;
 	int child_fd;
