@@ -9,7 +9,7 @@ MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 # DKMS looks only in /usr/src, where an installation in a home folder cannot write.
-DKMSDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),/usr,$(PREFIX))/src
+DKMSDIR ?= $(if $(filter /usr /usr/local,$(abspath $(PREFIX))),/usr,$(PREFIX))/src
 
 INSTALL_SETTINGS = $(foreach name,DESTDIR PREFIX LIBDIR INCLUDEDIR MANDIR UNITDIR UDEVDIR DKMSDIR, \
 	'$(name)=$(subst ','\'',$($(name)))')

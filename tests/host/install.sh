@@ -85,9 +85,9 @@ test_the_tool_of_a_package_is_not_overwritten() {
 test_a_prefix_may_be_spelled_another_way() {
 	local before
 
-	stage install PREFIX=/opt/x
+	stage install PREFIX=/usr/local
 	before=$(listing)
-	stage install PREFIX=/opt//x/
+	stage install PREFIX=/usr//local/
 	assert_equal "$(listing)" "$before"
 }
 
