@@ -156,8 +156,8 @@ test_loads_and_lists_go_on_while_probes_are_taken_out() {
 }
 
 test_xpmus_own_layers_are_not_bracketed() {
-	install -D libplugin.so.1 lib/xpmu/layer.so
-	record -e task-clock --bracket plugin_step -- ./program plugin 3 lib/xpmu/layer.so
+	install -D libplugin.so.1 lib/xpmu/libxpmu-gl.so
+	record -e task-clock --bracket plugin_step -- ./program plugin 3 lib/xpmu/libxpmu-gl.so
 	assert_match "$stderr" 'no module had a function plugin_step'
 }
 
@@ -172,6 +172,8 @@ test_namesakes_have_their_own_columns() {
 		"$(printf '%s\n' "$PWD"/{program,other/program}:step third:step step | sort)"
 	load --instances
 	assert_match "$(tally step type module)" "function,$PWD/other/program=3 .*function,$PWD/third=4 "
+	load --instances --bracket third:step
+	assert_equal "$(tally step module)" "$PWD/third=4"
 }
 
 test_a_call_that_outlasts_the_recording_is_unfinished() {

@@ -227,7 +227,7 @@ static int search(struct sites *sites, struct sites_file *file, const char *root
 		wanted |= (__u64)is_in_module(pattern, file->path) << i;
 	}
 	/* The layers for frames have the names of the functions that they wrap. */
-	if (!wanted || strstr(file->path, "/lib/xpmu/") ||
+	if (!wanted || strstr(file->path, "/lib/xpmu/libxpmu-") ||
 	    symbols_open(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), file->path, &options, &module))
 		return 0;
 	for (int i = 0; i < SITES_MAX_PATTERNS; i++) {

@@ -104,10 +104,11 @@ static void check_daemon(struct doctor *doctor, struct xpmu_context *context)
 		const struct xpmu_device_info *info = xpmu_device_describe(device);
 
 		if (!xpmu_device_in_module(device) && is_for_daemon(context, info))
-			doctor_find(doctor, DOCTOR_NOTE, "daemon",
-				    "no daemon feeds %s, so perf and sysfs cannot count it; run "
-				    "`sudo systemctl start xpmu`, or `sudo xpmu daemon`",
-				    info->name);
+			doctor_find(
+				doctor, DOCTOR_NOTE, "daemon",
+				"no daemon feeds %s, so perf and sysfs cannot count it; run "
+				"`sudo systemctl reload-or-restart xpmu`, or `sudo xpmu daemon`",
+				info->name);
 	}
 }
 

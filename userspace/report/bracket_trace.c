@@ -79,8 +79,8 @@ static int write_slice(const struct bracket_instance *instance, void *data)
 	FILE *out = slices->trace->out;
 
 	slices->count++;
-	report_trace_begin_slice(slices->trace, track, name->name, bracket->start_ns,
-				 bracket->start_ns + bracket->length_ns);
+	report_trace_begin_slice(slices->trace, track, bracket_label(instance->group),
+				 bracket->start_ns, bracket->start_ns + bracket->length_ns);
 	fprintf(out, ",\"cat\":\"%s\",\"args\":{\"length_ns\":%llu", bracket_type_name(name->type),
 		bracket->length_ns);
 	if (instance->frame >= 0)

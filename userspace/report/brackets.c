@@ -217,6 +217,16 @@ static bool matches(const char *name, const char *const *globs, size_t nr_globs)
 	return !nr_globs;
 }
 
+/* Not as a glob, or "lib*" would match every function of a library that has a namesake. */
+static bool is_among(const char *label, const struct bracket_choice *choice)
+{
+	for (size_t i = 0; i < choice->nr_globs; i++) {
+		if (!strcmp(choice->globs[i], label))
+			return true;
+	}
+	return false;
+}
+
 static void note_jumps(const struct report_brackets *brackets)
 {
 	const char *first = NULL;
@@ -263,12 +273,8 @@ static void choose_groups(struct report_brackets *brackets, const struct bracket
 	for (size_t i = 0; i < stored->nr_names; i++) {
 		struct bracket_group *group = &brackets->by_id[i];
 
-		*group = (struct bracket_group){
-			.name = &stored->names[i],
-			.id = i,
-			.is_wanted =
-				matches(stored->names[i].name, choice->globs, choice->nr_globs),
-		};
+		group->is_wanted = matches(group->name->name, choice->globs, choice->nr_globs) ||
+				   (group->qualified && is_among(group->qualified, choice));
 		has_frames |= group->is_wanted && bracket_is_series(group);
 		has_others |= group->is_wanted && !bracket_is_series(group);
 	}
@@ -328,8 +334,10 @@ static int analyse(struct report_brackets *brackets, const struct bracket_choice
 	memset(brackets->column_of, -1, count * sizeof(*brackets->column_of));
 	for (size_t i = 0; i < stored->nr_columns; i++)
 		brackets->column_of[stored->columns[i]] = (int)i;
-	choose_groups(brackets, choice);
+	for (size_t i = 0; i < stored->nr_names; i++)
+		brackets->by_id[i] = (struct bracket_group){ .name = &stored->names[i], .id = i };
 	error = qualify_namesakes(brackets);
+	choose_groups(brackets, choice);
 	if (!error && brackets->max_worst)
 		error = curve_build(brackets->report->capture, &brackets->curve);
 	error = error ?: capture_brackets_walk(stored, add_instance, brackets);
