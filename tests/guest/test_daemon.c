@@ -107,6 +107,7 @@ static void add_gpu(struct xpmu_discovery *discovery, int index, unsigned int nr
 		.release = gpu_release,
 		.open_task = open_task,
 		.edition = world->gpus[index].edition,
+		.own_rights_note = 1,
 	};
 
 	memcpy(device.source.id.version, world->gpus[index].version, XPMU_NAME_SIZE);
@@ -404,6 +405,27 @@ START_TEST(a_device_is_replaced_only_for_something_new)
 }
 END_TEST
 
+static bool has_note_in_process(void)
+{
+	struct xpmu_context *context;
+	bool has_note;
+
+	ck_assert_int_eq(xpmu_context_open(NULL, &context), 0);
+	xpmu_context_set_providers(context, &providers[2]);
+	has_note = xpmu_context_note(context, 0);
+	xpmu_context_close(context);
+	return has_note;
+}
+
+START_TEST(a_note_on_a_readers_own_rights_goes_while_the_daemon_reads)
+{
+	start_daemon();
+	ck_assert(!has_note_in_process());
+	end_daemon(SIGTERM);
+	ck_assert(has_note_in_process());
+}
+END_TEST
+
 START_TEST(a_device_that_is_found_but_never_works_is_tried_twice)
 {
 	struct witnesses readers;
@@ -460,6 +482,7 @@ Suite *test_suite(void)
 	tcase_add_test(tcase, hung_providers_stall_neither_the_rest_nor_the_exit);
 	tcase_add_test(tcase, a_lost_device_is_gone_until_it_is_found_again);
 	tcase_add_test(tcase, a_device_is_replaced_only_for_something_new);
+	tcase_add_test(tcase, a_note_on_a_readers_own_rights_goes_while_the_daemon_reads);
 	tcase_add_test(tcase, a_device_that_is_found_but_never_works_is_tried_twice);
 	tcase_add_test(tcase, a_uevent_brings_and_takes_devices);
 	tcase_add_test(tcase, a_failed_start_is_explained_and_tried_again);

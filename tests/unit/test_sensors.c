@@ -68,6 +68,33 @@ START_TEST(hwmon_is_read_in_real_units)
 }
 END_TEST
 
+static unsigned int find_edition(void)
+{
+	const struct xpmu_provider *provider = &xpmu_sensors_provider;
+	struct xpmu_discovery *found;
+	unsigned int edition;
+
+	ck_assert_int_eq(xpmu_discover(&provider, 1, NULL, &found), 0);
+	ck_assert_uint_eq(found->nr_devices, 1);
+	edition = found->devices->edition;
+	xpmu_discovery_free(found);
+	return edition;
+}
+
+START_TEST(sensors_that_have_moved_are_another_edition)
+{
+	char moved[PATH_MAX + 1];
+	unsigned int edition;
+
+	add_radeon();
+	edition = find_edition();
+	ck_assert_uint_eq(find_edition(), edition);
+	snprintf(moved, sizeof(moved), "%s0", hwmon);
+	ck_assert_int_eq(rename(hwmon, moved), 0);
+	ck_assert_uint_ne(find_edition(), edition);
+}
+END_TEST
+
 static const struct {
 	int error;
 	const char *text;
@@ -193,6 +220,7 @@ Suite *test_suite(void)
 	TCase *tcase = tcase_create("sensors");
 
 	tcase_add_test(tcase, hwmon_is_read_in_real_units);
+	tcase_add_test(tcase, sensors_that_have_moved_are_another_edition);
 	tcase_add_loop_test(tcase, a_failed_read_is_no_number_and_spares_the_rest, 0,
 			    XPMU_COUNT(failures));
 	tcase_add_test(tcase, energy_is_a_total_that_skips_sleep);
