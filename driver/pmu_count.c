@@ -191,11 +191,18 @@ static u64 time_disabled(const struct perf_event *event)
 	return event->attr.inherit_stat ? 0 : event->tstamp - event->total_time_enabled;
 }
 
+/* Whether it has been disabled since it last left a CPU, and the cursor has stayed there. */
+static bool was_disabled(const struct perf_event *event)
+{
+	const struct member *member = member_of(event);
+
+	return member->has_run && member->restarts == member->family->restarts &&
+	       member->disabled_ns != time_disabled(event);
+}
+
 int xpmu_family_add(struct perf_event *event, int flags)
 {
-	struct member *member = member_of(event);
-	struct family *family = member->family;
-	bool reenabled;
+	struct family *family = member_of(event)->family;
 
 	if (is_task_scope(family)) {
 		local64_set(&event->hw.prev_count,
@@ -204,9 +211,7 @@ int xpmu_family_add(struct perf_event *event, int flags)
 	}
 
 	raw_spin_lock(&family->lock);
-	reenabled = member->has_run && member->restarts == family->restarts &&
-		    member->disabled_ns != time_disabled(event);
-	if (!family->counting || (reenabled && !family->nr_active))
+	if (!family->counting || (!family->nr_active && was_disabled(event)))
 		restart(family);
 	family->nr_active++;
 	raw_spin_unlock(&family->lock);
@@ -257,24 +262,30 @@ static void count_for_sleeper(struct family *family, struct perf_event *event)
 	atomic64_inc(&leader->child_total_time_running);
 }
 
-/* Perf reads a task's event only while the task runs, but the device works on while it sleeps. */
+/*
+ * Perf reads a task's event only while the task runs, but the device works on while it sleeps.
+ * Perf may be changing the event's times right now, so a gap in them must be seen twice.
+ */
 static void sleep_work(struct work_struct *work)
 {
 	struct family *family = container_of(work, struct family, sleep_work.work);
 	struct perf_event *event;
+	bool has_gap = false;
 
 	/* RCU keeps a group's leader, which need not be a member, from being freed. */
 	rcu_read_lock();
 	raw_spin_lock_irq(&family->lock);
 	if (!family->nr_active) {
 		event = find_enabled(family);
+		has_gap = event && was_disabled(event);
 		if (!event)
 			WRITE_ONCE(family->counting, false);
-		else if (!family->counting)
+		else if (!family->counting || (has_gap && family->saw_gap))
 			restart(family);
-		else
+		else if (!has_gap)
 			count_for_sleeper(family, event);
 	}
+	family->saw_gap = has_gap;
 	raw_spin_unlock_irq(&family->lock);
 	rcu_read_unlock();
 

@@ -29,6 +29,7 @@
  * @nr_active: how many are on a CPU.
  * @restarts: how often @cursor has been set.
  * @sleep_work: counts on behalf of tasks that are off their CPUs.
+ * @saw_gap: at its last run, the event seemed to have been disabled for a while.
  * @claim: keeps the counter counting.
  * @refs: one for each member.
  * @node: in the list of families that can be joined.
@@ -48,6 +49,7 @@ struct family {
 	unsigned int nr_active;
 	unsigned int restarts;
 	struct delayed_work sleep_work;
+	bool saw_gap;
 	struct xpmu_claim claim;
 	refcount_t refs;
 	struct list_head node;

@@ -58,6 +58,42 @@ START_TEST(a_disabled_event_skips_what_happens_meanwhile)
 }
 END_TEST
 
+/* The gaps are shorter than the period in which the module looks at a sleeper's event. */
+START_TEST(a_sleeper_is_not_given_what_happened_while_it_was_disabled)
+{
+	int orders[2], answers[2], event;
+	char byte = 0;
+	pid_t child;
+
+	ck_assert(!pipe(orders) && !pipe(answers));
+	child = fork();
+	if (!child) {
+		close(orders[1]);
+		while (read(orders[0], &byte, 1) == 1 && write(answers[1], &byte, 1) == 1)
+			;
+		_exit(0);
+	}
+	event = perf_open(attr, child, -1, -1);
+	for (int round = 0; round < 20; round++) {
+		ck_assert(write(orders[1], &byte, 1) == 1 && read(answers[0], &byte, 1) == 1);
+		ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+		ck_assert(write(orders[1], &byte, 1) == 1 && read(answers[0], &byte, 1) == 1);
+		sim_set("gpu/n", "add=1000");
+		ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
+		usleep(40000);
+	}
+	ck_assert_uint_eq(perf_count(event), 0);
+	/* It counts again, with the child still asleep. */
+	for (int i = 0; i < 1000 && !perf_count(event); i++) {
+		sim_set("gpu/n", "add=1");
+		usleep(10000);
+	}
+	ck_assert_uint_gt(perf_count(event), 0);
+	close(orders[1]);
+	waitpid(child, NULL, 0);
+}
+END_TEST
+
 START_TEST(the_same_event_twice_counts_twice)
 {
 	int events[2][CPUS];
@@ -239,6 +275,7 @@ Suite *test_suite(void)
 
 	tcase_add_checked_fixture(tcase, make_device, NULL);
 	tcase_add_loop_test(tcase, a_disabled_event_skips_what_happens_meanwhile, 0, 2);
+	tcase_add_test(tcase, a_sleeper_is_not_given_what_happened_while_it_was_disabled);
 	tcase_add_test(tcase, the_same_event_twice_counts_twice);
 	tcase_add_test(tcase, a_task_counter_leaves_out_other_tasks);
 	tcase_add_test(tcase, a_group_is_read_in_few_calls_and_each_event_gets_its_own);
