@@ -238,6 +238,15 @@ test_diff_can_go_by_the_call() {
 	assert_fails 'needs a time or a count' xpmu diff --per-call --column calls a b
 }
 
+test_diff_takes_no_shorter_run_for_a_slower_start() {
+	timed long 2000000000 start:1:34000000:36000000 look_up:50:900000:1100000 load:1:9000000:11000000 \
+		main:1:900000000:1100000000 draw:200:900000:1100000
+	timed short 1000000000 start:1:36000000:38000000 look_up:50:900000:1100000 load:1:39000000:41000000 \
+		main:1:400000000:600000000 draw:100:1900000:2100000
+	verdicts "1 draw:worse load:worse look_up:unclear main:same start:unclear" --rates --min-share 0 long short
+	verdicts "0 start:unclear" --rates --filter start short long
+}
+
 test_diff_allows_for_a_callee_that_one_capture_excluded() {
 	make_profile hooked ./game <<-EOF
 		thread|1|main
@@ -255,26 +264,35 @@ test_diff_allows_for_a_callee_that_one_capture_excluded() {
 	verdicts "1 inner:n/a outer:better" hooked quicker
 }
 
-# Of outer's 30000 more, inner explains 1000 and middle 2000; both captures hooked leaf.
+# Of outer's 30000 more, inner explains 1000, and middle and helper 2000; both captures hooked leaf.
+# Neither the number of threads matters, nor what else calls helper.
 test_diff_allows_nothing_for_the_hooked_callees_of_an_excluded_one() {
-	make_profile hooked ./game <<-EOF
-		thread|1|main
-		function|outer
-		function|inner
-		function|middle
-		function|leaf
-		function|aside
-		function|below
-		edge|0|0|-1|4|1|60000|60000|60000|10000
-		edge|0|0|4|5|1|50000|50000|50000|50000
-		edge|0|0|-1|0|1|100000|100000|100000|7000
-		edge|0|0|0|1|1|93000|93000|93000|1000
-		edge|0|0|1|2|1|92000|92000|92000|2000
-		edge|0|0|2|3|1|90000|90000|90000|90000
-	EOF
-	timed slower 1000 outer:1:36000:38000 inner:0 middle:0 leaf:1:89000:91000 aside:0 below:0
-	run xpmu diff --json hooked slower
-	assert_equal "$(pick 'select(.function == "outer") | .verdict, .change_percent')" 'worse 270'
+	local threads thread caller callee inclusive exclusive
+
+	timed slower 1000 outer:1:36000:38000 inner:0 middle:0 leaf:1:89000:91000 aside:0 below:0 helper:0
+	for threads in 1 20; do
+		{
+			seq -f 'thread|%g|worker' "$threads"
+			printf 'function|%s\n' outer inner middle leaf aside below helper
+			while read -r caller callee inclusive exclusive; do
+				for ((thread = 0; thread < threads; thread++)); do
+					echo "edge|$thread|0|$caller|$callee|1|1|1|$((inclusive / threads))|$((exclusive / threads))"
+				done
+			done <<-EOF
+				-1 4 60000 10000
+				4 5 50000 49000
+				5 6 1000 1000
+				-1 0 100000 7000
+				0 1 93000 1000
+				1 2 92000 1900
+				2 2 0 40
+				2 3 90000 90000
+				2 6 60 60
+			EOF
+		} | make_profile hooked ./game
+		run xpmu diff --json hooked slower
+		assert_equal "$(pick 'select(.function == "outer") | .verdict, .change_percent')" 'worse 270'
+	done
 }
 
 test_diff_judges_only_what_both_captures_hooked() {

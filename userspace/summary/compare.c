@@ -116,6 +116,23 @@ static enum report_verdict judge(const struct summary_comparison *comparison,
 			    METRICS_LOW_IS_GOOD);
 }
 
+/* The same calls in a longer run, as those of start-up are, have a lower rate and are no better. */
+static void doubt_rate(const struct summary_comparison *comparison, struct summary_change *change)
+{
+	double lengths = (double)comparison->summaries[1]->profile->elapsed_ns /
+			 (double)comparison->summaries[0]->profile->elapsed_ns;
+	struct summary_change totals = *change;
+
+	if (change->calls[0] != change->calls[1] ||
+	    (change->verdict != REPORT_BETTER && change->verdict != REPORT_WORSE))
+		return;
+	totals.percent = (100 + change->percent) * lengths - 100;
+	if (judge(comparison, &totals, true) == change->verdict)
+		return;
+	change->verdict = REPORT_UNCLEAR;
+	change->reason = "the same calls in runs of different lengths";
+}
+
 static int by_difference(const void *left, const void *right)
 {
 	const struct summary_change *a = left, *b = right;
@@ -129,8 +146,8 @@ static int list_changes(const struct summary_comparison *comparison,
 			const struct summary_pair *pairs, size_t count,
 			struct summary_change *changes)
 {
-	bool is_noisy = has_noise(comparison->summaries[0], comparison->columns[0]) ||
-			(comparison->by_rates && !comparison->per_call);
+	bool is_rate = comparison->by_rates && !comparison->per_call;
+	bool is_noisy = is_rate || has_noise(comparison->summaries[0], comparison->columns[0]);
 	double *p_values = calloc(count + 1, sizeof(*p_values));
 	int error;
 
@@ -144,6 +161,8 @@ static int list_changes(const struct summary_comparison *comparison,
 	for (size_t i = 0; i < count; i++) {
 		changes[i].p_value = p_values[i];
 		changes[i].verdict = judge(comparison, &changes[i], is_noisy);
+		if (is_rate)
+			doubt_rate(comparison, &changes[i]);
 	}
 	free(p_values);
 	qsort(changes, count, sizeof(*changes), by_difference);

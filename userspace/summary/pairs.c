@@ -12,20 +12,20 @@
 #define HOOK_COST_DOUBT 0.25
 /* In a flat profile, shares are of this many times the largest function, not of the whole. */
 #define FLAT_RATIO 10
+/* Bounds the stack. All that lies below so long a chain of lone functions is taken to be hidden. */
+#define MAX_LONE_DEPTH 1000
 
 /**
  * struct coverage - of one function of a capture
  * @is_lone: only this capture hooked it.
- * @calls_lone: it calls such a function.
- * @kin: NULL, or leads to the one that stands for all lone functions that calls join it to.
- * @nested: of that one: the exclusive value of those calls.
+ * @first_lone: NULL, or the first of the rows in which it calls such a function.
+ * @is_visited: @hidden is known, or is infinite while it is being found.
  * @hidden: as in its entry.
  */
 struct coverage {
 	bool is_lone;
-	bool calls_lone;
-	struct coverage *kin;
-	double nested;
+	const struct profile_edge *first_lone;
+	bool is_visited;
 	double hidden;
 };
 
@@ -204,60 +204,82 @@ static size_t sum_namesakes(const struct work *work, size_t start, struct summar
 	return end;
 }
 
-static bool leads_to_lone(const struct work *work, int side, const struct profile_edge *edge)
+static int by_caller(const void *left, const void *right)
 {
-	return edge->caller != PROFILE_NONE && work->coverage[side][edge->function].is_lone &&
-	       summary_is_chosen(work->comparison->summaries[side], edge->thread, edge->cpu);
+	const struct profile_edge *a = left, *b = right;
+
+	return (a->caller > b->caller) - (a->caller < b->caller);
 }
 
-static struct coverage *head_of(struct coverage *coverage)
+/* Leaves the calls of lone functions, with each caller's together. */
+static void keep_lone_calls(struct summary_rows *rows, struct coverage *coverage)
 {
-	for (; coverage->kin; coverage = coverage->kin)
-		coverage->kin = coverage->kin->kin ?: coverage->kin;
-	return coverage;
-}
+	size_t count = 0;
 
-static void join(struct coverage *caller, struct coverage *callee, double exclusive)
-{
-	struct coverage *head = head_of(caller), *other = head_of(callee);
-
-	caller->calls_lone = true;
-	head->nested += exclusive;
-	if (other != head) {
-		head->nested += other->nested;
-		other->kin = head;
+	for (size_t i = 0; i < rows->count; i++) {
+		if (rows->items[i].caller != PROFILE_NONE &&
+		    coverage[rows->items[i].function].is_lone)
+			rows->items[count++] = rows->items[i];
 	}
-}
-
-static void add_lone_callees(struct work *work, int side)
-{
-	const struct profile *profile = work->comparison->summaries[side]->profile;
-	const struct profile_edge *edge, *end = profile->edges + profile->nr_edges;
-	size_t index = work->comparison->columns[side]->index;
-	struct coverage *coverage = work->coverage[side];
-
-	for (edge = profile->edges; edge < end; edge++) {
-		if (leads_to_lone(work, side, edge) && coverage[edge->caller].is_lone)
-			join(&coverage[edge->caller], &coverage[edge->function],
-			     (double)edge->exclusive[index]);
-	}
-	for (edge = profile->edges; edge < end; edge++) {
-		struct coverage *callee = &coverage[edge->function];
-		double own = (double)edge->exclusive[index];
-		double below = callee->calls_lone ? fdim((double)edge->inclusive[index], own) : 0;
-
-		if (leads_to_lone(work, side, edge))
-			coverage[edge->caller].hidden += own + fmin(below, head_of(callee)->nested);
-	}
+	qsort(rows->items, count, sizeof(*rows->items), by_caller);
+	rows->count = count;
+	while (count--)
+		coverage[rows->items[count].caller].first_lone = &rows->items[count];
 }
 
 /*
  * A function that is not hooked is part of its caller's exclusive value, but its hooked callees are
  * not. Edges do not tell whose the deeper ones are, so those count with the most that they can be.
  */
-static void find_hidden_callees(struct work *work)
+static double hidden_of(struct coverage *coverage, const struct summary_rows *calls, size_t index,
+			__u32 function, unsigned int depth)
+{
+	struct coverage *own = &coverage[function];
+	double sum = 0;
+
+	if (own->is_visited || !own->first_lone)
+		return own->hidden;
+	if (depth == MAX_LONE_DEPTH)
+		return INFINITY;
+	own->is_visited = true;
+	own->hidden = INFINITY;
+	for (const struct profile_edge *row = own->first_lone;
+	     row < calls->items + calls->count && row->caller == function; row++) {
+		double exclusive = (double)row->exclusive[index];
+
+		sum += exclusive +
+		       fmin(fdim((double)row->inclusive[index], exclusive),
+			    hidden_of(coverage, calls, index, row->function, depth + 1));
+	}
+	own->hidden = sum;
+	return sum;
+}
+
+static int add_hidden(struct work *work, int side)
 {
 	const struct summary_comparison *comparison = work->comparison;
+	struct coverage *coverage = work->coverage[side];
+	struct summary_rows calls;
+	int error = summary_merge(comparison->summaries[side], SUMMARY_BY_CALLER, &calls);
+
+	if (error)
+		return error;
+	keep_lone_calls(&calls, coverage);
+	for (size_t i = 0; i < work->nr_entries; i++) {
+		struct summary_entry *entry = &work->entries[i];
+
+		if (entry->side == side && !entry->is_skipped && !coverage[entry->function].is_lone)
+			entry->hidden = scale_of(comparison, side) *
+					hidden_of(coverage, &calls,
+						  comparison->columns[side]->index, entry->function,
+						  0);
+	}
+	free(calls.items);
+	return 0;
+}
+
+static int find_hidden_callees(struct work *work)
+{
 	struct summary_entry *entries = work->entries, sums[2];
 
 	for (size_t start = 0, end; start < work->nr_entries; start = end) {
@@ -269,21 +291,17 @@ static void find_hidden_callees(struct work *work)
 					summary_is_unhooked(sums, !entry->side);
 		}
 	}
-	add_lone_callees(work, 0);
-	add_lone_callees(work, 1);
-	for (struct summary_entry *entry = entries; entry < entries + work->nr_entries; entry++) {
-		if (!entry->is_skipped)
-			entry->hidden = scale_of(comparison, entry->side) *
-					work->coverage[entry->side][entry->function].hidden;
-	}
+	return add_hidden(work, 0) ?: add_hidden(work, 1);
 }
 
 static int list_pairs(struct work *work, struct summary_pair **pairs, size_t *count)
 {
+	int error = 0;
+
 	qsort(work->entries, work->nr_entries, sizeof(*work->entries), by_name);
 	if (work->comparison->columns[0]->field == SUMMARY_EXCLUSIVE)
-		find_hidden_callees(work);
-	for (size_t start = 0; start < work->nr_entries;) {
+		error = find_hidden_callees(work);
+	for (size_t start = 0; !error && start < work->nr_entries;) {
 		struct summary_pair pair, *room;
 
 		start = sum_namesakes(work, start, pair.sums);
@@ -295,7 +313,7 @@ static int list_pairs(struct work *work, struct summary_pair **pairs, size_t *co
 			return xpmu_no_memory();
 		*room = pair;
 	}
-	return 0;
+	return error;
 }
 
 int summary_find_pairs(const struct summary_comparison *comparison, struct summary_pair **pairs,
