@@ -27,6 +27,8 @@ void burn_us(long us);
 	X(threads)      \
 	X(faults)       \
 	X(longjmp)      \
+	X(tail_longjmp) \
+	X(busy_threads) \
 	X(tail)         \
 	X(tail_away)    \
 	X(fibres)       \

@@ -16,6 +16,11 @@ OPAQUE static int sink(int depth)
 	return depth;
 }
 
+OPAQUE static int jump_to_sink(void)
+{
+	return sink(5);
+}
+
 OPAQUE static void after_jump(void)
 {
 	STAY();
@@ -30,6 +35,17 @@ int scene_longjmp(long count)
 	if (done++ < count)
 		sink(5);
 	printf("%ld\n", done);
+	return 0;
+}
+
+int scene_tail_longjmp(long count)
+{
+	static long done;
+
+	if (setjmp(way_out))
+		after_jump();
+	if (done++ < count)
+		jump_to_sink();
 	return 0;
 }
 

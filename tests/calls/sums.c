@@ -85,15 +85,33 @@ OPAQUE static void *short_lived(void *argument)
 	return argument;
 }
 
-int scene_threads(long count)
+static int run_threads(long count, void *(*body)(void *))
 {
 	pthread_t thread;
 
 	while (count--) {
-		if (pthread_create(&thread, NULL, short_lived, NULL) || pthread_join(thread, NULL))
+		if (pthread_create(&thread, NULL, body, NULL) || pthread_join(thread, NULL))
 			return 1;
 	}
 	return 0;
+}
+
+int scene_threads(long count)
+{
+	return run_threads(count, short_lived);
+}
+
+OPAQUE static void *busy_briefly(void *argument)
+{
+	for (int i = 0; i < 100; i++)
+		argument = short_lived(argument);
+	STAY();
+	return argument;
+}
+
+int scene_busy_threads(long count)
+{
+	return run_threads(count, busy_briefly);
 }
 
 OPAQUE static void on_one_cpu(void)

@@ -42,6 +42,13 @@ test_a_tail_call_in_a_fibre_has_one_exit() {
 		"$(pick 'select(.function == "job") | .calls, .exits, .abnormal_exits')"
 }
 
+test_a_tail_call_that_longjmp_leaves_has_a_normal_exit() {
+	xpmu callgraph -o run scene_tail_longjmp -- calls tail_longjmp 3
+	run xpmu report --json --table --by function run
+	assert_equal "$(pick 'select(.function == "jump_to_sink") | .calls, .exits, .abnormal_exits')" '3 3 0'
+	assert_equal "$(pick 'select(.function == "sink") | .calls, .exits, .abnormal_exits')" '15 0 15'
+}
+
 test_the_next_call_is_caught_even_if_it_is_excluded() {
 	xpmu callgraph -o run --exclude update --exclude frame frame -- slow_frame 3
 	assert_equal "$(tree run)" "0:frame:1 1:step:4"

@@ -441,6 +441,12 @@ test_hooks_on_many_threads() {
 	assert_equal "$(calls_of short_lived)" 150000
 }
 
+test_hooks_on_many_busy_threads() {
+	hooked 512 240 calls busy_threads 100000
+	assert_no_match "$stderr" 'are missing'
+	assert_equal "$(calls_of short_lived)" 10000000
+}
+
 # Each of 1,733 functions calls them all.
 test_hooks_with_many_edges() {
 	{

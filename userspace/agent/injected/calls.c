@@ -63,14 +63,15 @@ static void add_duration(struct agent_lane *lane, const struct agent_frame *fram
 void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_event_kind kind)
 {
 	agent_close_frame(lane, frame, lane->values, agent_nr_values());
-	if (kind == AGENT_EVENT_PARK && !(frame->flags & AGENT_FRAME_JUMPED)) {
+	if (kind == AGENT_EVENT_PARK) {
 		frame->edge->parked++;
 	} else {
 		frame->edge->exits += !(frame->flags & AGENT_FRAME_EXITED);
 		if (!(frame->flags & AGENT_FRAME_PARTIAL))
 			add_duration(lane, frame);
 	}
-	log_event(lane, frame, kind);
+	/* A recording, too, must show one exit for a call that has jumped and was resumed. */
+	log_event(lane, frame, frame->flags & AGENT_FRAME_EXITED ? AGENT_EVENT_PARK : kind);
 	if (frame->flags & AGENT_FRAME_TRIGGER)
 		agent_end_trigger(lane, frame, lane->now);
 }

@@ -192,6 +192,8 @@ struct agent_duration {
 #define AGENT_NR_RECENT 2048
 /* A lane gets its cache after so many look-ups. A thread keeps its room, and most may be brief. */
 #define AGENT_BUSY_LOOK_UPS 64
+/* With more of the ledger in use it gets none, so that caches do not crowd out threads. */
+#define AGENT_CACHES_END (256U << 20)
 
 /* As a lane's @busy: it has not been set up. */
 #define AGENT_LANE_NEW 1

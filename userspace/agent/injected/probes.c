@@ -67,7 +67,8 @@ static void run(struct agent_thread *thread, struct agent_lane *lane, enum agent
 		advance(lane, probe, i, before[i]);
 	advance_time(lane, probe, now);
 	take_effect(lane, probe, cfa, function);
-	if (!lane->recent && lane->nr_look_ups == AGENT_BUSY_LOOK_UPS)
+	if (!lane->recent && lane->nr_look_ups == AGENT_BUSY_LOOK_UPS &&
+	    __atomic_load_n(&agent_header()->used, __ATOMIC_RELAXED) < AGENT_CACHES_END)
 		lane->recent = agent_allocate(lane, AGENT_NR_RECENT * sizeof(*lane->recent));
 	if (nr_values > 1)
 		agent_read_counters(thread, after);
