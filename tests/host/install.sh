@@ -91,6 +91,15 @@ test_a_prefix_may_be_spelled_another_way() {
 	assert_equal "$(listing)" "$before"
 }
 
+test_the_root_may_be_the_prefix_twice() {
+	local before
+
+	stage install PREFIX=/
+	before=$(listing)
+	stage install PREFIX=/
+	assert_equal "$(listing)" "$before"
+}
+
 test_a_prefix_that_cannot_work_is_refused() {
 	assert_fails 'PREFIX must be an absolute path' stage install PREFIX=relative
 	assert_fails 'PREFIX must be an absolute path' stage install 'PREFIX=/two words'
