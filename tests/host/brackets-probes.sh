@@ -176,6 +176,16 @@ test_namesakes_have_their_own_columns() {
 	assert_equal "$(tally step module)" "$PWD/third=4"
 }
 
+test_a_function_without_a_namesake_may_be_qualified_too() {
+	local module
+
+	record -e task-clock --bracket program:step -- ./program steps 2
+	for module in program "$PWD/program"; do
+		load --instances --bracket "$module:step"
+		assert_equal "$(tally step module)" "$PWD/program=2"
+	done
+}
+
 test_a_call_that_outlasts_the_recording_is_unfinished() {
 	start_server ./program serve 1
 	start_recorder -e task-clock --bracket program:take_order

@@ -217,11 +217,20 @@ static bool matches(const char *name, const char *const *globs, size_t nr_globs)
 	return !nr_globs;
 }
 
-/* Not as a glob, or "lib*" would match every function of a library that has a namesake. */
-static bool is_among(const char *label, const struct bracket_choice *choice)
+static bool is_qualified_by(const char *text, const char *module, const char *name)
+{
+	size_t length = strlen(module);
+
+	return length && !strncmp(text, module, length) && text[length] == ':' &&
+	       !strcmp(text + length + 1, name);
+}
+
+/* As MODULE:NAME, but not as a glob, or "lib*" would match every function of a library. */
+static bool is_among(const struct bracket_name *name, const struct bracket_choice *choice)
 {
 	for (size_t i = 0; i < choice->nr_globs; i++) {
-		if (!strcmp(choice->globs[i], label))
+		if (is_qualified_by(choice->globs[i], name->module, name->name) ||
+		    is_qualified_by(choice->globs[i], basename(name->module), name->name))
 			return true;
 	}
 	return false;
@@ -274,7 +283,7 @@ static void choose_groups(struct report_brackets *brackets, const struct bracket
 		struct bracket_group *group = &brackets->by_id[i];
 
 		group->is_wanted = matches(group->name->name, choice->globs, choice->nr_globs) ||
-				   (group->qualified && is_among(group->qualified, choice));
+				   is_among(group->name, choice);
 		has_frames |= group->is_wanted && bracket_is_series(group);
 		has_others |= group->is_wanted && !bracket_is_series(group);
 	}
