@@ -247,6 +247,85 @@ test_diff_takes_no_shorter_run_for_a_slower_start() {
 	verdicts "0 start:unclear" --rates --filter start short long
 }
 
+test_diff_takes_no_noise_in_a_shorter_run_for_a_slower_start() {
+	timed long 3000000000 load:20:0:10000000
+	timed short 1000000000 load:20:0:11000000
+	verdicts "0 load:unclear" --rates long short
+}
+
+# The loop is under way from the start, or is entered and never left.
+test_diff_judges_a_main_loop_by_its_rate() {
+	local entries
+
+	for entries in 0 1; do
+		printf '%s\n' 'run|4000' 'thread|1|main' 'function|loop' "edge|0|0|-1|0|$entries|1|0|4000|800" |
+			make_profile "long$entries" ./game
+		printf '%s\n' 'run|1500' 'thread|1|main' 'function|loop' "edge|0|0|-1|0|$entries|1|0|1500|900" |
+			make_profile "short$entries" ./game
+		verdicts "1 loop:worse" --rates "long$entries" "short$entries"
+	done
+}
+
+# An interpreter's eval calls builtin, which calls eval again through apply; that alone calls work.
+test_diff_allows_for_excluded_callees_below_a_recursive_call() {
+	make_profile hooked ./game <<-EOF
+		thread|1|main
+		function|eval
+		function|builtin
+		function|apply
+		function|work
+		edge|0|0|-1|0|1|1|1|22300|100
+		edge|0|0|0|1|1|1|1|22200|2000
+		edge|0|0|1|2|1|1|1|20200|100
+		edge|0|0|2|0|1|1|1|0|100
+		edge|0|0|0|3|1|1|1|20000|20000
+	EOF
+	timed unchanged 1000 eval:0 builtin:1:22000:22400 apply:0 work:0
+	verdicts "0 builtin:same" --filter builtin hooked unchanged
+	timed slower 1000 eval:0 builtin:1:44000:44800 apply:0 work:0
+	verdicts "1 builtin:worse" --filter builtin hooked slower
+}
+
+# random_calls SEED EXCLUDED: the same recursive calls for each seed, without the hooks of f1 to fEXCLUDED.
+random_calls() {
+	awk -v seed="$1" -v excluded="$2" '
+		function call(callee, caller, depth,   is_hooked, owner, edge, time, left) {
+			is_hooked = !callee || callee > excluded
+			owner = is_hooked ? callee : caller
+			edge = is_hooked ? caller "|" callee : edge_of[depth - 1]
+			edge_of[depth] = edge
+			time = int(10 ^ (3 + 3 * rand()))
+			exclusive[edge] += time
+			calls[edge] += is_hooked
+			open[callee]++
+			for (left = depth < 5 ? 1 + int(2 * rand()) : 0; left; left--)
+				time += call(1 + int(9 * rand()), owner, depth + 1)
+			if (!--open[callee] && is_hooked)
+				inclusive[edge] += time
+			return time
+		}
+		BEGIN {
+			srand(seed)
+			call(0, -1, 0)
+			print "thread|1|main"
+			for (i = 0; i < 10; i++)
+				print "function|f" i (i && i <= excluded ? "||||it is excluded" : "")
+			for (edge in calls)
+				printf "edge|0|0|%s|%d|1|1|%d|%d\n", edge, calls[edge], inclusive[edge], exclusive[edge]
+		}'
+}
+
+test_diff_finds_no_change_where_only_the_exclusions_differ() {
+	local seed
+
+	for seed in {1..40}; do
+		random_calls "$seed" 0 | make_profile "all$seed" ./game
+		random_calls "$seed" 5 | make_profile "some$seed" ./game
+		run xpmu diff --json --min-share 0 "all$seed" "some$seed"
+		assert_match "$(pick '.verdict')" '^((same|n/a) ?)+$' "seed $seed"
+	done
+}
+
 test_diff_allows_for_a_callee_that_one_capture_excluded() {
 	make_profile hooked ./game <<-EOF
 		thread|1|main
@@ -285,7 +364,8 @@ test_diff_allows_nothing_for_the_hooked_callees_of_an_excluded_one() {
 				-1 0 100000 7000
 				0 1 93000 1000
 				1 2 92000 1900
-				2 2 0 40
+				2 2 0 20
+				2 1 0 20
 				2 3 90000 90000
 				2 6 60 60
 			EOF

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "compare.h"
+#include "driver/model/env.h"
 #include "pairs.h"
 #include "userspace/report/significance.h"
 
@@ -116,23 +117,6 @@ static enum report_verdict judge(const struct summary_comparison *comparison,
 			    METRICS_LOW_IS_GOOD);
 }
 
-/* The same calls in a longer run, as those of start-up are, have a lower rate and are no better. */
-static void doubt_rate(const struct summary_comparison *comparison, struct summary_change *change)
-{
-	double lengths = (double)comparison->summaries[1]->profile->elapsed_ns /
-			 (double)comparison->summaries[0]->profile->elapsed_ns;
-	struct summary_change totals = *change;
-
-	if (change->calls[0] != change->calls[1] ||
-	    (change->verdict != REPORT_BETTER && change->verdict != REPORT_WORSE))
-		return;
-	totals.percent = (100 + change->percent) * lengths - 100;
-	if (judge(comparison, &totals, true) == change->verdict)
-		return;
-	change->verdict = REPORT_UNCLEAR;
-	change->reason = "the same calls in runs of different lengths";
-}
-
 static int by_difference(const void *left, const void *right)
 {
 	const struct summary_change *a = left, *b = right;
@@ -142,12 +126,9 @@ static int by_difference(const void *left, const void *right)
 	return (x < y) - (x > y) ?: strcmp(a->name, b->name);
 }
 
-static int list_changes(const struct summary_comparison *comparison,
-			const struct summary_pair *pairs, size_t count,
-			struct summary_change *changes)
+static int judge_all(const struct summary_comparison *comparison, const struct summary_pair *pairs,
+		     size_t count, bool is_noisy, struct summary_change *changes)
 {
-	bool is_rate = comparison->by_rates && !comparison->per_call;
-	bool is_noisy = is_rate || has_noise(comparison->summaries[0], comparison->columns[0]);
 	double *p_values = calloc(count + 1, sizeof(*p_values));
 	int error;
 
@@ -161,11 +142,69 @@ static int list_changes(const struct summary_comparison *comparison,
 	for (size_t i = 0; i < count; i++) {
 		changes[i].p_value = p_values[i];
 		changes[i].verdict = judge(comparison, &changes[i], is_noisy);
-		if (is_rate)
-			doubt_rate(comparison, &changes[i]);
 	}
 	free(p_values);
-	qsort(changes, count, sizeof(*changes), by_difference);
+	return error;
+}
+
+static void turn_into_totals(const struct summary_comparison *comparison, struct summary_pair *pair)
+{
+	for (int side = 0; side < 2; side++) {
+		double seconds = (double)comparison->summaries[side]->profile->elapsed_ns /
+				 XPMU_NS_PER_S;
+
+		pair->sums[side].value *= seconds;
+		pair->sums[side].variance *= seconds * seconds;
+		pair->sums[side].hidden *= seconds;
+	}
+}
+
+/* A call that is cut off by the capture's start or end, as a main loop is, grows with its length. */
+static bool has_same_calls(const struct summary_entry sums[2])
+{
+	return sums[0].calls && sums[0].calls == sums[1].calls &&
+	       sums[0].whole_calls == sums[0].calls && sums[1].whole_calls == sums[1].calls;
+}
+
+/*
+ * The same calls in a longer run, as those of start-up are, have a lower rate and are no better.
+ * Leaves totals in @pairs.
+ */
+static int doubt_rates(const struct summary_comparison *comparison, struct summary_pair *pairs,
+		       size_t count, struct summary_change *changes)
+{
+	struct summary_change *totals = calloc(count + 1, sizeof(*totals));
+	int error;
+
+	if (!totals)
+		return xpmu_no_memory();
+	for (size_t i = 0; i < count; i++)
+		turn_into_totals(comparison, &pairs[i]);
+	error = judge_all(comparison, pairs, count, true, totals);
+	for (size_t i = 0; !error && i < count; i++) {
+		enum report_verdict verdict = changes[i].verdict;
+
+		if ((verdict == REPORT_BETTER || verdict == REPORT_WORSE) &&
+		    verdict != totals[i].verdict && has_same_calls(pairs[i].sums)) {
+			changes[i].verdict = REPORT_UNCLEAR;
+			changes[i].reason = "the same calls in runs of different lengths";
+		}
+	}
+	free(totals);
+	return error;
+}
+
+static int list_changes(const struct summary_comparison *comparison, struct summary_pair *pairs,
+			size_t count, struct summary_change *changes)
+{
+	bool is_rate = comparison->by_rates && !comparison->per_call;
+	bool is_noisy = is_rate || has_noise(comparison->summaries[0], comparison->columns[0]);
+	int error = judge_all(comparison, pairs, count, is_noisy, changes);
+
+	if (!error && is_rate)
+		error = doubt_rates(comparison, pairs, count, changes);
+	if (!error)
+		qsort(changes, count, sizeof(*changes), by_difference);
 	return error;
 }
 

@@ -36,7 +36,7 @@ static void find_cycles(struct summary_graph *graph, struct visit *visits)
 			continue;
 		}
 		for (; visit->low == visit->order && top != visit->below; top = visits[top].below)
-			graph->vertices[top].cycle = visit->order;
+			graph->vertices[top].cycle = at + 1;
 		at = visit->parent;
 		if (at != PROFILE_NONE)
 			visits[at].low = MIN(visits[at].low, visit->low);
@@ -89,28 +89,38 @@ static void add_calls(struct summary_graph *graph, const struct summary_rows *ro
 	}
 }
 
-int summary_graph_build(const struct summary *summary, struct summary_graph *graph)
+int summary_graph_of_rows(const struct summary_rows *rows, size_t nr_functions,
+			  struct summary_graph *graph)
 {
-	size_t nr_vertices = summary->profile->nr_functions + 1;
+	size_t nr_vertices = nr_functions + 1;
 	struct visit *visits = calloc(nr_vertices, sizeof(*visits));
-	struct summary_rows rows;
-	int error = summary_merge(summary, SUMMARY_BY_CALLER, &rows);
+	int error = 0;
 
 	*graph = (struct summary_graph){
 		.vertices = calloc(nr_vertices, sizeof(*graph->vertices)),
-		.calls = calloc(rows.count + 1, sizeof(*graph->calls)),
+		.calls = calloc(rows->count + 1, sizeof(*graph->calls)),
 		.root = nr_vertices - 1,
 	};
 	if (!visits || !graph->vertices || !graph->calls)
 		error = xpmu_no_memory();
 	if (!error) {
-		add_calls(graph, &rows);
+		add_calls(graph, rows);
 		find_cycles(graph, visits);
 		for (size_t i = 0; i < nr_vertices; i++)
 			order_calls(graph, &graph->vertices[i]);
 	}
-	free(rows.items);
 	free(visits);
+	return error;
+}
+
+int summary_graph_build(const struct summary *summary, struct summary_graph *graph)
+{
+	struct summary_rows rows;
+	int error = summary_merge(summary, SUMMARY_BY_CALLER, &rows);
+
+	*graph = (struct summary_graph){};
+	error = error ?: summary_graph_of_rows(&rows, summary->profile->nr_functions, graph);
+	free(rows.items);
 	return error;
 }
 

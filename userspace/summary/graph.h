@@ -17,7 +17,7 @@ struct summary_call {
  * @first: the index of its first call. Those within its cycle come first.
  * @first_outer: that of its first call out of the cycle. The longest of those is first.
  * @end: past its last.
- * @cycle: the same for functions that can reach one another.
+ * @cycle: for functions that can reach one another, one's index plus 1. 0 if the root cannot.
  * @nr_callers: other than itself.
  * @exclusive_ns: its own time.
  * @own_ns: that, and the time of its calls out of the cycle.
@@ -40,8 +40,10 @@ struct summary_graph {
 	__u32 root;
 };
 
-/* Call summary_graph_free() whatever it returns. */
+/* Call summary_graph_free() whatever these return. */
 int summary_graph_build(const struct summary *summary, struct summary_graph *graph);
+int summary_graph_of_rows(const struct summary_rows *rows, size_t nr_functions,
+			  struct summary_graph *graph);
 void summary_graph_free(struct summary_graph *graph);
 
 /* A node of a tree. The root is the first, and every other comes after its parent. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "driver/model/env.h"
+#include "hidden.h"
 #include "pairs.h"
 #include "userspace/lib/array.h"
 #include "views.h"
@@ -12,29 +13,13 @@
 #define HOOK_COST_DOUBT 0.25
 /* In a flat profile, shares are of this many times the largest function, not of the whole. */
 #define FLAT_RATIO 10
-/* Bounds the stack. All that lies below so long a chain of lone functions is taken to be hidden. */
-#define MAX_LONE_DEPTH 1000
-
-/**
- * struct coverage - of one function of a capture
- * @is_lone: only this capture hooked it.
- * @first_lone: NULL, or the first of the rows in which it calls such a function.
- * @is_visited: @hidden is known, or is infinite while it is being found.
- * @hidden: as in its entry.
- */
-struct coverage {
-	bool is_lone;
-	const struct profile_edge *first_lone;
-	bool is_visited;
-	double hidden;
-};
 
 struct work {
 	const struct summary_comparison *comparison;
 	struct summary_entry *entries;
 	size_t nr_entries;
 	double least[2];
-	struct coverage *coverage[2];
+	struct summary_coverage *coverage[2];
 };
 
 /*
@@ -204,78 +189,20 @@ static size_t sum_namesakes(const struct work *work, size_t start, struct summar
 	return end;
 }
 
-static int by_caller(const void *left, const void *right)
-{
-	const struct profile_edge *a = left, *b = right;
-
-	return (a->caller > b->caller) - (a->caller < b->caller);
-}
-
-/* Leaves the calls of lone functions, with each caller's together. */
-static void keep_lone_calls(struct summary_rows *rows, struct coverage *coverage)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < rows->count; i++) {
-		if (rows->items[i].caller != PROFILE_NONE &&
-		    coverage[rows->items[i].function].is_lone)
-			rows->items[count++] = rows->items[i];
-	}
-	qsort(rows->items, count, sizeof(*rows->items), by_caller);
-	rows->count = count;
-	while (count--)
-		coverage[rows->items[count].caller].first_lone = &rows->items[count];
-}
-
-/*
- * A function that is not hooked is part of its caller's exclusive value, but its hooked callees are
- * not. Edges do not tell whose the deeper ones are, so those count with the most that they can be.
- */
-static double hidden_of(struct coverage *coverage, const struct summary_rows *calls, size_t index,
-			__u32 function, unsigned int depth)
-{
-	struct coverage *own = &coverage[function];
-	double sum = 0;
-
-	if (own->is_visited || !own->first_lone)
-		return own->hidden;
-	if (depth == MAX_LONE_DEPTH)
-		return INFINITY;
-	own->is_visited = true;
-	own->hidden = INFINITY;
-	for (const struct profile_edge *row = own->first_lone;
-	     row < calls->items + calls->count && row->caller == function; row++) {
-		double exclusive = (double)row->exclusive[index];
-
-		sum += exclusive +
-		       fmin(fdim((double)row->inclusive[index], exclusive),
-			    hidden_of(coverage, calls, index, row->function, depth + 1));
-	}
-	own->hidden = sum;
-	return sum;
-}
-
 static int add_hidden(struct work *work, int side)
 {
 	const struct summary_comparison *comparison = work->comparison;
-	struct coverage *coverage = work->coverage[side];
-	struct summary_rows calls;
-	int error = summary_merge(comparison->summaries[side], SUMMARY_BY_CALLER, &calls);
+	int error = summary_find_hidden(comparison->summaries[side],
+					comparison->columns[side]->index, work->coverage[side]);
 
-	if (error)
-		return error;
-	keep_lone_calls(&calls, coverage);
-	for (size_t i = 0; i < work->nr_entries; i++) {
+	for (size_t i = 0; !error && i < work->nr_entries; i++) {
 		struct summary_entry *entry = &work->entries[i];
 
-		if (entry->side == side && !entry->is_skipped && !coverage[entry->function].is_lone)
+		if (entry->side == side && !entry->is_skipped)
 			entry->hidden = scale_of(comparison, side) *
-					hidden_of(coverage, &calls,
-						  comparison->columns[side]->index, entry->function,
-						  0);
+					work->coverage[side][entry->function].hidden;
 	}
-	free(calls.items);
-	return 0;
+	return error;
 }
 
 static int find_hidden_callees(struct work *work)
@@ -321,7 +248,7 @@ int summary_find_pairs(const struct summary_comparison *comparison, struct summa
 {
 	size_t nr_first = comparison->summaries[0]->profile->nr_functions;
 	size_t nr_functions = nr_first + comparison->summaries[1]->profile->nr_functions;
-	struct coverage *coverage = calloc(nr_functions + 1, sizeof(*coverage));
+	struct summary_coverage *coverage = calloc(nr_functions + 1, sizeof(*coverage));
 	struct summary_entry *entries = calloc(2 * nr_functions + 1, sizeof(*entries));
 	int error;
 
