@@ -32,6 +32,7 @@ void burn_us(long us);
 	X(tail)         \
 	X(tail_away)    \
 	X(fibres)       \
+	X(last_turn)    \
 	X(many_fibres)  \
 	X(preempted)    \
 	X(signals)      \

@@ -83,6 +83,12 @@ OPAQUE static void make_fibre(int index)
 	makecontext(&fibre->context, (void (*)(void))fibre_main, 1, index);
 }
 
+OPAQUE static void last_turn(void)
+{
+	run_turn(fibres);
+	STAY();
+}
+
 /* Every other turn of the last fibre is on a new thread. */
 static int run_fibres(long count, long pause_us)
 {
@@ -118,6 +124,19 @@ int scene_fibres(long count)
 int scene_many_fibres(long count)
 {
 	return run_fibres(count, 0);
+}
+
+int scene_last_turn(long count)
+{
+	fibres = calloc(count, sizeof(*fibres));
+	if (!fibres)
+		return 1;
+	make_fibre(0);
+	for (int turn = 0; turn < NR_YIELDS; turn++)
+		run_turn(fibres);
+	last_turn();
+	free(fibres);
+	return 0;
 }
 
 static struct fibre *running;

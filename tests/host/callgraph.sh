@@ -42,6 +42,12 @@ test_a_tail_call_in_a_fibre_has_one_exit() {
 		"$(pick 'select(.function == "job") | .calls, .exits, .abnormal_exits')"
 }
 
+test_a_tail_call_that_returns_in_a_resumed_fibre_has_a_normal_exit() {
+	xpmu callgraph -o run last_turn -- calls last_turn 1
+	run xpmu report --json --table --by function run
+	assert_equal "$(pick 'select(.function == "start_job") | .calls, .exits, .abnormal_exits')" '0 1 0'
+}
+
 test_a_tail_call_that_longjmp_leaves_has_a_normal_exit() {
 	xpmu callgraph -o run scene_tail_longjmp -- calls tail_longjmp 3
 	run xpmu report --json --table --by function run

@@ -5,6 +5,9 @@
 #include "private.h"
 #include "userspace/lib/array.h"
 
+/* A call's flag until settle_jumpers(): it had made a tail call, and its callee was unwound. */
+#define UNSETTLED (1U << 31)
+
 /**
  * struct reader - reads one lane
  * @ledger: its memory.
@@ -140,8 +143,9 @@ static void read_event(struct reader *reader, const struct agent_event *event)
 {
 	static const __u32 flags[] = { [AGENT_EVENT_UNPARK] = RECORDING_RESUMED,
 				       [AGENT_EVENT_SEED] = RECORDING_CUT_START,
-				       [AGENT_EVENT_PARK] = RECORDING_ABNORMAL };
-	__u32 kind = MIN(event->kind, AGENT_EVENT_PARK), depth = MAX(event->depth, 1);
+				       [AGENT_EVENT_PARK] = RECORDING_ABNORMAL,
+				       [AGENT_EVENT_PARK_JUMPER] = UNSETTLED };
+	__u32 kind = MIN(event->kind, AGENT_EVENT_PARK_JUMPER), depth = MAX(event->depth, 1);
 	bool is_entry = kind < AGENT_EVENT_EXIT;
 	bool is_late = event->ticks > reader->to;
 
@@ -242,6 +246,28 @@ static const struct agent_lane *find_caught(const struct ledger *ledger, __u64 *
 	return NULL;
 }
 
+/*
+ * After longjmp such a call has a normal exit, as in a summary. But if its function is seen to go on
+ * in a fibre, it was suspended like its callee, and only its last part returns.
+ */
+static bool settle_jumpers(struct recording *recording, __u32 nr_functions)
+{
+	struct recording_call *call, *end = recording->calls + recording->nr_calls;
+	bool *is_resumed = calloc(nr_functions, sizeof(*is_resumed));
+
+	if (!is_resumed)
+		return false;
+	for (call = recording->calls; call < end; call++)
+		is_resumed[call->function] |= !!(call->flags & RECORDING_RESUMED);
+	for (call = recording->calls; call < end; call++) {
+		if (call->flags & UNSETTLED && is_resumed[call->function])
+			call->flags |= RECORDING_ABNORMAL;
+		call->flags &= ~UNSETTLED;
+	}
+	free(is_resumed);
+	return true;
+}
+
 int ledger_collect_recording(const struct ledger *ledger, __u32 nr_functions)
 {
 	const struct ledger_setup *setup = ledger->setup;
@@ -278,8 +304,10 @@ int ledger_collect_recording(const struct ledger *ledger, __u32 nr_functions)
 			is_out_of_memory |= reader.is_out_of_memory;
 		}
 	}
-	if (recording->nr_calls)
+	if (caught && recording->nr_calls) {
 		recording->calls[recording->caught].flags &= ~RECORDING_CUT_START;
+		is_out_of_memory |= !settle_jumpers(recording, nr_functions);
+	}
 	return is_out_of_memory ? xpmu_no_memory() : 0;
 }
 

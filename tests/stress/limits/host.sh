@@ -447,6 +447,13 @@ test_hooks_on_many_busy_threads() {
 	assert_equal "$(calls_of short_lived)" 10000000
 }
 
+test_hooks_on_busy_threads_with_few_addresses() {
+	ulimit -v $((1 << 20))
+	hooked 512 60 calls busy_threads 12000
+	assert_no_match "$stderr" 'are missing'
+	assert_equal "$(calls_of short_lived)" 1200000
+}
+
 # Each of 1,733 functions calls them all.
 test_hooks_with_many_edges() {
 	{

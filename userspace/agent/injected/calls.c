@@ -70,8 +70,7 @@ void agent_pop(struct agent_lane *lane, struct agent_frame *frame, enum agent_ev
 		if (!(frame->flags & AGENT_FRAME_PARTIAL))
 			add_duration(lane, frame);
 	}
-	/* A recording, too, must show one exit for a call that has jumped and was resumed. */
-	log_event(lane, frame, frame->flags & AGENT_FRAME_EXITED ? AGENT_EVENT_PARK : kind);
+	log_event(lane, frame, kind);
 	if (frame->flags & AGENT_FRAME_TRIGGER)
 		agent_end_trigger(lane, frame, lane->now);
 }

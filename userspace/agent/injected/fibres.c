@@ -83,7 +83,7 @@ static __u64 park(struct agent_lane *lane, struct agent_frame *frame, __u64 key,
 	}
 	/* The length of a call that has jumped is known only when its callee returns. */
 	frame->flags |= AGENT_FRAME_PARTIAL;
-	agent_pop(lane, frame, key != frame->cfa ? AGENT_EVENT_EXIT : AGENT_EVENT_PARK);
+	agent_pop(lane, frame, key != frame->cfa ? AGENT_EVENT_PARK_JUMPER : AGENT_EVENT_PARK);
 	return jumper;
 }
 

@@ -154,6 +154,8 @@ enum agent_event_kind {
 	AGENT_EVENT_SEED,
 	AGENT_EVENT_EXIT,
 	AGENT_EVENT_PARK,
+	/* It had made a tail call, so that it has its exit even if it never goes on. */
+	AGENT_EVENT_PARK_JUMPER,
 };
 
 /* @ticks is the real clock, and @values are the lane's. */
@@ -192,8 +194,8 @@ struct agent_duration {
 #define AGENT_NR_RECENT 2048
 /* A lane gets its cache after so many look-ups. A thread keeps its room, and most may be brief. */
 #define AGENT_BUSY_LOOK_UPS 64
-/* With more of the ledger in use it gets none, so that caches do not crowd out threads. */
-#define AGENT_CACHES_END (256U << 20)
+/* It gets none once this part of the ledger is in use, so that caches do not crowd out threads. */
+#define AGENT_CACHES_PART 4
 
 /* As a lane's @busy: it has not been set up. */
 #define AGENT_LANE_NEW 1

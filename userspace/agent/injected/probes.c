@@ -51,6 +51,14 @@ static void take_effect(struct agent_lane *lane, enum agent_probe probe, __u64 c
 		agent_mark_jump(lane->top, function);
 }
 
+static bool has_room_for_cache(void)
+{
+	const struct agent_header *header = agent_header();
+
+	return __atomic_load_n(&header->used, __ATOMIC_RELAXED) <
+	       sizeof(*header) + header->max_size / AGENT_CACHES_PART;
+}
+
 /*
  * Counters are read on the way in and on the way out, so that only a fixed number of the probe's
  * instructions is counted.
@@ -67,8 +75,7 @@ static void run(struct agent_thread *thread, struct agent_lane *lane, enum agent
 		advance(lane, probe, i, before[i]);
 	advance_time(lane, probe, now);
 	take_effect(lane, probe, cfa, function);
-	if (!lane->recent && lane->nr_look_ups == AGENT_BUSY_LOOK_UPS &&
-	    __atomic_load_n(&agent_header()->used, __ATOMIC_RELAXED) < AGENT_CACHES_END)
+	if (!lane->recent && lane->nr_look_ups == AGENT_BUSY_LOOK_UPS && has_room_for_cache())
 		lane->recent = agent_allocate(lane, AGENT_NR_RECENT * sizeof(*lane->recent));
 	if (nr_values > 1)
 		agent_read_counters(thread, after);
