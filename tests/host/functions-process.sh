@@ -244,10 +244,10 @@ test_100_cycles_leave_a_forking_program_as_it_was() {
 }
 
 # Its C library is hooked too, so threads sleep in stubs and signals return into them.
-test_cycles_on_a_static_program() {
+survives_static_cycles() {
 	local before
 
-	start_busy subject_static busy compute signal epoll read breed nap
+	start_busy subject_static busy compute signal epoll read nap "$@"
 	before=$(code_sum 0)
 	for _ in {1..8}; do
 		attach --duration 0.005
@@ -256,10 +256,19 @@ test_cycles_on_a_static_program() {
 	end_busy
 }
 
+test_cycles_on_a_static_program() {
+	survives_static_cycles
+}
+
+test_cycles_on_a_static_program_that_forks() {
+	MAY_SEE_EINTR=1 survives_static_cycles breed
+}
+
+# In some cycles the timer's signal comes while xpmu has the thread map its memory.
 test_cycles_on_fibres_that_a_handler_switches() {
 	start_busy calls preempted 100
-	for _ in {1..3}; do
-		attach --duration 0.03
+	for _ in {1..30}; do
+		attach --duration 0.01
 	done
 	end_busy
 }

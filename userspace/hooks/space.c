@@ -196,6 +196,8 @@ int space_begin_remote(struct space *space, struct task *task, struct remote *re
 	__u64 site = 0;
 	int error;
 
+	/* A pending signal is delivered meanwhile, and its frame may replace a left-over one. */
+	fibres_forget(space);
 	error = tracee_get_regs(&task->tracee, &regs);
 	if (error)
 		return error;
