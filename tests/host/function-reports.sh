@@ -253,17 +253,27 @@ test_diff_takes_no_noise_in_a_shorter_run_for_a_slower_start() {
 	verdicts "0 load:unclear" --rates long short
 }
 
+# ending_calls NAME ELAPSED TIME ENTRIES EXITS ABNORMAL_EXITS
+ending_calls() {
+	printf '%s\n' "run|$2" 'thread|1|main' 'function|work' "edge|0|0|-1|0|$4|1|0|$3|$3" "ends|$5|$6" |
+		make_profile "$1" ./game
+}
+
 # The loop is under way from the start, or is entered and never left.
 test_diff_judges_a_main_loop_by_its_rate() {
 	local entries
 
 	for entries in 0 1; do
-		printf '%s\n' 'run|4000' 'thread|1|main' 'function|loop' "edge|0|0|-1|0|$entries|1|0|4000|800" |
-			make_profile "long$entries" ./game
-		printf '%s\n' 'run|1500' 'thread|1|main' 'function|loop' "edge|0|0|-1|0|$entries|1|0|1500|900" |
-			make_profile "short$entries" ./game
-		verdicts "1 loop:worse" --rates "long$entries" "short$entries"
+		ending_calls "long$entries" 4000 800 $entries 0 0
+		ending_calls "short$entries" 1500 900 $entries 0 0
+		verdicts "1 work:worse" --rates "long$entries" "short$entries"
 	done
+}
+
+test_diff_takes_no_start_that_throws_for_a_main_loop() {
+	ending_calls long 4000 800 3 2 1
+	ending_calls short 1500 800 3 2 1
+	verdicts "0 work:unclear" --rates long short
 }
 
 # An interpreter's eval calls builtin, which calls eval again through apply; that alone calls work.

@@ -9,6 +9,7 @@
  *	function NAME SYMBOL FILE LINE SKIPPED
  *	thread TID NAME
  *	edge THREAD CPU CALLER FUNCTION CALLS MIN MAX {INCLUSIVE EXCLUSIVE}...
+ *	ends EXITS ABNORMAL_EXITS (of the last edge, if not all its calls returned)
  *	bucket THREAD FUNCTION LOW HIGH CALLS
  *	inline FUNCTION NAME SITES
  *	call THREAD CPU FUNCTION PARENT FLAGS START END INCLUSIVE...
@@ -99,6 +100,14 @@ static void add_edge(void)
 	}
 }
 
+static void set_ends(void)
+{
+	if (!profile.nr_edges)
+		errx(EXIT_FAILURE, "there is no edge yet");
+	profile.edges[profile.nr_edges - 1].exits = number();
+	profile.edges[profile.nr_edges - 1].abnormal_exits = number();
+}
+
 static void add_bucket(void)
 {
 	struct profile_bucket *bucket = APPEND(profile, buckets);
@@ -154,11 +163,17 @@ static void take_line(void)
 	static const struct {
 		const char *name;
 		void (*take)(void);
-	} kinds[] = { { "edge", add_edge },	    { "bucket", add_bucket },
-		      { "function", add_function }, { "counter", add_counter },
-		      { "thread", add_thread },	    { "inline", add_inline },
-		      { "call", add_call },	    { "gap", add_gap },
-		      { "run", set_run },	    {} };
+	} kinds[] = { { "edge", add_edge },
+		      { "bucket", add_bucket },
+		      { "function", add_function },
+		      { "counter", add_counter },
+		      { "thread", add_thread },
+		      { "inline", add_inline },
+		      { "call", add_call },
+		      { "gap", add_gap },
+		      { "run", set_run },
+		      { "ends", set_ends },
+		      {} };
 	const char *name = word();
 	size_t i = 0;
 

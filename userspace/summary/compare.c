@@ -163,7 +163,7 @@ static void turn_into_totals(const struct summary_comparison *comparison, struct
 static bool has_same_calls(const struct summary_entry sums[2])
 {
 	return sums[0].calls && sums[0].calls == sums[1].calls &&
-	       sums[0].whole_calls == sums[0].calls && sums[1].whole_calls == sums[1].calls;
+	       sums[0].ended_calls == sums[0].calls && sums[1].ended_calls == sums[1].calls;
 }
 
 /*

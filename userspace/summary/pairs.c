@@ -141,6 +141,7 @@ static int add_entries(struct work *work, int side)
 		entry->is_misnamed = !counterpart.is_same_build && !function->symbol[0] &&
 				     strstr(function->name, "+0x");
 		entry->calls = row->entries;
+		entry->ended_calls = row->exits + row->abnormal_exits;
 		entry->value = scale * summary_cell(summary, column, row).number;
 		error = measure_noise(summary, column, row, entry);
 		entry->variance *= scale * scale;
@@ -173,6 +174,7 @@ static void add_up(struct summary_entry *sum, const struct summary_entry *entry)
 	sum->hidden += entry->hidden;
 	sum->calls += entry->calls;
 	sum->whole_calls += entry->whole_calls;
+	sum->ended_calls += entry->ended_calls;
 	sum->value += entry->value;
 	sum->variance += entry->variance;
 }

@@ -14,7 +14,8 @@
  * @is_unseen: the other capture left its module out.
  * @is_misnamed: it goes by its address, and the other capture is of another build.
  * @calls: that began.
- * @whole_calls: that also ended.
+ * @whole_calls: that also returned.
+ * @ended_calls: whether or not they began within the capture, and however they were left.
  * @value: in the column.
  * @variance: of that.
  * @hidden: of the callees that the other capture counts as part of it.
@@ -28,6 +29,7 @@ struct summary_entry {
 	bool is_misnamed;
 	__u64 calls;
 	__u64 whole_calls;
+	__u64 ended_calls;
 	double value;
 	double variance;
 	double hidden;
