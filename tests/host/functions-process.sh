@@ -98,6 +98,27 @@ test_hooking_a_library_is_billed_to_no_function() {
 	assert_between "$(figure plugins inclusive_ns)" 1 500000000 "the time with dlopen()"
 }
 
+test_loading_a_library_starts_no_search_for_fibres() {
+	cc -xc -o "$TEST_TMP/loader" - <<-'EOF'
+		#include <dlfcn.h>
+		#include <signal.h>
+		#include <sys/mman.h>
+		#include <unistd.h>
+		/* The gap puts the library out of the reach of all earlier hooks. */
+		int main(int count, char **words) {
+			signal(SIGALRM, _exit);
+			mmap(NULL, 4UL << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			return !dlopen(words[1], RTLD_NOW);
+		}
+	EOF
+	cc -O2 -shared -fPIC -xc -o "$TEST_TMP/large.so" - \
+		<<<'char room[1 << 28]; int get(int i) { return room[i]; }'
+	run strace -o "$TEST_TMP/log" -e trace=openat xpmu functions -o "$capture" -- \
+		"$TEST_TMP/loader" "$TEST_TMP/large.so"
+	assert_equal "$status $(hooked_modules)" '0 large.so loader'
+	assert_no_match "$(<"$TEST_TMP/log")" pagemap
+}
+
 test_scripts_and_launchers_are_passed_over() {
 	script start "dirname \$0; subject count 5 && exec subject count 6"
 	hook -- "$TEST_TMP/start"
@@ -269,6 +290,46 @@ test_cycles_on_fibres_that_a_handler_switches() {
 	start_busy calls preempted 100
 	for _ in {1..30}; do
 		attach --duration 0.01
+	done
+	end_busy
+}
+
+# Starts a program whose make() returns all of an AVX register, which a timer's signals keep saving.
+start_vectors() {
+	grep -qw avx /proc/cpuinfo || skip "this CPU lacks AVX"
+	cc -O2 -mavx -xc -o "$TEST_TMP/vectors" - <<-'EOF'
+		#include <alloca.h>
+		#include <immintrin.h>
+		#include <signal.h>
+		#include <stdio.h>
+		#include <unistd.h>
+		static volatile sig_atomic_t is_over;
+		static void note(int signal) { is_over |= signal == SIGTERM; }
+		__attribute__((noipa)) __m256d make(double x) { return _mm256_set1_pd(x); }
+		/* Where a signal's frame ends depends on the stack's alignment. */
+		__attribute__((noipa)) int is_whole(int padding) {
+			asm volatile("" : : "r"(alloca(padding)));
+			for (int i = 0; i < 100; i++)
+				if (make(7)[3] != 7) return 0;
+			return 1;
+		}
+		int main(void) {
+			signal(SIGALRM, note);
+			signal(SIGTERM, note);
+			ualarm(500, 500);
+			dprintf(1, "%d\n", getpid());
+			for (unsigned int i = 0; !is_over; i++)
+				if (!is_whole(16 * (i % 4))) return 1;
+			return puts("done") < 0;
+		}
+	EOF
+	start_busy "$TEST_TMP/vectors"
+}
+
+test_the_end_of_an_instruction_trace_spares_a_signal_frame() {
+	start_vectors
+	for _ in {1..30}; do
+		xpmu itrace --overwrite -o "$capture" make -p "$pid" 2>/dev/null
 	done
 	end_busy
 }

@@ -29,10 +29,9 @@ static long move_out_of_the_way(struct remote *remote, long fd)
 
 static int read_id(struct remote *remote, int fd, __u64 *id)
 {
-	__u64 scratch = remote_scratch(remote, sizeof(*id));
-	long error = remote_call(remote, ioctl, fd, PERF_EVENT_IOC_ID, scratch);
+	const struct system_call call = { SYS_ioctl, { fd, PERF_EVENT_IOC_ID } };
 
-	return error ?: memory_read(remote->memory, scratch, id, sizeof(*id));
+	return remote_fetch(remote, "ioctl", call, 2, id, sizeof(*id));
 }
 
 static int open_counter(struct space *space, struct remote *remote,

@@ -171,12 +171,24 @@ static int run_to_result(struct tracee *tracee)
 	return 1;
 }
 
-long remote_run(struct remote *remote, const char *name, const struct system_call *call)
+static __u64 below_stack(const struct remote *remote, size_t size)
+{
+	struct user_regs_struct regs = { 0 };
+
+	tracee_get_regs(remote->tracee, &regs);
+	return (REGS_SP(&regs) - RED_ZONE - size) & -(__u64)SITE_ALIGNMENT;
+}
+
+/* @buffer is NULL or one of @call's arguments. Each try has its own, below any new signal frame. */
+static long run(struct remote *remote, const char *name, const struct system_call *call,
+		__u64 *buffer, size_t size)
 {
 	struct user_regs_struct regs;
 	long result;
 
 	do {
+		if (buffer)
+			*buffer = below_stack(remote, size);
 		result = aim(remote, call) ?: run_to_result(remote->tracee);
 		result = result ?: come_back(remote);
 	} while (!result);
@@ -190,12 +202,17 @@ long remote_run(struct remote *remote, const char *name, const struct system_cal
 	return result;
 }
 
-__u64 remote_scratch(const struct remote *remote, size_t size)
+long remote_run(struct remote *remote, const char *name, const struct system_call *call)
 {
-	struct user_regs_struct regs = { 0 };
+	return run(remote, name, call, NULL, 0);
+}
 
-	tracee_get_regs(remote->tracee, &regs);
-	return (REGS_SP(&regs) - RED_ZONE - size) & -(__u64)SITE_ALIGNMENT;
+int remote_fetch(struct remote *remote, const char *name, struct system_call call,
+		 unsigned int index, void *bytes, size_t size)
+{
+	long result = run(remote, name, &call, &call.args[index], size);
+
+	return result < 0 ? result : memory_read(remote->memory, call.args[index], bytes, size);
 }
 
 void remote_end(struct remote *remote)

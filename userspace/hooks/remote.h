@@ -54,14 +54,15 @@ long remote_run(struct remote *remote, const char *name, const struct system_cal
 #define remote_call(remote, name, ...) \
 	remote_run(remote, #name, &(struct system_call){ SYS_##name, { __VA_ARGS__ } })
 
+/* As remote_run(), for a call that puts @size bytes where its argument @index points. Gives 0. */
+int remote_fetch(struct remote *remote, const char *name, struct system_call call,
+		 unsigned int index, void *bytes, size_t size);
+
 /* Where a call finds REMOTE_NAME. */
 static inline __u64 remote_name(const struct remote *remote)
 {
 	return remote->site + BOOTSTRAP_SIZE - sizeof(REMOTE_NAME);
 }
-
-/* An address on its stack where the next call may put @size bytes. */
-__u64 remote_scratch(const struct remote *remote, size_t size);
 
 /* Leaves the thread paused, unless it has ended. */
 void remote_end(struct remote *remote);

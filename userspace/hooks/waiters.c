@@ -22,9 +22,9 @@ static int follow_loader(struct space *space)
 	result = space_hold(space);
 	if (result)
 		return result;
+	placements_write_stubs(space);
 	/* None can be in a library that has yet to run. */
 	space->knows_fibres = true;
-	placements_write_stubs(space);
 	placements_patch(space);
 	return 0;
 }

@@ -121,11 +121,11 @@ static int pause_thread(struct tracee *tracee)
 /* The program may have set an action of its own meanwhile. */
 static void restore_action(const struct thread *thread, struct remote *remote)
 {
-	__u64 scratch = remote_scratch(remote, sizeof(struct action)), handler;
+	const struct system_call query = { SYS_rt_sigaction, { SIGTRAP, 0, 0, sizeof(__u64) } };
+	struct action action;
 
-	if (!remote_call(remote, rt_sigaction, SIGTRAP, 0, scratch, sizeof(__u64)) &&
-	    !memory_read(thread->memory_fd, scratch, &handler, sizeof(handler)) &&
-	    handler == thread->guard + sizeof(struct actions))
+	if (!remote_fetch(remote, "rt_sigaction", query, 2, &action, sizeof(action)) &&
+	    action.handler == thread->guard + sizeof(struct actions))
 		remote_call(remote, rt_sigaction, SIGTRAP,
 			    thread->guard + offsetof(struct actions, original), 0, sizeof(__u64));
 }
