@@ -19,8 +19,9 @@ test_attaching_disturbs_no_thread() {
 	start_busy subject busy compute signal epoll nap
 	before=$(code_sum 0)
 	# With a counter, each thread has calls to make.
-	attach --duration 0.02 -e task-clock
+	attach --duration 0.06 -e task-clock
 	assert_between "$(figure leaf calls)" 1 1e12
+	# Its restarted call stops once more for xpmu, and that wait counts for no function.
 	assert_between "$(figure poll_for_end inclusive_ns)" 20000000 1e12
 	assert_equal "$(code_sum 0)" "$before" "the code"
 	end_busy
