@@ -210,17 +210,22 @@ static int add_hidden(struct work *work, int side)
 static int find_hidden_callees(struct work *work)
 {
 	struct summary_entry *entries = work->entries, sums[2];
+	bool has_lone[2] = {};
+	int error = 0;
 
 	for (size_t start = 0, end; start < work->nr_entries; start = end) {
 		end = sum_namesakes(work, start, sums);
 		for (const struct summary_entry *entry = &entries[start]; entry < &entries[end];
 		     entry++) {
-			if (!entry->is_skipped)
-				work->coverage[entry->side][entry->function].is_lone =
-					summary_is_unhooked(sums, !entry->side);
+			if (entry->is_skipped || !summary_is_unhooked(sums, !entry->side))
+				continue;
+			work->coverage[entry->side][entry->function].is_lone = true;
+			has_lone[entry->side] = true;
 		}
 	}
-	return add_hidden(work, 0) ?: add_hidden(work, 1);
+	for (int side = 0; side < 2 && !error; side++)
+		error = has_lone[side] ? add_hidden(work, side) : 0;
+	return error;
 }
 
 static int list_pairs(struct work *work, struct summary_pair **pairs, size_t *count)
